@@ -1,0 +1,1 @@
+"""Learn the first impressions that raters form of faces."""

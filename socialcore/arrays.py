@@ -1,0 +1,11 @@
+"""Names for the kinds of array that cross module boundaries. Shapes are given in docstrings."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[Any]
+Indices = NDArray[Any]
+Mask = NDArray[np.bool_]
+Pixels = NDArray[np.uint8]

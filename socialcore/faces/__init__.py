@@ -1,0 +1,1 @@
+"""From image bytes to a face in one fixed frame: decode, detect, landmark, align."""

@@ -1,0 +1,1 @@
+"""Splits, solvers and scores: arrays in, arrays out."""

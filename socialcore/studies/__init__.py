@@ -1,0 +1,1 @@
+"""Studies: rating tables, their match to images, the public studies and the demo."""
