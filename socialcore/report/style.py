@@ -1,0 +1,84 @@
+"""The look of every figure: colour-blind-safe, without pyplot, and with text drawn as typed."""
+
+import io
+from functools import cache
+from typing import Any
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
+
+# Okabe and Ito's palette, then two of Paul Tol's colours in place of its faint yellow and black.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933")
+MARKERS = ("o", "s", "^", "v", "P", "X", "D")
+INK, GREY, FAINT = "#1f2933", "#7b8794", "#e4e7eb"
+SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
+WIDTH = 9.0
+"""Inches that fill the page's column."""
+DPI = 130
+SIMULATED = "simulated data: no real faces or raters"
+
+_CJK_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS")
+
+
+@cache
+def _style() -> dict[Any, Any]:
+    installed = set(font_manager.get_font_names())
+    return {
+        "text.parse_math": False,
+        "text.usetex": False,
+        "font.family": ["DejaVu Sans", *(name for name in _CJK_FONTS if name in installed)],
+        "font.size": 9,
+        "axes.titlesize": 9.5,
+        "figure.labelsize": 9,
+        "axes.prop_cycle": cycler(color=COLOURS),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.axisbelow": True,
+        "axes.edgecolor": GREY,
+        "grid.color": FAINT,
+        "legend.frameon": False,
+        "image.cmap": SEQUENTIAL,
+        **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
+    }
+
+
+def new_figure(
+    width: float = WIDTH, height: float = 4.0, rows: int = 1, columns: int = 1, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure of that many inches, and its axes as `Figure.subplots(**options)` gives them.
+
+    This sets Matplotlib's defaults for the process, since artists read them as they are made.
+    Mathtext is off, so a logarithmic axis needs a plain formatter.
+    """
+    mpl.rcParams.update(_style())
+    figure = Figure(figsize=(width, height), dpi=DPI, layout="constrained")
+    return figure, figure.subplots(rows, columns, **options)
+
+
+def to_png(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png", facecolor="white", metadata={"Software": None})
+    return stream.getvalue()
+
+
+def mark_simulated(png: bytes) -> bytes:
+    """The picture under a banner that says "simulated", added once however often this is called.
+
+    The report does this to every panel of a simulated study.
+    """
+    picture = Image.open(io.BytesIO(png))
+    if picture.info.get("Warning") == SIMULATED:
+        return png
+    size = max(10, min(picture.width // 24, 16))
+    marked = Image.new("RGB", (picture.width, picture.height + 2 * size), "#fff3c4")
+    marked.paste(picture, (0, 2 * size))
+    font = ImageFont.load_default(size)
+    ImageDraw.Draw(marked).text((size, size), SIMULATED, INK, font, anchor="lm")
+    info = PngImagePlugin.PngInfo()
+    info.add_text("Warning", SIMULATED)
+    stream = io.BytesIO()
+    marked.save(stream, "PNG", pnginfo=info)
+    return stream.getvalue()
