@@ -1,0 +1,1 @@
+"""The demo study: faces drawn from known parameters, and simulated raters."""
