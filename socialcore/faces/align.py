@@ -1,0 +1,40 @@
+"""From a photo to its aligned faces. Training and scoring both come through here."""
+
+import cv2
+import numpy as np
+
+from socialcore.arrays import Floats, Pixels
+from socialcore.faces.decode import UnusableImageError
+from socialcore.faces.detect import detect
+from socialcore.faces.frame import FRAME_SIZE, Face, invert, scale_of, to_frame, transform
+from socialcore.faces.landmarks import locate_landmarks
+
+
+def find_faces(pixels: Pixels, all_faces: bool = False) -> list[Face]:
+    """The faces found, largest first; at least one, or `UnusableImageError`."""
+    pixels = np.ascontiguousarray(pixels)
+    faces = [align(pixels, locate_landmarks(pixels, box)) for box in detect(pixels, all_faces)]
+    if not faces:
+        raise UnusableImageError("no face found")
+    return sorted(faces, key=lambda face: scale_of(face.to_frame))
+
+
+def align(pixels: Pixels, landmarks: Floats) -> Face:
+    matrix = to_frame(landmarks)
+    return Face(_warp(pixels, matrix), transform(matrix, landmarks), matrix)
+
+
+def _warp(pixels: Pixels, matrix: Floats) -> Pixels:
+    """Warping alone would alias a large face, so its region is first shrunk by area."""
+    scale = scale_of(matrix)
+    if scale < 1:
+        corners = transform(invert(matrix), FRAME_SIZE * np.array([[0, 0], [0, 1], [1, 0], [1, 1]]))
+        low = np.maximum(corners.min(0) - 4 / scale, 0).astype(int)
+        high = (corners.max(0) + 4 / scale).astype(int)
+        region = pixels[low[1] : high[1], low[0] : high[0]]
+        pixels = cv2.resize(region, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        origin = low + 0.5 / scale - 0.5  # where the shrunken copy's first pixel lies in the photo
+        matrix = np.column_stack([matrix[:, :2] / scale, transform(matrix, origin)])
+    size = (FRAME_SIZE, FRAME_SIZE)
+    flags, border = cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
+    return np.asarray(cv2.warpAffine(pixels, matrix, size, flags=flags, borderMode=border))

@@ -1,0 +1,67 @@
+"""The one frame that every face is aligned to, and the face as the rest of the code sees it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from socialcore.arrays import Floats, Pixels
+
+FRAME_SIZE = 336
+# Eye centres and mouth centre as shares of the square; OMI's faces have them here.
+ANCHORS = np.array([[0.376, 0.475], [0.622, 0.475], [0.499, 0.729]])
+FRAME = {"size": FRAME_SIZE, "anchors": ANCHORS.tolist()}
+# Rows and columns of the frame that each crop keeps. `tight` runs from forehead to chin.
+CROPS = {"frame": np.s_[:, :], "tight": np.s_[92:316, 56:280]}
+
+
+@dataclass(frozen=True)
+class Face:
+    """A face in the aligned frame."""
+
+    pixels: Pixels
+    """(FRAME_SIZE, FRAME_SIZE, 3) RGB."""
+    landmarks: Floats
+    """(68, 2) x and y, in pixels of the frame."""
+    to_frame: Floats
+    """(2, 3) similarity transform from the photo's pixels to the frame's."""
+
+    @property
+    def photo_landmarks(self) -> Floats:
+        return transform(invert(self.to_frame), self.landmarks)
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom of the landmarks in the upright photo."""
+        points = self.photo_landmarks.round().astype(int)
+        (left, top), (right, bottom) = points.min(0).tolist(), points.max(0).tolist()
+        return left, top, right, bottom
+
+
+def anchors_of(landmarks: Floats) -> Floats:
+    """(3, 2) eye centres and mouth centre of (68, 2) landmarks."""
+    return np.stack([landmarks[36:42].mean(0), landmarks[42:48].mean(0), landmarks[48:].mean(0)])
+
+
+def similarity(source: Floats, target: Floats) -> Floats:
+    """The (2, 3) least-squares shift, scale and rotation of (n, 2) points onto others."""
+    z, w = source @ [1, 1j], target @ [1, 1j]
+    centred = z - z.mean()
+    a = np.vdot(centred, w - w.mean()) / np.vdot(centred, centred)
+    b = w.mean() - a * z.mean()
+    return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
+
+
+def to_frame(landmarks: Floats) -> Floats:
+    return similarity(anchors_of(landmarks), ANCHORS * FRAME_SIZE)
+
+
+def transform(matrix: Floats, points: Floats) -> Floats:
+    return np.asarray(points @ matrix[:, :2].T + matrix[:, 2])
+
+
+def invert(matrix: Floats) -> Floats:
+    return np.linalg.inv(np.vstack([matrix, [0, 0, 1]]))[:2]
+
+
+def scale_of(matrix: Floats) -> float:
+    return float(np.hypot(matrix[0, 0], matrix[1, 0]))

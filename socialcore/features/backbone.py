@@ -1,0 +1,129 @@
+"""A network as a source of layers: its own preprocessing, and a pass that stops early."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from socialcore.errors import SocialcoreError
+from socialcore.faces.frame import CROPS
+from socialcore.features.catalogue import NETWORKS
+from socialcore.features.loading import load_network
+from socialcore.features.recipe import Recipe
+
+
+class _ReachedError(Exception):
+    """Ends a forward pass once the last layer wanted has answered."""
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise SocialcoreError("`device` is cuda, but PyTorch sees no GPU. Set it to auto or cpu.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware computes in it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+class Backbone:
+    """The network of a resolved recipe. Gradients flow through every method."""
+
+    def __init__(self, recipe: Recipe, device: str = "auto", dtype: torch.dtype | None = None):
+        self.recipe = recipe
+        self.device = choose_device(device)
+        self.dtype = dtype or fastest_dtype(self.device)
+        self.network = load_network(recipe)
+        record = NETWORKS.get(str(recipe.network))
+        self.layers = record.layers if record else _blocks(self.network)
+        self.size = record.size if record else (recipe.size or 224,) * 2
+        mean, std = (record.mean, record.std) if record else (recipe.mean, recipe.std)
+        self._mean = 255 * torch.tensor(recipe.mean or mean, device=self.device).view(-1, 1, 1)
+        self._std = 255 * torch.tensor(recipe.std or std, device=self.device).view(-1, 1, 1)
+        self.network.to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def module(self, layer: str) -> nn.Module:
+        try:
+            return self.network.get_submodule(self.layers.get(layer, layer))
+        except AttributeError:
+            raise SocialcoreError(
+                f"{self.recipe.network} has no layer {layer!r}. It has {', '.join(self.layers)}."
+            ) from None
+
+    def preprocess(self, pixels: Tensor) -> Tensor:
+        """(n, side, side, 3) aligned frames on 0-255 to the network's (n, 3, h, w) input."""
+        rows, columns = CROPS[self.recipe.crop]
+        images = pixels[:, rows, columns].permute(0, 3, 1, 2).float()
+        if images.shape[2:] != self.size:
+            images = functional.interpolate(images, self.size, mode="bicubic", antialias=True)
+        images = (images - self._mean) / self._std
+        return images.to(self.dtype, memory_format=torch.channels_last)
+
+    def activations(self, images: Tensor, layers: Sequence[str]) -> list[Tensor]:
+        """Each layer's raw output, from one pass that ends at the last of them."""
+        outputs: dict[nn.Module, Tensor] = {}
+        modules = [self.module(layer) for layer in layers]
+
+        def keep(module: nn.Module, _: Any, output: Any) -> None:
+            outputs[module] = output if isinstance(output, Tensor) else output[0]
+            if len(outputs) == len(set(modules)):
+                raise _ReachedError
+            outputs[module] = outputs[module].clone()  # a later layer may work in place
+
+        with ExitStack() as hooks, suppress(_ReachedError):
+            for module in set(modules):
+                hooks.enter_context(module.register_forward_hook(keep))
+            self.network(images)
+            raise SocialcoreError(f"{self.recipe.network}'s pass does not go through {layers}.")
+        return [outputs[module] for module in modules]
+
+    def features(self, pixels: Tensor) -> Tensor:
+        """(n, side, side, 3) aligned frames to the recipe's (n, features), in float32."""
+        images, recipe = self.preprocess(pixels), self.recipe
+        views = [images, images.flip(3)] if recipe.mirror else [images]
+        maps = [self.activations(view, [str(recipe.layer)])[0] for view in views]
+        pooled = [pool(layer, recipe.pool, recipe.layer_norm) for layer in maps]
+        return (pooled[0] + pooled[1]) / 2 if recipe.mirror else pooled[0]
+
+
+def as_map(activation: Tensor) -> Tensor:
+    """Any layer's output as (n, channels, height, width); class and register tokens are dropped."""
+    if activation.ndim == 2:
+        return activation[:, :, None, None]
+    if activation.ndim == 3:
+        side = math.isqrt(activation.shape[1])
+        return activation[:, -side * side :].unflatten(1, (side, side)).permute(0, 3, 1, 2)
+    return activation
+
+
+def pool(activation: Tensor, cells: int | str | None, layer_norm: bool = False) -> Tensor:
+    """A layer's output as (n, channels × height × width), in that order."""
+    if cells == "class":
+        if activation.ndim != 3 or math.isqrt(activation.shape[1]) ** 2 == activation.shape[1]:
+            raise SocialcoreError("This layer has no class token. Set `pool` to a number of cells.")
+        activation = activation[:, 0]
+    grid = as_map(activation).float()
+    if layer_norm:
+        grid = functional.layer_norm(grid.permute(0, 2, 3, 1), grid.shape[1:2]).permute(0, 3, 1, 2)
+    if isinstance(cells, int) and max(grid.shape[2:]) > cells:
+        height, width = grid.shape[2:]
+        grid = functional.adaptive_avg_pool2d(grid, (min(cells, height), min(cells, width)))
+    return grid.flatten(1)
+
+
+def _blocks(network: nn.Module) -> dict[str, str]:
+    """A hub model's main sequence of blocks or stages: the list that holds most of its weights."""
+    lists = {n: m for n, m in network.named_modules() if isinstance(m, nn.ModuleList)}
+    if not lists:
+        return {name: name for name, _ in network.named_children()}
+    main = max(lists, key=lambda name: sum(p.numel() for p in lists[name].parameters()))
+    return {f"block{index + 1}": f"{main}.{index}" for index in range(len(lists[main]))}

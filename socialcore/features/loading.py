@@ -1,0 +1,120 @@
+"""A recipe's network with its weights. Weights that are missing are an error, never random."""
+
+import pkgutil
+from pathlib import Path
+from typing import Any, NoReturn
+
+import torch
+from safetensors.torch import load_file
+from torch import nn
+
+from socialcore.errors import SocialcoreError
+from socialcore.features.catalogue import NETWORKS, Network
+from socialcore.features.recipe import Recipe
+from socialcore.features.resolve import hub_error, locate_weights
+
+State = dict[str, torch.Tensor]
+
+
+class _Absent(nn.Module):
+    """Stands for a layer without weights, which is harmless until a pass reaches it."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__()
+        self.message = message
+
+    def forward(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise SocialcoreError(self.message)
+
+
+def load_network(recipe: Recipe) -> nn.Module:
+    record = NETWORKS.get(str(recipe.network))
+    network = _from_catalogue(recipe, record) if record else _from_hub(recipe)
+    if recipe.tuned:
+        file = locate_weights(recipe, "tuned")
+        if _fill(network, read_state(file), file).unexpected_keys:
+            raise SocialcoreError(f"{file} holds layers that {recipe.network} does not have.")
+    return network.eval().requires_grad_(False)
+
+
+def read_state(file: Path) -> State:
+    """Tensors alone: no code in the file is run."""
+    try:
+        if file.suffix == ".safetensors":
+            return dict(load_file(file))
+        state = torch.load(file, map_location="cpu", weights_only=True)
+        return {key: tensor.detach() for key, tensor in state.items()}
+    except Exception as error:  # a bad file fails in many ways, deep inside either reader
+        raise SocialcoreError(
+            f"{file} is not a plain state dict ({type(error).__name__}). "
+            "Save it with torch.save(network.state_dict(), file), or as .safetensors."
+        ) from error
+
+
+def _from_catalogue(recipe: Recipe, record: Network) -> nn.Module:
+    with torch.device("meta"):
+        network: nn.Module = pkgutil.resolve_name(record.builder)()
+    source = locate_weights(recipe, "weights") if recipe.weights else record.title
+    state = read_state(source) if isinstance(source, Path) else _published_state(record)
+    names = record.key_names or {}
+    split = {key: key.rpartition(".") for key in state}
+    state = {f"{names.get(owner, owner)}.{leaf}": state[k] for k, (owner, _, leaf) in split.items()}
+    # VGG-Face's last layer has other classes than VGG16's, and no feature set reaches it.
+    state = {key: value for key, value in state.items() if not key.startswith("classifier.6.")}
+    _mark_absent(network, _fill(network, state, source).missing_keys, source)
+    return network
+
+
+def _published_state(record: Network) -> State:
+    cure = "Set `weights:` to the path of its state dict, in this feature set's config entry."
+    if record.torchvision_weights is None:
+        raise SocialcoreError(f"{record.title} has no weights to download. {cure}")
+    from torchvision.models import get_weight
+
+    weights = get_weight(record.torchvision_weights)
+    try:
+        return dict(weights.get_state_dict(progress=True, check_hash=True, weights_only=True))
+    except (OSError, RuntimeError) as error:
+        raise SocialcoreError(
+            f"Cannot download {record.title}'s weights from {weights.url} ({error}). {cure}"
+        ) from error
+
+
+def _from_hub(recipe: Recipe) -> nn.Module:
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        model, report = transformers.AutoModel.from_pretrained(
+            recipe.network,
+            revision=recipe.revision,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+    except Exception as error:  # the hub client's errors share no base class
+        raise hub_error(str(recipe.network), error) from error
+    missing, source = report["missing_keys"], str(recipe.network)
+    if recipe.weights:
+        source = str(locate_weights(recipe, "weights"))
+        missing = _fill(model, read_state(Path(source)), source).missing_keys
+    _mark_absent(model, missing, source)
+    network: nn.Module = getattr(model, "vision_model", model)  # the image half of CLIP's kind
+    return network
+
+
+def _fill(network: nn.Module, state: State, source: object) -> Any:
+    try:
+        return network.load_state_dict(state, strict=False, assign=True)
+    except RuntimeError as error:
+        raise SocialcoreError(f"The weights in {source} do not fit the network: {error}") from error
+
+
+def _mark_absent(network: nn.Module, missing: list[str], source: object) -> None:
+    keys = [key for key in missing if not key.endswith(("num_batches_tracked", "mask_token"))]
+    for owner in sorted({key.rpartition(".")[0] for key in keys}, key=len, reverse=True):
+        message = f"{source} has no weights for the layer {owner!r}, which this feature set needs."
+        if not owner:
+            raise SocialcoreError(message)
+        network.set_submodule(owner, _Absent(message))

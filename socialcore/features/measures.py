@@ -1,0 +1,76 @@
+"""The 29 measures after Ma, Correll and Wittenbrink (2015), asymmetry and averageness."""
+
+import numpy as np
+
+from socialcore.arrays import Floats
+from socialcore.faces.frame import FRAME_SIZE
+from socialcore.features.reference_shape import REFERENCE_SHAPE
+
+# dlib marks no hairline, so the top of the head is the top centre of the aligned frame.
+TOP = np.array([FRAME_SIZE / 2, 0.0])
+_MIRRORED = np.array([(36, 45), (39, 42), (0, 16), (31, 35), (4, 12), (48, 54)])
+
+
+def measures(landmarks: Floats) -> dict[str, Floats]:
+    """(faces, 68, 2) aligned landmarks to named (faces,) measures."""
+
+    def at(point: int | Floats) -> Floats:
+        return landmarks[:, point] if isinstance(point, int) else point
+
+    def d(a: int | Floats, b: int | Floats) -> Floats:
+        return np.asarray(np.linalg.norm(at(a) - at(b), axis=-1))
+
+    def m(a: int | Floats, b: int | Floats) -> Floats:
+        return (at(a) + at(b)) / 2
+
+    def ratio(a: Floats, b: Floats) -> Floats:
+        return np.asarray(a / np.maximum(b, 1e-6))
+
+    left_pupil, right_pupil, brow = m(37, 40), m(44, 47), m(19, 24)
+    lengths = {
+        "nose_width": d(31, 35),
+        "nose_length": d(27, 33),
+        "lip_thickness": (d(50, 61) + d(52, 63)) / 2 + d(57, 66),
+        "face_length": d(8, TOP),
+        "eye_height": (d(m(37, 38), m(40, 41)) + d(m(43, 44), m(46, 47))) / 2,
+        "eye_width": (d(36, 39) + d(42, 45)) / 2,
+        "cheek_width": d(1, 15),
+        "mouth_level_width": d(4, 12),
+        "forehead_length": d(27, TOP),
+        "pupil_distance": d(left_pupil, right_pupil),
+        "pupils_to_top": d(m(left_pupil, right_pupil), TOP),
+        "pupils_to_lip": (d(left_pupil, 49) + d(right_pupil, 53)) / 2,
+        "chin_length": d(57, 8),
+        "cheek_to_chin": (d(2, 8) + d(14, 8)) / 2,
+        "brow_to_top": d(brow, TOP),
+    }
+    cheeks, jaw = lengths["cheek_width"], lengths["mouth_level_width"]
+    by_face_length = {
+        "face_shape": cheeks,
+        "lip_fullness": lengths["lip_thickness"],
+        "eye_size": lengths["eye_height"],
+        "upper_head_length": lengths["forehead_length"],
+        "midface_length": lengths["pupils_to_lip"],
+        "chin_size": lengths["chin_length"],
+        "forehead_height": lengths["brow_to_top"],
+        "cheekbone_height": lengths["cheek_to_chin"],
+        "cheekbone_prominence": cheeks - jaw,
+        "roundness": jaw,
+    }
+    midline = landmarks[:, _MIRRORED, 0].mean(axis=2)
+    first, second = np.triu_indices(len(_MIRRORED), k=1)
+    return {
+        **lengths,
+        "width_to_height_ratio": ratio(cheeks, d(brow, 51)),
+        "heart_shape": ratio(cheeks, jaw),
+        "nose_shape": ratio(lengths["nose_width"], lengths["nose_length"]),
+        "eye_shape": ratio(lengths["eye_height"], lengths["eye_width"]),
+        **{name: ratio(length, lengths["face_length"]) for name, length in by_face_length.items()},
+        "asymmetry_overall": np.abs(midline[:, first] - midline[:, second]).sum(axis=1),
+        "asymmetry_central": np.abs(np.diff(midline, axis=1)).sum(axis=1),
+        # The negated distance, so that more is more average.
+        "averageness": -np.linalg.norm(landmarks - REFERENCE_SHAPE, axis=2).mean(axis=1),
+    }
+
+
+NAMES = list(measures(REFERENCE_SHAPE[None]))

@@ -1,0 +1,77 @@
+"""Pinning a recipe to exact weights, and finding those weights again."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from socialcore.errors import SocialcoreError
+from socialcore.features.catalogue import IMAGENET_MEAN, IMAGENET_STD, NETWORKS
+from socialcore.features.recipe import Recipe
+from socialcore.files import file_digest, read_json
+
+
+def resolve(recipe: Recipe) -> Recipe:
+    """Fill in all that could change under the recipe: revision, preprocessing and checksums."""
+    if recipe.kind != "network":
+        return recipe
+    if recipe.network is None or recipe.layer is None:
+        raise SocialcoreError("A network's feature set needs both `network` and `layer`.")
+    weights, tuned = _existing(recipe.weights), _existing(recipe.tuned)
+    files = {"weights": weights, "tuned": tuned}
+    checksums = {role: file_digest(Path(file)) for role, file in files.items() if file}
+    recipe = replace(recipe, weights=weights, tuned=tuned, sha256=checksums or None)
+    return recipe if recipe.network in NETWORKS else _resolve_hub(recipe)
+
+
+def _existing(file: str | None) -> str | None:
+    if file is None:
+        return None
+    path = Path(file).expanduser().absolute()
+    if not path.is_file():
+        raise SocialcoreError(f"The weights file {path} does not exist. Correct it in the config.")
+    return str(path)
+
+
+def _resolve_hub(recipe: Recipe) -> Recipe:
+    from huggingface_hub import hf_hub_download
+
+    name, settings = str(recipe.network), "preprocessor_config.json"
+    try:
+        if Path(name).is_dir():
+            file = Path(name).absolute() / settings
+            recipe = replace(recipe, network=str(file.parent))
+        else:
+            file = Path(hf_hub_download(name, settings, revision=recipe.revision))
+            recipe = replace(recipe, revision=file.parent.name)
+        preprocessing = read_json(file)
+    except Exception as error:  # the hub client's errors share no base class
+        raise hub_error(name, error) from error
+    size = preprocessing.get("crop_size") or preprocessing.get("size") or 224
+    return replace(
+        recipe,
+        size=recipe.size or (min(filter(None, size.values())) if isinstance(size, dict) else size),
+        mean=recipe.mean or preprocessing.get("image_mean") or list(IMAGENET_MEAN),
+        std=recipe.std or preprocessing.get("image_std") or list(IMAGENET_STD),
+    )
+
+
+def hub_error(name: str, error: Exception) -> SocialcoreError:
+    return SocialcoreError(
+        f"Cannot load the network {name!r} ({str(error).strip().partition(chr(10))[0]}). "
+        f"`network` is one of {', '.join(NETWORKS)}, or a vision model on huggingface.co. Offline, "
+        "copy a filled Hugging Face cache to $HF_HOME, or name a folder that holds the model."
+    )
+
+
+def locate_weights(recipe: Recipe, role: str, near: tuple[Path, ...] = ()) -> Path:
+    """The recipe's `weights` or `tuned` file: as recorded, `near` the model, or by environment."""
+    recorded = Path(getattr(recipe, role))
+    folders = [recorded.parent, *near, *filter(None, [os.environ.get("SOCIALCORE_WEIGHTS")])]
+    expected = (recipe.sha256 or {}).get(role)
+    for path in (Path(folder) / recorded.name for folder in folders):
+        if path.is_file() and expected in (None, file_digest(path)):
+            return path
+    raise SocialcoreError(
+        f"The weights file {recorded} is missing or has changed (SHA-256 {expected}). "
+        "Put it back, or in a folder named by $SOCIALCORE_WEIGHTS."
+    )
