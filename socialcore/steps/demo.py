@@ -1,5 +1,6 @@
 """Write the demo study: drawn faces and simulated ratings."""
 
+import zlib
 from dataclasses import asdict
 from pathlib import Path
 
@@ -66,7 +67,7 @@ def _write_png(path: Path, pixels: Pixels) -> None:
     notes = PngInfo()
     notes.add_text("Description", NOTICE)
     with atomic(path) as scratch:
-        Image.fromarray(pixels).save(scratch, compress_level=1, pnginfo=notes)
+        Image.fromarray(pixels).save(scratch, compress_type=zlib.Z_RLE, pnginfo=notes)
 
 
 def _is_drawing(path: Path) -> bool:

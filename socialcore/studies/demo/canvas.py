@@ -18,8 +18,9 @@ from socialcore.studies.demo.parameters import Scene
 Points = Sequence[tuple[float, float]] | Floats
 Colour = Sequence[float] | Floats
 
-_OVERSAMPLE = 4
-_BLUR_CELLS = 2.5
+_OVERSAMPLE = 3
+_BLUR_CELLS = 2.0  # mask cells to one standard deviation of a blur
+_BOX_RADIUS = 3  # in cells: the box filter with that standard deviation
 _HEAD_RADIUS = 0.27
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -38,7 +39,8 @@ def _spline_weights(count: int, closed: bool) -> Floats:
 
 def curve(points: Points, closed: bool = False) -> Floats:
     """A smooth line through `points`, (samples, 2)."""
-    return _spline_weights(len(points), closed) @ np.asarray(points)
+    line: Floats = _spline_weights(len(points), closed) @ np.asarray(points)
+    return line
 
 
 def mirrored(half: Points) -> Floats:
@@ -54,16 +56,22 @@ def oval(x: float, y: float, half_width: float, half_height: float) -> Floats:
 
 def between(upper: Floats, lower: Floats) -> Floats:
     """The outline enclosed by two lines that run the same way."""
-    return np.vstack([upper, lower[::-1]])
+    return np.concatenate([upper, lower[::-1]])
 
 
 def stroke(line: Floats, width: float) -> Floats:
     """The outline of a brush stroke along `line`, which tapers at both ends."""
-    step = np.diff(line, axis=0, append=2 * line[-1:] - line[-2:-1])
-    normal = step[:, ::-1] * (1, -1) / (np.hypot(*step.T)[:, None] + 1e-9)
-    taper = np.sqrt(1 - np.linspace(-1, 1, len(line)) ** 2)[:, None]
-    offset = normal * taper * width / 2
+    dx, dy = (line[2:] - line[:-2]).T
+    reach = _taper(len(line)) * (width / 2) / np.hypot(dx, dy)
+    offset = np.zeros(line.shape)
+    offset[1:-1, 0], offset[1:-1, 1] = dy * reach, -dx * reach
     return between(line + offset, line - offset)
+
+
+@cache
+def _taper(count: int) -> Floats:
+    """A stroke's relative width at all but its two end points, (count - 2,)."""
+    return np.sqrt(1 - np.linspace(-1, 1, count)[1:-1] ** 2)
 
 
 def mix(first: Colour, second: Colour, share: float) -> Floats:
@@ -110,28 +118,29 @@ class Canvas:
 
     def _pose(self, outline: Floats, depth: float) -> Floats:
         """Face units to pixels. A turn moves the middle of the head and leaves its sides."""
-        points = outline.copy()
-        bulge = np.maximum(1 - (points[:, 0] / _HEAD_RADIUS) ** 2, 0)
-        points[:, 0] += self.scene.turn * depth * bulge
-        posed: Floats = points @ self._rotation + self._origin
+        if turn := self.scene.turn * depth:
+            outline = outline.copy()
+            x = outline[:, 0]
+            x += turn - turn / _HEAD_RADIUS**2 * np.minimum(x * x, _HEAD_RADIUS**2)
+        posed: Floats = outline @ self._rotation + self._origin
         return posed
 
     def _exposed(self, colour: Colour) -> tuple[int, ...]:
-        return tuple(min(int(channel * self.scene.exposure), 255) for channel in colour)
+        return tuple(min(int(float(channel) * self.scene.exposure), 255) for channel in colour)
 
 
 def _rasterise(points: Floats, opacity: float, blur: float) -> Region:
     """Coverage of a polygon in pixels. Sharp ones are oversampled, soft ones drawn coarsely."""
-    margin = 2.5 * blur + 1
-    left, top = (math.floor(edge - margin) for edge in points.min(axis=0))
-    right, bottom = (math.ceil(edge + margin) for edge in points.max(axis=0))
-    width, height = right - left, bottom - top
-    scale = min(_BLUR_CELLS / blur, _OVERSAMPLE) if blur else _OVERSAMPLE
+    margin = 2 * blur + 1
+    xs, ys = points.T.tolist()
+    left, top = math.floor(min(xs) - margin), math.floor(min(ys) - margin)
+    width, height = math.ceil(max(xs) + margin) - left, math.ceil(max(ys) + margin) - top
+    scale = _BLUR_CELLS / blur if blur else _OVERSAMPLE
     mask = Image.new("L", (math.ceil(width * scale), math.ceil(height * scale)))
     corners = ((points - (left, top)) * scale).ravel().tolist()
     ImageDraw.Draw(mask).polygon(corners, fill=round(255 * opacity))
     if not blur:
         return Region(mask.reduce(_OVERSAMPLE), left, top)
-    mask = mask.filter(ImageFilter.GaussianBlur(blur * scale))
+    mask = mask.filter(ImageFilter.BoxBlur(_BOX_RADIUS))
     box = (0, 0, width * scale, height * scale)
     return Region(mask.resize((width, height), Image.Resampling.BILINEAR, box), left, top)

@@ -54,13 +54,13 @@ def _draw_back_hair(canvas: Canvas, face: FaceParameters, colours: Palette) -> N
         return
     width, end = _half_width(face) + 0.06, 0.2 + 0.3 * face.hair_length
     half = [(0, -0.3), (width - 0.03, -0.2), (width + 0.01, end / 3), (width - 0.02, end), (0, end)]
-    canvas.paint(mirrored(half), colours.hair * 0.75, blur=0.005, depth=0)
+    canvas.paint(mirrored(half), colours.hair * 0.75, depth=0)
 
 
 def _draw_body(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
     width = _half_width(face) * (0.6 + 0.04 * face.jaw_width)
     shoulders = [(0, 0.45), (0.2, 0.47), (0.46, 0.58), (0.55, 0.76), (0, 0.76)]
-    canvas.paint(mirrored(shoulders), canvas.scene.shirt, blur=0.005, depth=0)
+    canvas.paint(mirrored(shoulders), canvas.scene.shirt, depth=0)
     half = [(0, 0.25), (width, 0.27), (width, 0.42), (width + 0.01, 0.5), (0, 0.59)]
     neck = canvas.paint(mirrored(half), mix(colours.skin, colours.shadow, 0.25), depth=0)
     canvas.paint(oval(0, 0.36, 0.2, 0.12), colours.shadow, 0.85, blur=0.025, inside=neck)
@@ -71,7 +71,7 @@ def _draw_head(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
     for side in (-1, 1):
         x = side * (width + 0.006) - 0.3 * canvas.scene.turn
         canvas.paint(oval(x, 0.06, 0.03, 0.068), mix(colours.skin, colours.shadow, 0.3), depth=0)
-        canvas.paint(oval(x, 0.055, 0.015, 0.042), colours.shadow, 0.7, blur=0.005, depth=0)
+        canvas.paint(oval(x, 0.055, 0.015, 0.042), colours.shadow, 0.4, depth=0)
     head = canvas.paint(outline, mix(colours.skin, colours.shadow, 0.55), depth=0.6)
     lit = outline * (0.88, 0.95) + (0.03 * light, 0)
     canvas.paint(lit, colours.skin, blur=0.035, inside=head, depth=0.6)
@@ -81,14 +81,14 @@ def _draw_head(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
         canvas.paint(cheek, colours.lips, 0.22, blur=0.028, inside=head)
     for y in (-0.135, -0.165) if face.ageing > 0.5 else ():
         wrinkle = stroke(curve([(-0.13, y + 0.006), (0, y), (0.13, y + 0.006)]), 0.005)
-        canvas.paint(wrinkle, colours.shadow, 0.7 * (face.ageing - 0.5), blur=0.003)
+        canvas.paint(wrinkle, colours.shadow, 0.45 * (face.ageing - 0.5))
 
 
 def _draw_front_hair(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
     width, parting = _half_width(face), 0.12 * face.hair_parting
     fringe, volume = -0.24 - 0.03 * face.hairline, 0.042 + 0.016 * face.hair_length
     left, right = (-width + 0.004, 0.03), (width - 0.004, 0.03)
-    crown = [(width + volume, -0.13), (width * 0.8, -0.32 - volume / 2)]
+    crown = [(width + volume, -0.13), (width * 0.78, -0.3 - volume * 0.7)]
     outer = curve([left, *[(-x, y) for x, y in crown], (0, -0.36 - volume), *crown[::-1], right])
     inner = curve(
         [
@@ -103,7 +103,6 @@ def _draw_front_hair(canvas: Canvas, face: FaceParameters, colours: Palette) -> 
     )
     hair = canvas.paint(between(outer, inner), colours.hair, depth=0.6)
     sheen, middle = mix(colours.hair, (255, 240, 220), 0.25), len(outer) // 2
-    for share in (0.3, 0.65):
-        strand = inner + share * (outer - inner)
-        for half in (strand[6 : middle - 1], strand[middle + 2 : -6]):
-            canvas.paint(stroke(half, 0.014), sheen, 0.6, blur=0.008, inside=hair, depth=0.6)
+    strand = (inner + outer) / 2
+    for half in (strand[6 : middle - 1], strand[middle + 2 : -6]):
+        canvas.paint(stroke(half, 0.03), sheen, 0.6, blur=0.014, inside=hair, depth=0.6)

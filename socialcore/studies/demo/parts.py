@@ -32,7 +32,8 @@ def draw_eye(canvas: Canvas, face: FaceParameters, colours: Palette, side: int) 
 
 
 def draw_brow(canvas: Canvas, face: FaceParameters, colours: Palette, side: int) -> None:
-    x, y = _eye_centre(face), -0.074 - 0.019 * face.brow_height
+    # Any higher, and dlib's landmarks drop off the brow onto the eye socket.
+    x, y = _eye_centre(face), -0.061 - 0.013 * face.brow_height
     tilt = 0.011 * face.brow_tilt
     line = curve(
         [
@@ -43,7 +44,7 @@ def draw_brow(canvas: Canvas, face: FaceParameters, colours: Palette, side: int)
         ]
     )
     outline = stroke(line * (side, 1), 0.021 + 0.005 * face.brow_thickness)
-    canvas.paint(outline, colours.brows, 0.92, blur=0.003)
+    canvas.paint(outline, colours.brows, 0.9)
 
 
 def draw_nose(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
@@ -60,7 +61,7 @@ def draw_nose(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
         wing = curve([(width * 0.8, y - 0.033), (width, y - 0.008), (width * 0.8, y + 0.008)])
         canvas.paint(stroke(wing * (side, 1), 0.005), colours.shadow, 0.7, depth=1.2)
         nostril = oval(side * width * 0.5, y + 0.003, width * 0.25, 0.006)
-        canvas.paint(nostril, colours.shadow * 0.5, 0.85, blur=0.003, depth=1.3)
+        canvas.paint(nostril, colours.shadow * 0.5, 0.75, depth=1.3)
 
 
 def draw_mouth(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
@@ -78,14 +79,14 @@ def draw_mouth(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
 
     below = oval(0, y + gap + 1.25 * lip + 0.012, width * 0.55, 0.012)
     canvas.paint(below, colours.shadow, 0.5, blur=0.009)
-    canvas.paint(between(seam, bottom), colours.lips, blur=0.002)
-    canvas.paint(between(top, seam), colours.lips * 0.86, blur=0.002)
+    canvas.paint(between(seam, bottom), colours.lips)
+    canvas.paint(between(top, seam), colours.lips * 0.86)
     gloss = oval(0, y + gap + 0.65 * lip, width * 0.35, lip * 0.2)
     canvas.paint(gloss, colours.highlight, 0.35, blur=0.005)
     if gap:
         opening = canvas.paint(between(seam, parted), (70, 26, 30))
         teeth = oval(0, y - 0.008, width * 0.88, 0.031)
-        canvas.paint(teeth, _WHITE, blur=0.003, inside=opening)
+        canvas.paint(teeth, _WHITE, inside=opening)
     canvas.paint(stroke(seam, 0.006), colours.lips * 0.4, 0.9)
 
     depth = min(0.16 + 0.14 * max(smile, 0) + 0.25 * face.ageing, 1)
