@@ -1,0 +1,109 @@
+"""One entry of the configuration's `studies`."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from socialcore.config.base import Settings
+
+Source = Literal["demo", "omi", "london", "us10k", "cfd", "scut"]
+Layout = Literal["means", "trials", "face_columns", "rater_columns"]
+
+
+class Columns(Settings):
+    """Which column of the rating table is which, where its header leaves doubt."""
+
+    face: str | None = None
+    """The column of face ids or image names."""
+    rater: str | None = None
+    """The column of rater ids."""
+    trait: str | None = None
+    """The column that names each row's trait."""
+    rating: str | None = None
+    """The column that holds each row's rating."""
+    ignore: list[str] = []
+    """Columns to pass over."""
+
+
+class Screening(Settings):
+    """Reasons to drop a rater. Each is off unless it is set."""
+
+    attention: dict[str, float | str] = {}
+    """Checks (a column, face or trait), each with its right answer or the column that holds it."""
+    same_answer: bool = False
+    """Drop raters who gave one answer throughout five or more ratings."""
+    min_repeat_agreement: float | None = Field(default=None, ge=-1, le=1)
+    """Drop raters whose five or more repeats correlate less than this with their first answers."""
+
+
+class TableSettings(Settings):
+    """How to read a rating table. A table with a clear header needs none of these."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    layout: Layout | None = None
+    """A row a face (means), a row an answer (trials), a column a face, or a column a rater."""
+    columns: Columns = Columns()
+    """Which column is which."""
+    sheet: str | None = None
+    """The workbook's sheet, or the file inside a zip."""
+    encoding: str = "utf-8-sig"
+    """The text encoding, such as cp1252 or utf-16."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where numbers such as 1,234 leave doubt."""
+    missing: list[str] = []
+    """Further codes for a missing rating, such as -99."""
+    scale: tuple[float, float] | None = None
+    """The lowest and highest possible rating. A rating outside them is an error."""
+    trait: str | None = Field(default=None, min_length=1)
+    """The trait's name, for a table of one trait that does not name it."""
+    traits: list[str] | None = Field(default=None, min_length=1)
+    """The traits to keep. By default, all."""
+    questions: Path | None = None
+    """For Qualtrics: a table that maps the export's columns to faces and traits."""
+    identity: str | None = None
+    """Who is in each image: a column, or a regular expression over file names."""
+    screening: Screening = Screening()
+    """Reasons to drop a rater."""
+    adjust_leniency: bool = False
+    """Correct the means for how high or low each rater tends to rate."""
+
+    @model_validator(mode="after")
+    def _scale_rises(self) -> Self:
+        if self.scale and self.scale[0] >= self.scale[1]:
+            raise ValueError("scale is [lowest, highest], such as [1, 7]")
+        return self
+
+
+class StudySettings(TableSettings):
+    """Images with their ratings: either `images` and `ratings`, or a known `source`."""
+
+    images: Path | None = None
+    """The folder of face images, searched with its subfolders."""
+    ratings: Path | None = None
+    """The rating table: CSV, TSV, xlsx, a zip of one, or a folder with a file a participant."""
+    trials: Path | None = None
+    """The single ratings behind a table of means, used to measure the raters' reliability."""
+    source: Source | None = None
+    """A known study, which presets the other keys."""
+    folder: Path | None = None
+    """Where a known study's files are. By default, $SOCIALCORE_DATA/<source>."""
+    exclude: list[str] = []
+    """Face ids to leave out. Quote those with leading zeros."""
+    groups: Path | None = None
+    """A table of face ids and covariates, such as sex or age, to break the scores down by."""
+    simulated: bool = False
+    """Whether the faces or raters are simulated, which every output then says."""
+    title: str | None = None
+    """The study's name in the report."""
+    citation: str | None = None
+    """Whom to credit for the data."""
+    licence: str | None = None
+    """The data's terms, which pass to models fitted on it."""
+
+    @model_validator(mode="after")
+    def _names_its_files(self) -> Self:
+        if self.source is None and (self.images is None or self.ratings is None):
+            raise ValueError("a study needs both `images` and `ratings`, or a `source`")
+        return self

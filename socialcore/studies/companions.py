@@ -1,0 +1,80 @@
+"""The tables that go with a study's ratings: covariates, and the trials behind its means."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from socialcore.config.study import StudySettings, TableSettings
+from socialcore.errors import SocialcoreError
+from socialcore.studies import names
+from socialcore.studies.answers import relabel
+from socialcore.studies.cells import MISSING, numeral
+from socialcore.studies.matching import ImageIndex
+from socialcore.studies.ratings import Ratings, read_ratings
+from socialcore.studies.sheets import read_table
+
+
+def read_groups(settings: StudySettings, matches: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """`face`, then the covariates as text, for the study's faces that the table lists."""
+    if settings.groups is None:
+        return pd.DataFrame({"face": []}, dtype=str)
+    table = read_table(settings.groups, TableSettings(encoding=settings.encoding))
+    filled = [column for column in range(len(table.header)) if table.distinct(column)]
+    key = next(iter(table.named(*names.FACE, "id") + filled))
+    by_id = {names.fold(face): face for face in matches["face"]}
+    by_file = dict(zip(matches["file"], matches["face"], strict=True))
+    index = ImageIndex(filter(None, by_file))
+    columns = {
+        table.header[c]: c for c in filled if c != key and table.header[c] not in ("", "face")
+    }
+    rows: dict[str, list[str]] = {}
+    for row in range(len(table)):
+        cells = table.row(row)
+        found = [by_file[file] for file in index.find(names.as_path(cells[key]))]
+        face = by_id.get(names.fold(cells[key])) or (found[0] if len(found) == 1 else None)
+        if face in rows:
+            raise SocialcoreError(f"{table.where(row, key)}: '{face}' is listed twice. Keep one.")
+        if face:
+            rows[face] = [_covariate(cells[column]) for column in columns.values()]
+    if not rows:
+        raise SocialcoreError(
+            f"{table.source}: no id in column '{table.header[key]}' is one of the study's faces "
+            f"({names.listing(matches['face'], 3)}). Put their ids in a column named `face`."
+        )
+    if absent := [face for face in matches["face"][matches["status"] == "ok"] if face not in rows]:
+        notes.append(f"Faces missing from `groups`: {len(absent):,} ({names.listing(absent)}).")
+    ordered = [[face, *rows[face]] for face in matches["face"] if face in rows]
+    return pd.DataFrame(ordered, columns=["face", *columns])
+
+
+def _covariate(text: str) -> str:
+    if names.fold(text) in MISSING - {"none"}:
+        return ""
+    return text.replace(",", ".") if numeral(text) == text else text
+
+
+def read_trials(
+    path: Path, settings: StudySettings, ratings: Ratings, means: pd.DataFrame
+) -> pd.DataFrame:
+    """The trials of the faces and traits in `means`, sorted."""
+    trials = ratings.trials
+    if settings.trials:
+        shared = settings.model_dump(include={"encoding", "missing", "scale", "trait"})
+        trials = read_ratings(settings.trials, TableSettings(**shared)).trials
+    trials = trials.assign(
+        face=_among(trials["face"], list(means.index)),
+        trait=_among(trials["trait"], list(means.columns)),
+        rater=_among(trials["rater"], sorted(trials["rater"].dropna().unique(), key=names.natural)),
+    ).dropna(subset=["face", "trait"])
+    if settings.trials and trials.empty:
+        raise SocialcoreError(
+            f"{settings.trials} holds no single ratings of the faces and traits in {path}."
+        )
+    return trials.sort_values(["face", "trait", "rater", "repeat", "rating"], ignore_index=True)
+
+
+def _among(labels: pd.Series, known: list[str]) -> pd.Categorical:
+    """The labels as `known` spells and orders them, null where it lacks them."""
+    spelling = {names.fold(label): label for label in known} | {label: label for label in known}
+    renamed = relabel(labels, lambda label: spelling.get(label) or spelling.get(names.fold(label)))
+    return renamed.set_categories(pd.Index(known, dtype=str))

@@ -1,0 +1,71 @@
+"""Finding each rated face's image."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from socialcore.errors import SocialcoreError
+from socialcore.studies import names
+
+_LONDON = re.compile(r"(\d{3})_\d\d")  # person and view
+_CHICAGO = re.compile(r"cfd-([a-z]{2})-(\d+)-(\d+(?:-\d)?)-n")  # the neutral image is the rated one
+
+
+class ImageIndex:
+    """Images by every name that a rating table may call them."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self._exact: dict[str, list[str]] = defaultdict(list)
+        self._published: dict[str, list[str]] = defaultdict(list)
+        for file in files:
+            for tail in _tails(names.fold(file)):
+                self._exact[tail].append(file)
+                self._exact[names.without_suffix(tail)].append(file)
+            for name in _published_ids(names.bare(file)):
+                self._published[name].append(file)
+
+    def find(self, spelling: str) -> list[str]:
+        """The images that fit a name most exactly."""
+        name = names.fold(spelling)
+        for tail in _tails(name):
+            if found := self._exact.get(tail) or self._exact.get(names.without_suffix(tail)):
+                return found
+        stem = names.bare(name)
+        digits = stem[1:] if re.match(r"x\d", stem) else stem  # R puts an X before a number
+        return self._exact.get(digits) or self._published.get(digits, [])
+
+
+def _tails(path: str) -> Iterator[str]:
+    parts = path.split("/")
+    return ("/".join(parts[start:]) for start in range(len(parts)))
+
+
+def _published_ids(stem: str) -> list[str]:
+    if london := _LONDON.fullmatch(stem):
+        return [london[1]]
+    if chicago := _CHICAGO.fullmatch(stem):
+        group, person, shot = chicago.groups()
+        return [f"{group}-{person}", f"{group}{person}-{shot}", f"{group}-{person}-{shot}"]
+    return []
+
+
+def match_images(
+    spellings: Mapping[str, Sequence[str]], files: Iterable[str], folder: object
+) -> dict[str, str]:
+    """The image of each face that has one. No face has two, and no image has two faces."""
+    index = ImageIndex(files)
+    owners: dict[str, str] = {}
+    for face, known_as in spellings.items():
+        found = next(filter(None, map(index.find, known_as)), [])
+        if len(found) > 1:
+            raise SocialcoreError(
+                f"Face '{face}' could be several images in {folder}: {names.listing(found)}. "
+                "Point `images` at the folder of the rated ones, remove the others, or give "
+                "the full file name in the ratings."
+            )
+        if found and owners.setdefault(found[0], face) != face:
+            raise SocialcoreError(
+                f"Faces '{owners[found[0]]}' and '{face}' are both the image {found[0]} in "
+                f"{folder}. Give each face one id and its own image."
+            )
+    return {face: file for file, face in owners.items()}

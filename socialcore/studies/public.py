@@ -1,0 +1,136 @@
+"""The studies that socialcore knows by name, and where their files lie."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from socialcore.config.study import StudySettings
+from socialcore.errors import SocialcoreError
+from socialcore.studies.locate import PATH_KEYS, list_files, list_images, study_folder
+
+
+@dataclass(frozen=True)
+class Preset:
+    files: dict[str, tuple[str, ...]]
+    """For each key, patterns of its file or folder at any depth. The first that fits is used."""
+    keys: dict[str, Any] = field(default_factory=dict)
+    obtain: str = ""
+
+
+PRESETS = {
+    "demo": Preset(
+        {"images": ("images",), "ratings": ("ratings.csv",), "groups": ("groups.csv",)},
+        {"title": "Demo (simulated faces and raters)", "simulated": True, "scale": (1, 9)},
+        "The workflow draws it: run it again with --forceall",
+    ),
+    "omi": Preset(
+        {
+            "images": ("images",),
+            "ratings": ("attribute_means.csv",),
+            "trials": ("attribute_ratings.zip",),
+        },
+        {
+            "title": "One Million Impressions",
+            "scale": (0, 100),
+            "citation": "Peterson, Uddenberg, Griffiths, Todorov and Suchow (2022), "
+            "PNAS 119(17), doi 10.1073/pnas.2115228119",
+            "licence": "CC BY-NC-SA 4.0",
+        },
+        "Download it from https://github.com/jcpeterson/omi",
+    ),
+    "london": Preset(
+        {
+            "images": ("neutral_front",),
+            "ratings": ("london_faces_ratings.csv",),
+            "groups": ("london_faces_info.csv",),
+        },
+        {
+            "title": "Face Research Lab London Set",
+            "trait": "attractive",
+            "scale": (1, 7),
+            "identity": r"^(\d+)_",
+            "citation": "DeBruine and Jones (2017), doi 10.6084/m9.figshare.5047666.v5",
+            "licence": "CC BY 4.0",
+        },
+        "Download it from https://doi.org/10.6084/m9.figshare.5047666.v5",
+    ),
+    "us10k": Preset(
+        {
+            # The rated 2,222 come twice in the full download: by number and among the 10,168.
+            "images": ("Face Images", "10k US Adult Faces Database", "Annotations", "."),
+            "ratings": ("psychology-attributes.xlsx",),
+        },
+        {
+            "title": "10k US Adult Faces",
+            "scale": (1, 9),
+            "citation": "Bainbridge, Isola and Oliva (2013), Journal of Experimental Psychology: "
+            "General 142(4), doi 10.1037/a0033872",
+            "licence": "The publisher's terms: research use, no redistribution",
+        },
+        "Request it at https://wilmabainbridge.com/facememorability2.html",
+    ),
+    "cfd": Preset(
+        {"images": (".",), "ratings": ("CFD*Norming Data*.xlsx",)},
+        {
+            "title": "Chicago Face Database",
+            "citation": "Ma, Correll and Wittenbrink (2015), Behavior Research Methods 47, "
+            "doi 10.3758/s13428-014-0532-5",
+            "licence": "The publisher's terms: research use, no redistribution",
+        },
+        "Request it at https://www.chicagofaces.org",
+    ),
+    "scut": Preset(
+        {"images": ("Images", "."), "ratings": ("All_Ratings.xlsx", "All_labels.txt")},
+        {
+            "title": "SCUT-FBP5500",
+            "trait": "attractive",
+            "scale": (1, 5),
+            "citation": "Liang, Lin, Jin, Xie and Li (2018), ICPR, arXiv 1801.06345",
+            "licence": "The publisher's terms: non-commercial research use",
+        },
+        "Download it from https://github.com/HCIILAB/SCUT-FBP5500-Database-Release",
+    ),
+}
+_REQUIRED = ("images", "ratings")
+
+
+def resolve(settings: StudySettings) -> tuple[Path, Path, StudySettings]:
+    """The images folder and the rating file, which both exist, and the settings with presets."""
+    given = {key: getattr(settings, key) for key in settings.model_fields_set}
+    given = {key: value for key, value in given.items() if value is not None}
+    given |= {key: given[key].expanduser() for key in PATH_KEYS if key in given}
+    if settings.source:
+        given = _preset_keys(settings.source, given) | given
+    for key in ("images", "ratings", "trials", "groups", "questions"):
+        if key in given and not given[key].exists():
+            raise SocialcoreError(
+                f"The study's `{key}`, {given[key]}, does not exist (looked from {Path.cwd()})."
+            )
+    if not list_images(given["images"]):
+        raise SocialcoreError(f"The study's `images`, {given['images']}, is no folder of images.")
+    return given["images"].absolute(), given["ratings"], StudySettings(**given)
+
+
+def _preset_keys(source: str, given: dict[str, Any]) -> dict[str, Any]:
+    preset, folder = PRESETS[source], study_folder(source, given.get("folder"))
+    files = [file.relative_to(folder) for file in list_files(folder)]
+    entries = {*files, *(parent for file in files for parent in file.parents)}
+    by_depth = sorted(entries, key=lambda entry: (len(entry.parts), entry))
+    keys = dict(preset.keys)
+    for key, patterns in preset.files.items():
+        if key in given or (key == "trials" and "ratings" in given):
+            continue
+        fits = (entry for pattern in patterns for entry in by_depth if _fits(entry, pattern))
+        if (found := next(fits, None)) is not None:
+            keys[key] = folder / found
+        elif key in _REQUIRED:
+            wanted = "images" if patterns[0] == "." else f"'{patterns[0]}'"
+            raise SocialcoreError(
+                f"{keys['title']} is not in {folder}: no {wanted} there. {preset.obtain}, and "
+                "unpack it into that folder, or set the study's `folder` or $SOCIALCORE_DATA."
+            )
+    return keys
+
+
+def _fits(entry: Path, pattern: str) -> bool:
+    return not entry.parts if pattern == "." else Path(str(entry).lower()).match(pattern.lower())

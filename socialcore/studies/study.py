@@ -1,0 +1,172 @@
+"""A study, checked: its faces, their images, and the traits that can be fitted."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+
+from socialcore.config.study import StudySettings
+from socialcore.errors import SocialcoreError
+from socialcore.studies import names
+from socialcore.studies.companions import read_groups, read_trials
+from socialcore.studies.locate import list_images
+from socialcore.studies.matching import ImageIndex, match_images
+from socialcore.studies.public import resolve
+from socialcore.studies.ratings import Ratings, read_ratings
+
+MIN_FACES = 20
+
+
+@dataclass(frozen=True)
+class Study:
+    settings: StudySettings
+    """With a known study's presets filled in."""
+    images: Path
+    matches: pd.DataFrame
+    """`face`, `file`, `status`, `identity`: every image and rated id, in natural order."""
+    means: pd.DataFrame
+    """(rated faces, traits), indexed by face."""
+    trials: pd.DataFrame
+    groups: pd.DataFrame
+    dropped_raters: dict[str, str]
+    notes: list[str]
+
+
+def load_study(settings: StudySettings) -> Study:
+    images, path, settings = resolve(settings)
+    ratings = read_ratings(path, settings)
+    files = [image.relative_to(images).as_posix() for image in list_images(images)]
+    matches = _matches(ratings, files, settings)
+    notes = ratings.notes + _match_notes(matches)
+    _require_matches(matches, path, images)
+    groups = read_groups(settings, matches, notes)
+    matches["identity"] = _identities(matches, ratings, groups, settings.identity)
+    means = ratings.means.loc[[face for face in matches["face"] if face in ratings.means.index]]
+    means = means[_fittable(means, matches, notes, path)]
+    trials = read_trials(path, settings, ratings, means)
+    return Study(settings, images, matches, means, trials, groups, ratings.dropped_raters, notes)
+
+
+def _matches(ratings: Ratings, files: list[str], settings: StudySettings) -> pd.DataFrame:
+    spellings = {face: ratings.spellings[face] for face in ratings.means.index}
+    found = match_images(spellings, files, settings.images)
+    rows = {
+        face: [found.get(face, ""), "ok" if face in found else "no image"] for face in spellings
+    }
+    for file in sorted(set(files) - set(found.values())):
+        rows[f"./{file}" if file in rows else file] = [file, "no rating"]
+    for face in _excluded(settings.exclude, {face: row[0] for face, row in rows.items()}):
+        rows[face][1] = "excluded"
+    ordered = [[face, *rows[face]] for face in sorted(rows, key=names.natural)]
+    return pd.DataFrame(ordered, columns=["face", "file", "status"])
+
+
+def _excluded(wanted: list[str], files: dict[str, str]) -> list[str]:
+    by_id = {names.fold(face): face for face in files}
+    by_file = {file: face for face, file in files.items() if file}
+    index = ImageIndex(by_file if wanted else [])
+    faces = []
+    for name in wanted:
+        found = [by_file[file] for file in index.find(name)]
+        found = [by_id[names.fold(name)]] if names.fold(name) in by_id else found
+        if len(found) != 1:
+            raise SocialcoreError(
+                f"`exclude` lists '{name}', which is not the id of one face. Ids look like "
+                f"{names.listing(files, 3)}; put quotes around those with leading zeros."
+            )
+        faces += found
+    return faces
+
+
+def _match_notes(matches: pd.DataFrame) -> list[str]:
+    notes = []
+    for status, label in [
+        ("no image", "Rated ids with no image"),
+        ("no rating", "Images with no rating"),
+        ("excluded", "Faces excluded in the config"),
+    ]:
+        if len(faces := matches["face"][matches["status"] == status]):
+            notes.append(f"{label}: {len(faces):,} ({names.listing(faces)}).")
+    return notes
+
+
+def _require_matches(matches: pd.DataFrame, ratings: Path, images: Path) -> None:
+    count = (matches["status"] == "ok").sum()
+    if count >= MIN_FACES:
+        return
+    hint = " Ids are text, so 001 is not 1." if (matches["status"] == "no image").any() else ""
+    raise SocialcoreError(
+        f"Too few faces have both a rating in {ratings} and an image in {images}: {count}, where "
+        f"training and testing a model needs at least {MIN_FACES}. "
+        + " ".join(_match_notes(matches))
+        + hint
+    )
+
+
+def _identities(
+    matches: pd.DataFrame, ratings: Ratings, groups: pd.DataFrame, identity: str | None
+) -> pd.Series:
+    """From a column of the ratings or the groups, or else from a pattern over file names."""
+    if not identity:
+        return pd.Series("", index=matches.index)
+    columns = [c for c in groups.columns[1:] if names.squash(c) == names.squash(identity)]
+    known = ratings.identities or (
+        groups.set_index("face")[columns[0]].to_dict() if columns else {}
+    )
+    if known:
+        found = matches["face"].map(known).fillna("")
+        found = found.map(names.one_spelling(sorted(found)))
+        problem = f"has nothing in the column '{identity}'. Fill it in"
+    else:
+        found = matches["file"].map(lambda file: _extract(identity, file))
+        problem = (
+            f"has no identity: '{identity}' is neither a column nor a pattern that fits its file "
+            r"name. Use a column's name, or a pattern such as '^(\d+)_'"
+        )
+    lacking = matches[(matches["status"] == "ok") & (found == "")]
+    if len(lacking):
+        face, file = lacking.iloc[0][["face", "file"]]
+        raise SocialcoreError(f"Face '{face}' ({file}) {problem}.")
+    return found
+
+
+def _extract(pattern: str, file: str) -> str:
+    """The first group, or the whole match. A pattern with a slash sees the folders too."""
+    try:
+        found = re.search(pattern, file if "/" in pattern else PurePosixPath(file).name)
+    except re.error as error:
+        raise SocialcoreError(
+            f"`identity` is '{pattern}', which is neither a column nor a valid pattern: {error}."
+        ) from error
+    return (found[1 if found.re.groups else 0] or "") if found else ""
+
+
+def _fittable(
+    means: pd.DataFrame, matches: pd.DataFrame, notes: list[str], path: Path
+) -> list[str]:
+    usable = matches[matches["status"] == "ok"].set_index("face")
+    named = (usable["identity"] != "").any()
+    traits, reasons = [], []
+    for trait in means.columns:
+        rated = means.loc[usable.index, trait].dropna()
+        count = usable["identity"][rated.index].nunique() if named else len(rated)
+        if count < MIN_FACES:
+            unit = "identities" if named else "faces"
+            reasons.append(
+                f"'{trait}' is left out: too few {unit} have an image and a rating of it "
+                f"({count}, where a model needs {MIN_FACES})."
+            )
+        elif rated.max() - rated.min() <= 1e-9 * rated.abs().max():
+            reasons.append(
+                f"'{trait}' is left out: it is constant ({rated.iloc[0]:g} for every face), so "
+                "there is nothing to predict."
+            )
+        else:
+            traits.append(trait)
+            if len(rated) < len(usable):
+                notes.append(f"'{trait}' is fitted on the {len(rated):,} faces that have it.")
+    if not traits:
+        raise SocialcoreError(f"{path} has no trait that can be fitted. " + " ".join(reasons[:5]))
+    notes += reasons
+    return traits
