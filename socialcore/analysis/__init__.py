@@ -1,1 +1,1 @@
-"""How far raters agree, and how far a score can be trusted."""
+"""How far a study's results can be trusted: tables in, tables out, and nothing is drawn."""

@@ -1,0 +1,92 @@
+"""The bias audit: each group against the other faces.
+
+A gap in the ratings splits exactly into slope × the gap in the predictions, plus the residual at a
+given prediction. The first part is what the model learned from the raters, and the second is its
+own error. Errors at a given *rating* would not do: every regression shrinks toward the mean, so a
+group that is rated high would seem under-predicted by a model that treats all faces alike.
+"""
+
+import numpy as np
+import pandas as pd
+
+from socialcore.analysis.moments import Moments, products, undefined_as_nan
+from socialcore.analysis.resampling import Bootstrap
+from socialcore.arrays import Floats, Mask
+from socialcore.progress import track
+
+MOST_GROUPS = 12
+FEWEST_PEOPLE = 3
+"""Below this a group is only counted: its scores would be those of individuals."""
+OTHERS = "(rarer groups)"
+STATISTICS = ("pearson", "rmse", "rating_gap", "prediction_gap", "residual")
+COLUMNS = (
+    *("covariate", "group", "trait", "faces", "people", "too_small"),
+    *(name + end for name in STATISTICS for end in ("", "_low", "_high")),
+)
+
+
+def is_quantity(covariate: pd.Series) -> bool:
+    """Numbers with only a few values, such as a sex coded 0 and 1, name groups."""
+    return bool(pd.api.types.is_numeric_dtype(covariate) and covariate.nunique() > 6)
+
+
+def form_groups(covariate: pd.Series) -> dict[str, Mask]:
+    """Masks over the faces. A quantity is cut into thirds; a face without a value is in none."""
+    if is_quantity(covariate):
+        cuts = covariate.quantile([1 / 3, 2 / 3], interpolation="lower").unique()
+        bands = covariate.groupby(pd.cut(covariate, [-np.inf, *cuts, np.inf]), observed=True)
+        return {
+            f"{band.min():g} to {band.max():g}": covariate.index.isin(band.index)
+            for _, band in bands
+        }
+    labels = covariate.map(lambda v: f"{v:g}" if isinstance(v, float) else str(v), "ignore")
+    common = labels.value_counts().index[:MOST_GROUPS]
+    labels = labels.astype(object).where(labels.isin(common) | labels.isna(), OTHERS)
+    return {name: (labels == name).to_numpy() for name in labels.value_counts().index}
+
+
+def audit_groups(
+    rated: pd.DataFrame, predicted: pd.DataFrame, covariates: pd.DataFrame, bootstrap: Bootstrap
+) -> pd.DataFrame:
+    """One row a group and trait. All three frames have the same faces in the same order."""
+    values = products(predicted.to_numpy(float), rated.to_numpy(float))
+    tables = []
+    for covariate in track(covariates.columns, "Auditing"):
+        known = covariates[covariate].notna().to_numpy()
+        for group, inside in form_groups(covariates[covariate]).items():
+            names = {"covariate": covariate, "group": group, "trait": rated.columns}
+            tables.append(pd.DataFrame(names | _audit(values, inside, known & ~inside, bootstrap)))
+    return pd.concat(tables or [pd.DataFrame(columns=COLUMNS)], ignore_index=True)
+
+
+def _audit(values: Floats, inside: Mask, outside: Mask, bootstrap: Bootstrap) -> dict[str, Floats]:
+    """`values` holds the `products`, (faces, traits, 6)."""
+    sides = [values * side[:, None, None] for side in (inside, outside)]
+    people, others = (
+        np.array([len(np.unique(bootstrap.people[used > 0])) for used in side[..., 0].T])
+        for side in sides
+    )
+    group, rest = (bootstrap.moments(side) for side in sides)
+    columns = {
+        "faces": group.n[0].astype(int),
+        "people": people,
+        "too_small": np.minimum(people, others) < bootstrap.settings.minimum_group,
+    }
+    for name, draws in _statistics(group, rest).items():
+        fewest = people if name in ("pearson", "rmse") else np.minimum(people, others)
+        columns |= bootstrap.summarise(name, np.where(fewest < FEWEST_PEOPLE, np.nan, draws))
+    return columns
+
+
+@undefined_as_nan()
+def _statistics(group: Moments, rest: Moments) -> dict[str, Floats]:
+    """`residual` is the group's coefficient when ratings are regressed on prediction and group."""
+    rating_gap, prediction_gap = group.mean_y - rest.mean_y, group.mean_x - rest.mean_x
+    slope = (group.xy + rest.xy) / (group.xx + rest.xx)
+    return {
+        "pearson": group.pearson,
+        "rmse": np.sqrt(group.squared_errors / group.n),
+        "rating_gap": rating_gap,
+        "prediction_gap": prediction_gap,
+        "residual": rating_gap - slope * prediction_gap,
+    }

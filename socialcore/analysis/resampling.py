@@ -1,0 +1,70 @@
+"""The bootstrap and the shuffle. Both move people, so one person's faces stay together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from socialcore.analysis.moments import Moments, undefined_as_nan
+from socialcore.arrays import Floats, Indices
+from socialcore.config.analysis import AnalysisSettings
+
+BATCH = 250
+
+
+def number_people(identity: pd.Series) -> Indices:
+    """0, 1, … for each face's person, (faces,). A face with no identity is a person of its own."""
+    codes, named = pd.factorize(identity.mask(identity == ""))
+    return np.asarray(np.where(codes >= 0, codes, len(named) + np.cumsum(codes < 0) - 1))
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """The same resamples at every call, which is what makes differences paired.
+
+    A "draws" array has the study itself in row 0, and one resample in each further row.
+    """
+
+    people: Indices
+    settings: AnalysisSettings
+
+    def sums(self, values: Floats) -> Floats:
+        """Sums of `values` (faces, ...) over the faces of each draw, (1 + resamples, ...)."""
+        flat = values.reshape(len(values), -1)
+        rng = np.random.default_rng(self.settings.seed)
+        count = int(self.people.max()) + 1
+        sums = [flat.sum(axis=0, keepdims=True)]
+        for done in range(0, self.settings.resamples, BATCH):
+            drawn = rng.integers(count, size=(min(BATCH, self.settings.resamples - done), count))
+            times = np.array([np.bincount(row, minlength=count) for row in drawn], dtype=float)
+            sums.append(times[:, self.people] @ flat)
+        return np.concatenate(sums).reshape(-1, *values.shape[1:])
+
+    def moments(self, products: Floats) -> Moments:
+        return Moments.from_sums(self.sums(products))
+
+    @undefined_as_nan()
+    def summarise(self, name: str, draws: Floats) -> dict[str, Floats]:
+        """The columns `name`, `name_low` and `name_high`: an estimate, and its percentile interval.
+
+        Limits are draws themselves rather than interpolated, since a draw may be infinite.
+        """
+        tail = (1 - self.settings.confidence) / 2
+        limits = np.nanquantile(draws[1:], [tail, 1 - tail], axis=0, method="nearest")
+        low, high = np.where(np.isnan(draws[0]), np.nan, limits)
+        return {name: draws[0], f"{name}_low": low, f"{name}_high": high}
+
+
+def shuffle_people(people: Indices, count: int, rng: np.random.Generator) -> Indices:
+    """Permutations of the faces, (count, faces), that hand each person another's whole set.
+
+    People trade with those who have as many faces, and a set arrives in random order.
+    """
+    by_person = np.argsort(people, kind="stable")
+    sizes = np.bincount(people)[people[by_person]]
+    orders = np.empty((count, len(people)), dtype=np.intp)
+    for size in np.unique(sizes):
+        sets = by_person[sizes == size].reshape(-1, size)
+        traded = sets[rng.permuted(np.tile(np.arange(len(sets)), (count, 1)), axis=1)]
+        orders[:, sets.ravel()] = rng.permuted(traded, axis=2).reshape(count, -1)
+    return orders

@@ -1,0 +1,113 @@
+"""How much of the spread of faces' means is rater noise.
+
+A rating is taken as face + rater's leniency + residual, with variances f, l and e. With rater ids
+they come from Henderson's method III, which is the usual two-way ANOVA when everyone rates every
+face. For N trials of F faces by R raters, in C sets that share neither faces nor raters:
+
+    E[squares left by both factors] = (N - F - R + C) e
+    E[squares that faces remove after raters] = (F - C) e + (N - R) f
+    E[squares that raters remove after faces] = (R - C) e + (N - F) l
+
+Leniency moves the means apart only so far as faces have different raters. Without ids it cannot be
+told from the residual, and all variance within a face counts as noise.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse, stats
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import lsqr
+
+from socialcore.analysis.trials import Trials
+from socialcore.arrays import Floats, Indices
+
+
+@dataclass(frozen=True)
+class Variances:
+    trials: Trials
+    """What the faces' means are made of: less each rater's leniency, where the study removes it."""
+    noise: float
+    """The part of the variance between faces' means that is due to raters."""
+    freedom: int
+    face: float = np.nan
+    leniency: float = np.nan
+    residual: float = np.nan
+
+    @property
+    def raters_per_face(self) -> float:
+        """The harmonic mean, which is what noise follows."""
+        return float(1 / np.mean(1 / self.trials.counts))
+
+    @property
+    def reliability(self) -> float:
+        spread = float(self.trials.means.var(ddof=1))
+        return max(0.0, 1 - self.noise / spread) if spread > 0 else 0.0
+
+    @property
+    def p_agreement(self) -> float:
+        """The F test of "faces differ by rater noise alone"; approximate when counts differ."""
+        ratio = 1 / max(1 - self.reliability, 1e-12)
+        return float(stats.f.sf(ratio, len(self.trials.counts) - 1, self.freedom))
+
+
+def estimate_variances(trials: Trials, remove_leniency: bool = False) -> Variances:
+    freedom = len(trials.face) - len(trials.counts)
+    if trials.rater is not None and (crossed := _crossed(trials, trials.rater, remove_leniency)):
+        return crossed
+    squares = np.bincount(trials.face, (trials.rating - trials.means[trials.face]) ** 2)
+    pooled = np.full(len(squares), squares.sum() / freedom)
+    within = np.divide(squares, trials.counts - 1, out=pooled, where=trials.counts > 1)
+    return Variances(trials, float(np.mean(within / trials.counts)), freedom)
+
+
+def _crossed(trials: Trials, rater: Indices, remove_leniency: bool) -> Variances | None:
+    """None when raters saw too few faces each to show their leniency."""
+    n, faces, raters = len(rater), len(trials.counts), int(rater.max()) + 1
+    columns = np.column_stack([trials.face, faces + rater]).ravel()
+    design = sparse.csr_array((np.ones(2 * n), (np.arange(2 * n) // 2, columns)))
+    sets, labels = connected_components(design.T @ design, directed=False)
+    freedom = n - faces - raters + sets
+    if freedom < faces / 2:
+        return None
+    y = trials.rating - trials.rating.mean()
+    scale = design.sum(axis=0) ** -0.5
+    effects = scale * lsqr(design @ sparse.diags_array(scale), y, atol=1e-10, btol=1e-10)[0]
+    left = float(np.sum((y - design @ effects) ** 2))
+    residual = left / freedom
+    face = max(0.0, (_squares_within(rater, y) - left - (faces - sets) * residual) / (n - raters))
+    leniency = _squares_within(trials.face, y) - left - (raters - sets) * residual
+    leniency = max(0.0, leniency / (n - faces))
+    # The fit shows each leniency to within `error`, and the mean leniency of a set not at all.
+    offsets = _centre_within(labels[faces:], effects[faces:])[rater]
+    error, exposure = residual * raters / (n - faces), _exposure(trials, rater)
+    share = np.bincount(labels[:faces]) / faces
+    between_sets = np.sum(share * (1 - share) / np.bincount(labels[faces:]))
+    if remove_leniency:
+        trials = replace(trials, rating=trials.rating - offsets)
+        lenient = error * max(0.0, exposure - between_sets) + leniency * between_sets
+    else:
+        # These very raters' leniencies count so far as they are known, and their variance beyond.
+        known = leniency / ((leniency + error) or 1)
+        seen = replace(trials, rating=known * offsets).means.var(ddof=1)
+        lenient = seen + leniency * (known * between_sets + (1 - known) * exposure)
+    noise = float(residual * np.mean(1 / trials.counts) + lenient)
+    return Variances(trials, noise, freedom, face, leniency, residual)
+
+
+def _centre_within(groups: Indices, values: Floats) -> Floats:
+    return np.asarray(values - (np.bincount(groups, values) / np.bincount(groups))[groups])
+
+
+def _squares_within(groups: Indices, values: Floats) -> float:
+    return float(np.sum(_centre_within(groups, values) ** 2))
+
+
+def _exposure(trials: Trials, rater: Indices) -> float:
+    """The variance between faces' means that a unit of leniency variance brings.
+
+    It is 0 when everyone rates every face, and 1/n when each face has n raters of its own.
+    """
+    weights, faces = 1 / trials.counts[trials.face], len(trials.counts)
+    squares = np.sum(weights**2) - np.sum(np.bincount(rater, weights) ** 2) / faces
+    return max(0.0, float(squares) / (faces - 1))

@@ -1,0 +1,76 @@
+"""Sections in, one self-contained page out."""
+
+import base64
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+from PIL import Image
+
+from socialcore.report.methods import Methods
+from socialcore.report.overview import key_figures
+from socialcore.report.results import Results
+from socialcore.report.sections import Section
+from socialcore.report.style import DPI, mark_simulated
+from socialcore.report.words import MISSING, count, number, paragraphs
+
+_PIXELS_PER_INCH = 104
+_FIGURES = re.compile(r"[\d\s.,%∞−–\[\]+-]*")
+
+
+def for_sharing(section: Section, simulated: bool, photos: bool) -> Section:
+    """Without the study's photos unless they were asked for, and marked if it is simulated."""
+    panels = [panel for panel in section.panels if photos or not panel.shows_photos]
+    text = section.text
+    if hidden := len(section.panels) - len(panels):
+        note = (
+            f"This page leaves out {count(hidden, 'figure')} with the study's photos. To show "
+            "them, set report: {photos: true} in the config."
+        )
+        text = paragraphs(text, note)
+    if simulated:
+        panels = [replace(panel, png=mark_simulated(panel.png)) for panel in panels]
+    return replace(section, text=text, panels=panels)
+
+
+def render_page(results: Results, sections: Sequence[Section]) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"embedded": _embedded, "shown_width": _shown_width, "cells": _cells}
+    return templates.get_template("page.html.jinja").render(
+        study=results.study, cards=key_figures(results), sections=sections, methods=Methods(results)
+    )
+
+
+def _embedded(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode()
+
+
+def _shown_width(png: bytes) -> int:
+    return Image.open(io.BytesIO(png)).width * _PIXELS_PER_INCH // DPI
+
+
+def _cells(table: pd.DataFrame) -> tuple[list[str], list[tuple[str, ...]]]:
+    """Each column's class, and the rows as text."""
+    columns = [[_cell(value) for value in column.tolist()] for _, column in table.items()]
+    kinds = ["number" if all(map(_FIGURES.fullmatch, column)) else "text" for column in columns]
+    return kinds, list(zip(*columns, strict=True))
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return MISSING
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return number(value, 0 if isinstance(value, int) else 3)
+    return str(value)

@@ -1,0 +1,242 @@
+"""The sections on the raters: their agreement, their traits, and the model beside them."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.transforms import Bbox
+
+from socialcore.analysis.traits import components_for
+from socialcore.report.plots import LEVEL, Dots, by_trait, draw_heat, short
+from socialcore.report.results import Results
+from socialcore.report.sections import Panel, Section
+from socialcore.report.style import COLOURS, GREY, INK, WIDTH, new_figure, to_png
+from socialcore.report.words import count, intervals, listed, number, paragraphs
+
+MEANS_ALONE = (
+    "This study gives each face's mean rating alone, or one rating a face. Agreement between "
+    "raters, the noise ceiling and the comparison with people all need several single ratings of "
+    "each face: give a table with one row a trial, or one row a rater, to get them."
+)
+
+
+def agreement(results: Results) -> Section:
+    table = results.consistency
+    if table.empty:
+        return Section("Raters", MEANS_ALONE)
+    traits = list(table["split_half"].sort_values(ascending=False).index)
+    mean, spread = table["split_half"], table["split_half_sd"]
+    series = [
+        Dots("half against half", mean, COLOURS[0], "o", (mean - spread, mean + spread)),
+        Dots("reliability of the mean", table["reliability"], COLOURS[1], "s"),
+    ]
+    if table["alpha"].notna().any():
+        series.append(Dots("one rater, ICC(3,1)", table["icc_consistency"], COLOURS[2], "^"))
+    caption = (
+        "The nearer to 1, the more the raters share an impression. Half against half is the "
+        f"correlation between two random halves, over {results.settings.halvings} halvings (± one "
+        "standard deviation). Reliability is the share of the variance between faces' means that "
+        "is not rater noise. (analysis/consistency.csv)"
+    )
+    figure, _ = by_trait(traits, series, "agreement")
+    panels = [Panel("Agreement between raters", caption, to_png(figure))]
+    if len(table) > 2:
+        panels.append(_against_consensus(results))
+    tables = {"Agreement, trait by trait": _agreement_table(table.loc[traits])}
+    return Section("Raters", _agreement_text(results), panels, tables)
+
+
+def _agreement_text(results: Results) -> str:
+    table = results.consistency
+    text = (
+        f"Two random halves of the raters agree at r = {number(table['split_half'].mean(), 3)}"
+        f"{' on average' if len(table) > 1 else ''}, with about "
+        f"{number(table['raters_per_face'].mean(), 0)} ratings a face. A rater's second look at a "
+        "face is left out, since it is no independent rating."
+    )
+    if (table["halved_by"] == "trial").any():
+        text += (
+            " Where trials carry no rater id, each face's trials are halved instead. ICC and "
+            "Cronbach's alpha need ids, and without them a rater's leniency counts as noise, which "
+            "sets the ceiling too low if the same raters rated most faces."
+        )
+    elif table["alpha"].isna().any():
+        text += " ICC and alpha are missing where each rater rated too few faces."
+    lacking = [trait for trait in results.traits if trait not in table.index]
+    return paragraphs(
+        text, f"There are too few single ratings for {listed(lacking)}." if lacking else ""
+    )
+
+
+def _agreement_table(table: pd.DataFrame) -> pd.DataFrame:
+    shown = pd.DataFrame(
+        {
+            "trials": table["trials"],
+            "raters": table["raters"].astype("Int64"),
+            "half against half": table["split_half"],
+            "reliability": table["reliability"],
+            "ceiling": table["ceiling"],
+            "ICC(2,1)": table["icc_agreement"],
+            "ICC(3,1)": table["icc_consistency"],
+            "ICC(2,k)": table["icc_mean_agreement"],
+            "alpha": table["alpha"],
+        }
+    )
+    return shown.dropna(axis=1, how="all").reset_index()
+
+
+def _against_consensus(results: Results) -> Panel:
+    x = results.consistency["split_half"]
+    y = results.of_fit("accuracy")["pearson"].reindex(x.index)
+    figure, axes = new_figure(WIDTH * 0.8, 5.2)
+    ends = [min(x.min(), y.min()), 1]
+    axes.plot(ends, ends, color=GREY, lw=0.8)
+    axes.plot(x, y, "o", ms=5)
+    axes.set(xlabel="raters, half against half", ylabel=f"r of {short(results.headline)}")
+    axes.margins(0.1)
+    figure.draw_without_rendering()
+    taken: list[Bbox] = []
+    for trait in y.dropna().sort_values().index:
+        label = axes.annotate(
+            short(trait, 20), (x[trait], y[trait]), (5, -2), textcoords="offset points", size=7.5
+        )
+        box = label.get_window_extent()
+        if box.count_overlaps(taken):
+            label.remove()
+        else:
+            taken.append(box)
+    caption = (
+        "Each dot is a trait, named where there is room. Where raters agree, a model has more to "
+        "learn; a trait far below the line is one that people see alike and the model misses. "
+        "(analysis/consistency.csv and analysis/accuracy.csv)"
+    )
+    return Panel("Accuracy against consensus", caption, to_png(figure))
+
+
+def trait_structure(results: Results) -> Section | None:
+    if len(results.traits) < 2:
+        return None
+    table = results.analyses["components"]
+    text = (
+        f"It takes {count(components_for(table['variance']), 'principal component')} to cover 95% "
+        f"of the variance in the {len(table)} traits' mean ratings, or "
+        f"{components_for(table['standardised_variance'])} when every trait is given equal weight."
+    )
+    return Section("Traits", text, [_heatmap(results), _components(table)])
+
+
+def _heatmap(results: Results) -> Panel:
+    pairs = results.analyses["trait_correlations"]
+    order = list(dict.fromkeys(pairs["trait"]))
+    rho = pairs.pivot(index="trait", columns="other", values="spearman").loc[order, order]
+    side = min(3.6 + 0.2 * len(order), WIDTH)
+    figure, axes = new_figure(side, side * 0.88)
+    draw_heat(axes, rho, (-1, 1), "Spearman's ρ")
+    if len(order) <= 10:
+        for (row, column), value in np.ndenumerate(rho.to_numpy(float)):
+            colour = "white" if abs(value) > 0.6 else INK
+            axes.text(column, row, number(value), ha="center", va="center", size=7.5, color=colour)
+    caption = (
+        "Red traits rise together across faces and blue ones oppose each other. Similar traits "
+        "stand side by side, so a red block is a family of impressions. "
+        "(analysis/trait_correlations.csv)"
+    )
+    return Panel("How traits go together", caption, to_png(figure))
+
+
+def _components(table: pd.DataFrame) -> Panel:
+    figure, axes = new_figure(WIDTH * 0.7, 3)
+    axes.axhline(0.95, color=GREY, lw=1, ls="--")
+    axes.plot(table["components"], table["variance"], "o-", ms=3.5, label="as rated")
+    axes.plot(
+        table["components"], table["standardised_variance"], "s-", ms=3.5, label="equal weight"
+    )
+    axes.set(xlabel="principal components", ylabel="variance covered")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.legend(loc="lower right")
+    caption = (
+        "The sooner a curve crosses the dashed 95% line, the fewer separate impressions lie behind "
+        "the traits. Rater noise adds components. (analysis/components.csv)"
+    )
+    return Panel("Dimensions of the ratings", caption, to_png(figure))
+
+
+def model_and_people(results: Results) -> Section:
+    title = "Model and people"
+    table = results.of_fit("people")
+    if table.empty:
+        return Section(title, "This comparison needs single ratings: see “Raters”.")
+    traits = [trait for trait in results.traits if trait in table.index]
+    model, people = table["model_vs_half"], table["half_vs_half"]
+    text = (
+        "The paper sets the model against all raters beside one half of the raters against the "
+        "other. That flatters the model, whose target is then the less noisy one. Given the same "
+        f"target, one half of the raters, {results.headline} reaches r = {number(model.mean(), 3)} "
+        f"and the other half {number(people.mean(), 3)}"
+    )
+    if len(table) > 1:
+        text += (
+            f" on average. The model is ahead on {(model > people).sum()} of {len(table)} traits; "
+            f"the paper's comparison would say {(table['model_vs_all'] > people).sum()}"
+        )
+    series = [
+        Dots("model against all raters", table["model_vs_all"], COLOURS[4], "^"),
+        Dots("model against one half", model, INK, "D"),
+        Dots("other half against that half", people, COLOURS[5], "o"),
+        Dots("ceiling, against all raters", table["ceiling"], GREY, LEVEL),
+    ]
+    caption = (
+        "Compare the black diamond with the orange dot, since they predict the same thing. The "
+        "blue triangle is the paper's figure for the model, and belongs beside the ceiling. "
+        "(analysis/people.csv)"
+    )
+    fair = Panel("A fair comparison", caption, to_png(by_trait(traits, series, "r")[0]))
+    panels = [fair, _worth(table)] if table["worth"].notna().any() else [fair]
+    tables = {f"{results.headline} and the raters": _people_table(table.loc[traits])}
+    return Section(title, paragraphs(text + ".", _without_worth(table)), panels, tables)
+
+
+def _without_worth(table: pd.DataFrame) -> str:
+    traits = table.index[table["worth"].isna()]
+    if traits.empty:
+        return ""
+    return (
+        f"No worth in raters is given for {listed(traits)}: that needs raters who agree beyond "
+        "chance, and predictions that vary."
+    )
+
+
+def _worth(table: pd.DataFrame) -> Panel:
+    table = table.dropna(subset="worth").sort_values("worth", ascending=False)
+    worth = table[["worth", "worth_low", "worth_high"]]
+    top = 2 * max(table["raters_per_face"].max(), worth.where(np.isfinite(worth), 0).max(axis=None))
+    series = [
+        Dots.of("the model's worth", worth.clip(0.1, top), "worth", INK, "D"),
+        Dots("raters a face in this study", table["raters_per_face"], COLOURS[5], LEVEL),
+    ]
+    figure, axes = by_trait(list(table.index), series, "raters")
+    axes.set(**{"yscale" if len(table) > 1 else "xscale": "log"})
+    axis = axes.yaxis if len(table) > 1 else axes.xaxis
+    steps = np.outer(10.0 ** np.arange(-1, 7), [1, 2, 5]).ravel()
+    low, high = axis.get_view_interval()
+    axis.set_ticks(steps[(steps >= low) & (steps <= high)])
+    axis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    axis.set_minor_formatter(NullFormatter())
+    caption = (
+        "The mean of this many new raters would track the consensus as well as the model does. "
+        "Near the ceiling a small change in r is worth many raters, so intervals grow long; one "
+        "without an upper limit is cut at the edge. (analysis/people.csv)"
+    )
+    return Panel("How many raters the model is worth", caption, to_png(figure))
+
+
+def _people_table(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "model against all": table["model_vs_all"],
+            "ceiling": table["ceiling"],
+            "model against half": table["model_vs_half"],
+            "half against half": table["half_vs_half"],
+            "worth in raters": intervals(table, "worth", 1),
+        }
+    ).reset_index()
