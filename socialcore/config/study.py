@@ -22,14 +22,16 @@ class Columns(Settings):
     """The column that names each row's trait."""
     rating: str | None = None
     """The column that holds each row's rating."""
-    ignore: list[str] = []
+    ignore: list[str] = Field(default=[])
     """Columns to pass over."""
 
 
 class Screening(Settings):
     """Reasons to drop a rater. Each is off unless it is set."""
 
-    attention: dict[str, float | str] = {}
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    attention: dict[str, float | bool | str] = Field(default={})
     """Checks (a column, face or trait), each with its right answer or the column that holds it."""
     same_answer: bool = False
     """Drop raters who gave one answer throughout five or more ratings."""
@@ -52,7 +54,7 @@ class TableSettings(Settings):
     """The text encoding, such as cp1252 or utf-16."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where numbers such as 1,234 leave doubt."""
-    missing: list[str] = []
+    missing: list[str] = Field(default=[])
     """Further codes for a missing rating, such as -99."""
     scale: tuple[float, float] | None = None
     """The lowest and highest possible rating. A rating outside them is an error."""
@@ -60,6 +62,10 @@ class TableSettings(Settings):
     """The trait's name, for a table of one trait that does not name it."""
     traits: list[str] | None = Field(default=None, min_length=1)
     """The traits to keep. By default, all."""
+    select: dict[str, str | bool] = Field(default={})
+    """Read only the rows where each of these columns has this value, such as `task: rating`."""
+    keep_unfinished: bool = False
+    """For Qualtrics: keep the answers of raters who did not finish."""
     questions: Path | None = None
     """For Qualtrics: a table that maps the export's columns to faces and traits."""
     identity: str | None = None
@@ -68,6 +74,10 @@ class TableSettings(Settings):
     """Reasons to drop a rater."""
     adjust_leniency: bool = False
     """Correct the means for how high or low each rater tends to rate."""
+
+    @property
+    def needs_raters(self) -> bool:
+        return self.adjust_leniency or self.screening != Screening()
 
     @model_validator(mode="after")
     def _scale_rises(self) -> Self:
@@ -85,11 +95,13 @@ class StudySettings(TableSettings):
     """The rating table: CSV, TSV, xlsx, a zip of one, or a folder with a file a participant."""
     trials: Path | None = None
     """The single ratings behind a table of means, used to measure the raters' reliability."""
+    trials_sheet: str | None = None
+    """The sheet of `trials`, or the file inside its zip."""
     source: Source | None = None
     """A known study, which presets the other keys."""
     folder: Path | None = None
     """Where a known study's files are. By default, $SOCIALCORE_DATA/<source>."""
-    exclude: list[str] = []
+    exclude: list[str] = Field(default=[])
     """Face ids to leave out. Quote those with leading zeros."""
     groups: Path | None = None
     """A table of face ids and covariates, such as sex or age, to break the scores down by."""

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from socialcore.arrays import Mask
 from socialcore.config.study import TableSettings
@@ -12,7 +14,8 @@ from socialcore.errors import SocialcoreError
 from socialcore.studies.cells import read_numbers
 from socialcore.studies.table import Table, categorical
 
-Labels = pd.Categorical | list[str] | None
+ROLES = ["face", "trait", "rater"]
+Labels: TypeAlias = pd.Categorical | list[str] | None
 """A label for each row (categorical) or for each column (list)."""
 
 
@@ -25,10 +28,8 @@ class Answers:
     identities: dict[str, str] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     """Another name that a face's image may have."""
-    failed: dict[str, str] = field(default_factory=dict)
-    """The raters who failed an attention check, and why."""
-    checked: set[str] = field(default_factory=set)
-    """The attention checks that were found among the columns."""
+    failures: dict[str, list[str]] = field(default_factory=dict)
+    """Each attention check that was found, with the raters who failed it."""
 
 
 def gather(
@@ -51,8 +52,9 @@ def gather(
             continue
         answers[role] = categorical(labels)[column] if isinstance(labels, list) else labels[row]
         if (unnamed := answers[role].isna()).any():
+            first = row[unnamed][0]
             raise SocialcoreError(
-                f"{table.source}, row {table.lines[row[unnamed][0]]} has a rating but no {role}. "
+                f"{table.origin(first)}, row {table.lines[first]} has a rating but no {role}. "
                 "Fill it in (merged cells count as empty), or delete the row."
             )
     repeated = False if repeat is None else repeat[row]
@@ -70,3 +72,11 @@ def having(labels: pd.Categorical | pd.Series, test: Callable[[str], bool]) -> M
     """Where the label passes `test`, which is asked once for each distinct label."""
     values = pd.Categorical(labels)
     return np.asarray(np.array([*map(test, values.categories), False], dtype=bool)[values.codes])
+
+
+def joined(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Several `Answers.rows` as one."""
+    labels = {role: union_categoricals([part[role] for part in parts]) for role in ROLES}
+    return pd.concat([part.drop(columns=ROLES) for part in parts], ignore_index=True).assign(
+        **labels
+    )

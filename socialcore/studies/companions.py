@@ -60,7 +60,9 @@ def read_trials(
     trials = ratings.trials
     if settings.trials:
         shared = settings.model_dump(include={"encoding", "missing", "scale", "trait"})
-        trials = read_ratings(settings.trials, TableSettings(**shared)).trials
+        trials = read_ratings(
+            settings.trials, TableSettings(**shared, sheet=settings.trials_sheet)
+        ).trials
     trials = trials.assign(
         face=_among(trials["face"], list(means.index)),
         trait=_among(trials["trait"], list(means.columns)),

@@ -3,10 +3,29 @@
 from pathlib import Path
 
 from socialcore.config.study import TableSettings
+from socialcore.errors import SocialcoreError
+from socialcore.studies import jspsych, names, published, qualtrics
 from socialcore.studies.answers import Answers
 from socialcore.studies.plain import read_plain
-from socialcore.studies.sheets import read_table
+from socialcore.studies.sheets import read_tables
 
 
 def read_answers(path: Path, settings: TableSettings) -> Answers:
-    return read_plain(read_table(path, settings), settings)
+    tables = read_tables(path, settings)
+    others = [name for name, table in tables.items() if not jspsych.is_export(table)]
+    if not others or (len(tables) > 1 and settings.layout == "trials"):
+        return jspsych.read_participants(str(path), tables, settings)
+    if len(tables) > 1:
+        raise SocialcoreError(
+            f"{path} holds several tables, and these are not from jsPsych: "
+            f"{names.listing(others)}. Move them away, name one file (in a zip, with `sheet`), or "
+            "set `layout: trials` if each file holds one participant's ratings."
+        )
+    (table,) = tables.values()
+    if settings.questions or qualtrics.is_export(table):
+        return qualtrics.read_export(table, settings)
+    if published.is_us10k(table):
+        return published.read_us10k(table, settings)
+    if published.is_chicago(table):
+        return published.read_chicago(table, settings)
+    return read_plain(table, settings)

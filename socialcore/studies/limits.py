@@ -5,6 +5,7 @@ from socialcore.errors import SocialcoreError
 MAX_BYTES = 2_000_000_000  # of a file, a folder of files, or what a zip or workbook unpacks to
 MAX_RATINGS = 20_000_000
 MAX_CELLS = 200_000_000
+MAX_JSON = 200_000_000
 MAX_LINE = 20_000_000
 
 

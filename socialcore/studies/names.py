@@ -20,10 +20,11 @@ FACE = _spellings(
 )
 RATER = _spellings(
     "rater participant subject subj sub respondent observer judge worker annotator ppt", "id code"
-) + _spellings("responseid prolificpid prolificid pid userid")
+) + _spellings("responseid prolificpid prolificid pid userid runid")
 TRAIT = _spellings("trait attribute dimension question adjective variable", "name")
 RATING = _spellings("rating response score value answer judgment judgement resp")
 REPEAT = _spellings("repeat isrepeat repeated ratingtype")
+YES = ("true", "yes", "1")
 KNOWN = frozenset(FACE + RATER + TRAIT + RATING)
 
 _CHECK = r"catch(ans\w*|\d+)?|attn\d*|imc\d*|(attention|attn) ?check\w*|attention( \d+|\d+)?$"

@@ -10,10 +10,11 @@ from socialcore.arrays import Mask
 from socialcore.config.study import TableSettings
 from socialcore.errors import SocialcoreError
 from socialcore.studies import names
-from socialcore.studies.answers import Answers, gather, having
+from socialcore.studies.answers import Answers, gather
 from socialcore.studies.cells import has_numbers, numeral
 from socialcore.studies.roles import Roles, find_roles, free_columns
-from socialcore.studies.screening import check_columns
+from socialcore.studies.screening import check_table
+from socialcore.studies.selection import only_ratings
 from socialcore.studies.table import Table, categorical
 
 _RATER_DETAILS = ("age", "sex", "gender", "race", "ethnicity", "education", "country", "sexpref")
@@ -21,32 +22,31 @@ _RATER_DETAILS = ("age", "sex", "gender", "race", "ethnicity", "education", "cou
 
 def read_plain(table: Table, settings: TableSettings) -> Answers:
     roles = find_roles(table, settings)
-    table, notes = _without_summaries(table, roles.rater if roles.face is None else roles.face)
-    raters = None if roles.rater is None else table.labels(roles.rater)
+    label = roles.rater if roles.face is None else roles.face
+    table = table.without(table.passing(label or 0, names.is_summary), "totals or means")
+    answered = (
+        roles.rating if roles.rating is not None else next(iter(table.named(*names.RATING)), None)
+    )
+    failures, checks = check_table(table, _raters(table, roles), answered, settings)
+    table = only_ratings(table.without(checks, "attention checks"), settings)
+    raters = _raters(table, roles)
     if roles.face is None:
-        if raters is None:
-            raters = categorical([f"row {line}" for line in table.lines])
         answers = _face_columns(table, roles, raters, settings)
     else:
         answers = _face_rows(table, roles, roles.face, raters, settings)
         answers.identities = _identities(table, roles.face, roles.identity)
-    answers.notes[:0] = notes
-    check_columns(answers, table, raters, settings)
+    answers.notes[:0], answers.failures = table.notes, failures
     return answers
 
 
-def _without_summaries(table: Table, column: int | None) -> tuple[Table, list[str]]:
-    summary = having(table.labels(column or 0), names.is_summary)
-    if not summary.any():
-        return table, []
-    note = (
-        f"Left out as a total or mean of the other rows: row {names.listing(table.lines[summary])}."
-    )
-    return table.keep(~summary), [note]
+def _raters(table: Table, roles: Roles) -> pd.Categorical | None:
+    if roles.rater is None and roles.face is None:
+        return categorical([f"row {line}" for line in table.lines])
+    return None if roles.rater is None else table.labels(roles.rater)
 
 
 def _face_columns(
-    table: Table, roles: Roles, raters: pd.Categorical, settings: TableSettings
+    table: Table, roles: Roles, raters: pd.Categorical | None, settings: TableSettings
 ) -> Answers:
     """A row a rater and a column a face, as in the London set."""
     details = table.named(*_RATER_DETAILS)
@@ -75,6 +75,7 @@ def _face_rows(
         return Answers(rows, notes=_unused(table, roles, columns))
     columns = [roles.rating] if roles.rating is not None else _traits(table, roles, settings)
     headers = [table.header[column] for column in columns]
+    headers = ["rating" if names.fold(header) == "rating" else header for header in headers]
     named = headers if trait is None else trait
     rows = gather(table, columns, settings, face=faces, trait=named, rater=raters, repeat=repeat)
     if settings.layout:
@@ -93,7 +94,7 @@ def _face_rows(
 def _repeats(table: Table, column: int | None) -> Mask | None:
     if column is None:
         return None
-    return having(table.labels(column), lambda t: names.fold(t) in ("repeat", "true", "yes", "1"))
+    return table.passing(column, lambda text: names.fold(text) in ("repeat", *names.YES))
 
 
 def _rater_columns(table: Table, roles: Roles, settings: TableSettings) -> list[int]:

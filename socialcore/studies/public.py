@@ -17,6 +17,8 @@ class Preset:
     obtain: str = ""
 
 
+# The download also holds a 49-face sample, with a workbook of the same name.
+_US10K = ("Full Attribute Scores/*/psychology-attributes.xlsx", "psychology-attributes.xlsx")
 PRESETS = {
     "demo": Preset(
         {"images": ("images",), "ratings": ("ratings.csv",), "groups": ("groups.csv",)},
@@ -57,11 +59,13 @@ PRESETS = {
     "us10k": Preset(
         {
             # The rated 2,222 come twice in the full download: by number and among the 10,168.
-            "images": ("Face Images", "10k US Adult Faces Database", "Annotations", "."),
-            "ratings": ("psychology-attributes.xlsx",),
+            "images": ("Images and Annotations", "Face Images", "."),
+            "ratings": _US10K,
+            "trials": _US10K,
         },
         {
             "title": "10k US Adult Faces",
+            "trials_sheet": "All Data",
             "scale": (1, 9),
             "citation": "Bainbridge, Isola and Oliva (2013), Journal of Experimental Psychology: "
             "General 142(4), doi 10.1037/a0033872",
@@ -118,13 +122,13 @@ def _preset_keys(source: str, given: dict[str, Any]) -> dict[str, Any]:
     by_depth = sorted(entries, key=lambda entry: (len(entry.parts), entry))
     keys = dict(preset.keys)
     for key, patterns in preset.files.items():
-        if key in given or (key == "trials" and "ratings" in given):
+        if key in given or (key == "trials" and ("ratings" in given or "sheet" in given)):
             continue
         fits = (entry for pattern in patterns for entry in by_depth if _fits(entry, pattern))
         if (found := next(fits, None)) is not None:
             keys[key] = folder / found
         elif key in _REQUIRED:
-            wanted = "images" if patterns[0] == "." else f"'{patterns[0]}'"
+            wanted = "images" if "." in patterns else f"'{patterns[-1]}'"
             raise SocialcoreError(
                 f"{keys['title']} is not in {folder}: no {wanted} there. {preset.obtain}, and "
                 "unpack it into that folder, or set the study's `folder` or $SOCIALCORE_DATA."

@@ -45,7 +45,7 @@ def read_ratings(path: Path, settings: TableSettings | None = None) -> Ratings:
         first_looks = rows.sort_values("repeat", kind="stable")
         rows["repeat"] |= first_looks.duplicated(["face", "trait", "rater"])
     rows, dropped = _screen(rows, answers, settings.screening, path)
-    spellings = defaultdict(list)
+    spellings: dict[str, list[str]] = defaultdict(list)
     for name in written:
         spellings[ids[name]] += filter(None, [names.as_path(name), answers.aliases.get(name)])
     return Ratings(
@@ -78,8 +78,7 @@ def face_ids(written: Iterable[str]) -> dict[str, str]:
 
 
 def _require_raters(answers: Answers, settings: TableSettings, path: Path) -> None:
-    wanted = settings.adjust_leniency or settings.screening != Screening()
-    if wanted and (answers.are_means or answers.rows["rater"].isna().any()):
+    if settings.needs_raters and (answers.are_means or answers.rows["rater"].isna().any()):
         raise SocialcoreError(
             f"{path} does not say who gave each rating, which `screening` and `adjust_leniency` "
             "need. Give single ratings and set `columns: rater`, or remove those keys."
@@ -125,8 +124,9 @@ def _choose_traits(rows: pd.DataFrame, settings: TableSettings, path: Path) -> p
 
 
 def _refuse_repeated_ids(rows: pd.DataFrame, path: Path) -> None:
-    places = rows.drop_duplicates(["face", "line"] if _is_wide(rows) else ["face", "trait", "line"])
-    twice = places.duplicated("face" if _is_wide(rows) else ["face", "trait"], keep=False)
+    keys = ["face"] if rows["line"].duplicated().any() else ["face", "trait"]  # a row a face?
+    places = rows.drop_duplicates([*keys, "line"])
+    twice = places.duplicated(keys, keep=False)
     if twice.any():
         face = places["face"][twice].iloc[0]
         lines = places["line"][twice & (places["face"] == face)]
@@ -137,17 +137,15 @@ def _refuse_repeated_ids(rows: pd.DataFrame, path: Path) -> None:
         )
 
 
-def _is_wide(rows: pd.DataFrame) -> bool:
-    return bool(rows["line"].duplicated().any())
-
-
 def _screen(
     rows: pd.DataFrame, answers: Answers, screening: Screening, path: Path
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     if screening == Screening():
         return rows, {}
     raters = set(rows["rater"].unique())
-    reasons = careless_raters(rows, screening) | answers.failed
+    reasons = careless_raters(rows, screening)
+    for check, failed in answers.failures.items():
+        reasons |= dict.fromkeys(failed, f"failed the attention check '{check}'")
     dropped = {r: reasons[r] for r in sorted(raters & set(reasons), key=names.natural)}
     if len(dropped) == len(raters):
         rater, reason = next(iter(dropped.items()))

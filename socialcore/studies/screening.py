@@ -15,50 +15,64 @@ MIN_EVIDENCE = 5  # ratings or repeats, below which a rater is not judged
 
 
 def canonical(answer: object) -> str:
-    """One spelling of an answer: `7`, `7.0` and `7 - Extremely` agree."""
-    value = number(str(answer))
+    """One spelling of an answer: `7`, `7.0` and `7 - Extremely` agree, as do `1` and `true`."""
+    value = number({"true": "1", "false": "0"}.get(str(answer).lower(), str(answer)))
     return names.fold(str(answer)) if np.isnan(value) else f"{value:g}"
 
 
-def check_columns(
-    answers: Answers, table: Table, raters: pd.Categorical | None, settings: TableSettings
-) -> None:
-    """Record who failed the attention checks that are columns. A blank is no failure."""
+def check_table(
+    table: Table, raters: pd.Categorical | None, rating: int | None, settings: TableSettings
+) -> tuple[dict[str, list[str]], Mask]:
+    """Who failed each attention check that is a column or labels some rows, and those rows.
 
-    def given(column: int) -> pd.Series:
-        cells = pd.Series(table.labels(column))
-        said = relabel(cells, lambda t: None if is_missing(t, settings) else canonical(t))
-        return pd.Series(said).astype(object)
-
+    A blank is no failure, since a rater may not have been asked.
+    """
+    failures, check_rows = {}, np.zeros(len(table), dtype=bool)
+    if raters is None:
+        return {}, check_rows
     for check, right in settings.screening.attention.items():
-        if raters is None or not table.named(check):
+        if table.named(check):
+            column, asked = table.column(check), np.ones(len(table), dtype=bool)
+        elif rating is not None and (asked := _labelled(table, check)).any():
+            column, check_rows = rating, check_rows | asked
+        else:
             continue
-        said = given(table.column(check))
-        in_column = isinstance(right, str) and table.named(right)
-        wanted = given(table.column(str(right))) if in_column else canonical(right)
-        wrong = said.notna() & pd.notna(wanted) & (said != wanted)
-        answers.checked.add(check)
-        for rater in raters[wrong.to_numpy()].dropna().unique():
-            answers.failed.setdefault(rater, f"failed the attention check '{check}'")
+        said, wanted = _answers(table, column, settings), canonical(right)
+        if isinstance(right, str) and table.named(right):
+            wanted = _answers(table, table.column(right), settings)
+        wrong = asked & said.notna() & pd.notna(wanted) & (said != wanted)
+        failures[check] = list(raters[wrong.to_numpy()].dropna().unique())
+    return failures, check_rows
+
+
+def _answers(table: Table, column: int, settings: TableSettings) -> pd.Series:
+    cells = pd.Series(table.labels(column))
+    said = relabel(cells, lambda text: None if is_missing(text, settings) else canonical(text))
+    return pd.Series(said).astype(object)
+
+
+def _labelled(table: Table, check: str) -> Mask:
+    """The rows that name the check in some cell. A number names one only as a face."""
+    name = names.bare(check)
+    columns = table.named(*names.FACE) if name.isdigit() else range(len(table.header))
+    cells = [table.passing(column, lambda text: names.bare(text) == name) for column in columns]
+    return np.asarray(np.any([np.zeros(len(table), dtype=bool), *cells], axis=0))
 
 
 def check_trials(answers: Answers, screening: Screening, source: object) -> None:
-    """Record who failed the checks that are faces or traits, and take those trials out."""
-    rows = answers.rows
-    is_check = np.zeros(len(rows), dtype=bool)
+    """Record who failed the other checks, which are faces or traits, and take those out."""
     for check, right in screening.attention.items():
-        if check in answers.checked:
+        if check in answers.failures:
             continue
+        rows = answers.rows
         asked = _called(rows["face"], check) | _called(rows["trait"], check)
         if not asked.any() or np.isnan(number(str(right))):
             raise SocialcoreError(
-                f"{source}: the attention check '{check}' is not a column, nor a face or trait "
-                "with a numeric answer. Correct it under `screening: attention`."
+                f"{source}: the attention check '{check}' is not a column, a label of some rows, "
+                "or a face with a numeric answer. Correct it under `screening: attention`."
             )
-        for rater in rows["rater"][asked & (rows["rating"] != number(str(right)))].unique():
-            answers.failed.setdefault(rater, f"failed the attention check '{check}'")
-        is_check |= asked
-    answers.rows = rows[~is_check]
+        wrong = asked & (rows["rating"] != number(str(right)))
+        answers.failures[check], answers.rows = list(rows["rater"][wrong].unique()), rows[~asked]
 
 
 def _called(labels: pd.Series, name: str) -> Mask:

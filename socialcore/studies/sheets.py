@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -15,7 +16,7 @@ from socialcore.errors import SocialcoreError
 from socialcore.progress import track
 from socialcore.studies import limits, names
 from socialcore.studies.locate import is_clutter, list_files
-from socialcore.studies.table import HEAD_ROWS, Row, Table, from_rows
+from socialcore.studies.table import HEAD_ROWS, Row, Table, from_records, from_rows
 
 WORKBOOKS = (".xlsx", ".xlsm")
 TABLES = (".csv", ".tsv", ".txt", ".json", *WORKBOOKS)
@@ -28,7 +29,7 @@ def read_tables(path: Path, settings: TableSettings) -> dict[str, Table]:
         raise SocialcoreError(f"{path} does not exist (looked from {Path.cwd()}).")
     files = [path]
     if path.is_dir():
-        files = [file for file in list_files(path) if file.suffix.lower() in TABLES]
+        files = [file for file in list_files(path) if _is_table(file.name)]
     size = sum(file.stat().st_size for file in files)
     limits.refuse_above(limits.MAX_BYTES, size, "bytes", path)
     tables = {}
@@ -69,11 +70,7 @@ def open_zip(stream: IO[bytes], source: str) -> Iterator[zipfile.ZipFile]:
 
 def _read_zip(path: Path, settings: TableSettings) -> dict[str, Table]:
     with path.open("rb") as stream, open_zip(stream, str(path)) as archive:
-        members = sorted(
-            name
-            for name in archive.namelist()
-            if name.lower().endswith(TABLES) and not any(map(is_clutter, name.split("/")))
-        )
+        members = sorted(filter(_is_table, archive.namelist()))
         if chosen := [m for m in members if settings.sheet in (m, PurePosixPath(m).name)]:
             members, settings = chosen, settings.model_copy(update={"sheet": None})
         elif settings.sheet and not any(m.lower().endswith(WORKBOOKS) for m in members):
@@ -101,12 +98,39 @@ def _read_stream(stream: IO[bytes], source: str, settings: TableSettings) -> Tab
     try:
         with io.TextIOWrapper(stream, encoding=settings.encoding, newline="") as text:
             if suffix == ".json":
-                from socialcore.studies.jspsych import json_rows
-
-                return from_rows(source, json_rows(text, source), expected)
+                return _read_json(text, source)
             return _read_text(_lines(text, source), source, expected)
     except (UnicodeError, LookupError) as error:
         raise _not_text(source, settings.encoding) from error
+
+
+def _read_json(text: IO[str], source: str) -> Table:
+    """A list of objects, one a row, as jsPsych saves its trials."""
+    content = text.read(limits.MAX_JSON + 1)
+    limits.refuse_above(limits.MAX_JSON, len(content), "characters of JSON", source)
+    try:
+        rows = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise SocialcoreError(f"{source} is not valid JSON ({error}). Is it cut short?") from error
+    rows = rows.get("trials") if isinstance(rows, dict) else rows
+    if not isinstance(rows, list) or not any(rows) or not all(isinstance(r, dict) for r in rows):
+        raise SocialcoreError(f"{source} is not a list of trials. Move it, or save it as CSV.")
+    cells = ({name: as_text(value) for name, value in row.items()} for row in rows)
+    return from_records(source, [(source, line, row) for line, row in enumerate(cells, 1)])
+
+
+def as_text(value: object) -> str:
+    """A JSON value as a CSV would hold it."""
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+
+
+def _is_table(name: str) -> bool:
+    parts = name.lower().split("/")
+    return (
+        name.lower().endswith(TABLES)
+        and not any(map(is_clutter, parts))
+        and not parts[-1].startswith(("readme", "licen"))
+    )
 
 
 def _not_text(source: str, encoding: str) -> SocialcoreError:

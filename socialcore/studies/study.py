@@ -35,6 +35,9 @@ class Study:
 
 def load_study(settings: StudySettings) -> Study:
     images, path, settings = resolve(settings)
+    if settings.trials and settings.needs_raters:  # the means must then come from the trials
+        path, swapped = settings.trials, {"sheet": settings.trials_sheet, "trials": None}
+        settings = settings.model_copy(update=swapped)
     ratings = read_ratings(path, settings)
     files = [image.relative_to(images).as_posix() for image in list_images(images)]
     matches = _matches(ratings, files, settings)

@@ -1,8 +1,7 @@
 """A sheet of text under a header, which knows where each cell came from."""
 
-from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 
@@ -27,6 +26,8 @@ class Table:
     codes: Indices  # (rows, columns), into texts
     lines: Indices  # (rows,), as a spreadsheet numbers them
     delimiter: str = ""
+    origins: Indices | None = None  # (rows,), each row's file, in a table made of several
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -60,10 +61,27 @@ class Table:
         return [self.texts[code] for code in self.codes[row]]
 
     def keep(self, rows: Mask) -> "Table":
-        return self if rows.all() else replace(self, codes=self.codes[rows], lines=self.lines[rows])
+        origins = None if self.origins is None else self.origins[rows]
+        return replace(self, codes=self.codes[rows], lines=self.lines[rows], origins=origins)
+
+    def without(self, rows: Mask, reason: str) -> "Table":
+        """Leave rows out, and note how many."""
+        if not rows.any():
+            return self
+        note = f"Rows left out as {reason}: {rows.sum():,}."
+        return replace(self.keep(~rows), notes=(*self.notes, note))
+
+    def passing(self, column: int, test: Callable[[str], bool]) -> Mask:
+        """The rows whose cell passes `test`, which is asked once for each distinct text."""
+        codes = self.codes[:, column]
+        return np.isin(codes, [code for code in pd.unique(codes) if test(self.texts[code])])
+
+    def origin(self, row: int) -> str:
+        return self.source if self.origins is None else str(self.origins[row])
 
     def where(self, row: int, column: int) -> str:
-        return f"{self.source}, row {self.lines[row]}, column '{self.header[column] or column + 1}'"
+        name = self.header[column] or column + 1
+        return f"{self.origin(row)}, row {self.lines[row]}, column '{name}'"
 
 
 def categorical(labels: Sequence[str | None]) -> pd.Categorical:
@@ -91,14 +109,30 @@ def from_rows(
     header, first = head[start], start + 1
     if _is_label_line(header):
         header, first = ["face", "rating"], start
-    texts, codes = _encode(source, chain([header], head[first:], rows), len(header), first)
+    short: list[int] = []
+    fitted = _fitted(chain([header], head[first:], rows), header, source, first, short)
+    texts, codes = _encode(fitted, len(header))
     # Files that were joined end to end repeat their header.
     kept = codes.any(axis=1) & (codes != codes[0]).any(axis=1)
     lines = np.arange(first, first + len(codes))
     table = Table(source, list(header), texts, codes, lines, delimiter).keep(kept)
     if not len(table):
         raise SocialcoreError(f"{source} has a header but no rows under it.")
+    if short and delimiter:
+        note = f"{source}: row {names.listing(short)} has too few cells. Check that none is lost."
+        return replace(table, notes=(note,))
     return table
+
+
+def from_records(source: str, records: Sequence[tuple[str, int, Mapping[str, str]]]) -> Table:
+    """One table of rows from anywhere, each given as its file, its row there, and its cells."""
+    header = list(dict.fromkeys(name for *_, cells in records for name in cells))
+    limits.refuse_above(limits.MAX_CELLS, len(records) * len(header), "cells", source)
+    rows = ([cells.get(name, "") for name in header] for *_, cells in records)
+    texts, codes = _encode(rows, len(header))
+    origins = np.array([origin for origin, *_ in records], dtype=object)
+    lines = np.array([line for _, line, _ in records])
+    return Table(source, header, texts, codes, lines, origins=origins)
 
 
 def find_header(head: Sequence[Row], expected: Iterable[str] = ()) -> int | None:
@@ -107,14 +141,12 @@ def find_header(head: Sequence[Row], expected: Iterable[str] = ()) -> int | None
     filled = [sum(map(bool, row)) for row in head]
     if max(filled, default=0) < 2:
         return None
-    full = next(i for i, row in enumerate(head) if filled[i] + (row[:1] == [""]) >= max(filled) > 0)
-    marked = [
-        i
-        for i, row in enumerate(head[: full + 2])
-        if filled[i] >= 2 and any(names.squash(cell) in known for cell in row)
-    ]
+    full = next(i for i, row in enumerate(head) if filled[i] + (row[:1] == [""]) >= max(filled))
     # A row of codes may stand above the labels, as in Chicago's workbook.
-    return max(marked, key=lambda i: filled[i]) if marked else full
+    labels_below = not any(cell[:1].isdigit() for row in head[full + 1 : full + 2] for cell in row)
+    keys = [{names.squash(cell) for cell in row} for row in head[: full + 1 + labels_below]]
+    marked = [i for i, row in enumerate(keys) if 2 * filled[i] > max(2, *filled) and row & known]
+    return max(marked, key=lambda i: (bool(keys[i] & set(names.FACE)), filled[i]), default=full)
 
 
 def _is_label_line(row: Row) -> bool:
@@ -122,24 +154,31 @@ def _is_label_line(row: Row) -> bool:
     return len(row) == 2 and names.is_image(row[0]) and row[1][:1] in set("-0123456789")
 
 
-def _encode(source: str, rows: Iterable[Row], width: int, first: int) -> tuple[list[str], Indices]:
-    seen: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
-    codes, code_of = array("i"), seen.__getitem__
+def _fitted(
+    rows: Iterable[Row], header: Row, source: str, first: int, short: list[int]
+) -> Iterator[Row]:
+    """The rows at the header's width. The numbers of those that fall short go into `short`."""
+    width = len(header)
+    named = max(i + 1 for i, name in enumerate(header) if name)
     most = min(limits.MAX_RATINGS, limits.MAX_CELLS // width)
-    for number, row in enumerate(rows):
-        if len(row) != width:
-            row = _fit(row, width, f"{source}, row {first + number}")
-        if number > most:
-            limits.refuse_above(most, number, f"rows of {width} columns", source)
-        codes.extend(map(code_of, row))
+    for line, row in enumerate(rows, first):
+        if line - first > most:
+            limits.refuse_above(most, line - first, f"rows of {width} columns", source)
+        if len(row) == width:
+            yield row
+            continue
+        if any(map(tidy, row[width:])):
+            raise SocialcoreError(
+                f"{source}, row {line} has {len(row)} cells under a header of {width}. Give every "
+                "column a name, and quote cells that hold the separator, such as a decimal comma."
+            )
+        if 1 < len(row) < named and any(row):
+            short.append(line)
+        yield [*row[:width], *[""] * (width - len(row))]
+
+
+def _encode(rows: Iterable[Row], width: int) -> tuple[list[str], Indices]:
+    seen: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+    codes = np.fromiter(map(seen.__getitem__, chain.from_iterable(rows)), dtype=np.int32)
     merged, texts = pd.factorize(np.array([tidy(text) for text in seen], dtype=object))
-    return list(texts), merged.astype(np.int32)[np.frombuffer(codes, np.int32)].reshape(-1, width)
-
-
-def _fit(row: Row, width: int, where: str) -> Row:
-    if any(map(tidy, row[width:])):
-        raise SocialcoreError(
-            f"{where} has {len(row)} cells under a header of {width}. Give every column a name, "
-            "and put quotes around cells that contain the separator, such as decimal commas."
-        )
-    return [*row[:width], *[""] * (width - len(row))]
+    return list(texts), merged.astype(np.int32)[codes].reshape(-1, width)
