@@ -3,7 +3,7 @@
 A gap in the ratings splits exactly into slope × the gap in the predictions, plus the residual at a
 given prediction. The first part is what the model learned from the raters, and the second is its
 own error. Errors at a given *rating* would not do: every regression shrinks toward the mean, so a
-group that is rated high would seem under-predicted by a model that treats all faces alike.
+group that is rated high would seem under-predicted even by the best possible model.
 """
 
 import numpy as np

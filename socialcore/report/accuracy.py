@@ -108,7 +108,7 @@ def _splits(results: Results) -> Panel | None:
         return None
     figure, _ = by_trait(results.traits, series, "r on the test faces")
     caption = (
-        "The paper's own measure: the mean r on the test faces of repeated random splits, give or "
+        "Song et al.'s measure: the mean r on the test faces of repeated random splits, give or "
         "take one standard deviation. It trains on fewer faces, so it tends to run lower. The "
         "splits overlap, so their spread is no standard error. (metrics.csv)"
     )

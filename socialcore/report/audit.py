@@ -35,8 +35,8 @@ def groups(results: Results) -> Section:
         return Section(
             TITLE,
             "The study has no table of groups, such as age or sex, so nothing here shows whether "
-            "the raters or the model treat groups alike. Name one in the study's `groups` to get "
-            "that audit.",
+            "the raters or the model treat groups alike. To get that audit, give the study "
+            "a groups table in the config.",
         )
     audit = audit.assign(name=audit["covariate"] + ": " + audit["group"])
     if len(results.traits) <= MOST_TRAITS_DRAWN_APART:
@@ -47,8 +47,9 @@ def groups(results: Results) -> Section:
         f"Each group is set against all other faces, for {results.headline}. The gap in ratings is "
         "the raters' doing, bias included, and the gap in predictions is how much of it the model "
         "repeats. The residual at a given prediction is the model's own error: above zero, the "
-        "group's faces are rated higher than other faces with the same prediction. Unlike an error "
-        "at a given rating, it is not produced by plain shrinkage toward the mean. A residual of "
+        "group's faces are rated higher than other faces with the same prediction. It shows what "
+        "the model misses about a group, and shrinking predictions toward the mean leaves it as it "
+        "is. A residual of "
         "zero means that the model is true to its raters, not that it is fair.",
         f"A group is too small to judge when it, or the rest, has fewer than "
         f"{results.settings.minimum_group} people, and below {FEWEST_PEOPLE} it is only counted. "

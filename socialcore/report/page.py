@@ -62,8 +62,13 @@ def _shown_width(png: bytes) -> int:
 def _cells(table: pd.DataFrame) -> tuple[list[str], list[tuple[str, ...]]]:
     """Each column's class, and the rows as text."""
     columns = [[_cell(value) for value in column.tolist()] for _, column in table.items()]
-    kinds = ["number" if all(map(_FIGURES.fullmatch, column)) else "text" for column in columns]
-    return kinds, list(zip(*columns, strict=True))
+    return [_kind(column) for column in columns], list(zip(*columns, strict=True))
+
+
+def _kind(column: list[str]) -> str:
+    if all(map(_FIGURES.fullmatch, column)):
+        return "number"
+    return "prose" if max(map(len, column)) > 32 else "text"
 
 
 def _cell(value: object) -> str:

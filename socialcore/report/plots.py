@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from socialcore.arrays import Floats
 from socialcore.report.style import DIVERGING, FAINT, GREY, INK, WIDTH, new_figure
@@ -15,6 +16,12 @@ from socialcore.report.style import DIVERGING, FAINT, GREY, INK, WIDTH, new_figu
 LONGEST_LABEL = 32
 LEVEL = "_"
 """The marker of a reference level, such as the ceiling."""
+_SIDES = (
+    ((4, 0), "left", "center"),
+    ((-4, 0), "right", "center"),
+    ((0, 3), "center", "bottom"),
+    ((0, -3), "center", "top"),
+)
 
 
 @dataclass(frozen=True)
@@ -98,7 +105,24 @@ def draw_rows(axes: Any, series: Sequence[Dots], trait: str) -> None:
         axes.plot(value, row, marker, color=dots.colour, **shape)
     axes.set_yticks(range(len(series)), [short(dots.label, 48) for dots in series])
     axes.set_ylim(len(series) - 0.4, -0.6)
+    axes.locator_params(axis="x", nbins=6)
     axes.grid(True)
+
+
+def name_points(axes: Any, x: pd.Series, y: pd.Series) -> None:
+    """Write each point's index beside it, on the first side where it covers nothing."""
+    axes.figure.draw_without_rendering()
+    centres = axes.transData.transform(np.column_stack([x, y]))
+    taken = [Bbox([centre - 4, centre + 4]) for centre in centres]
+    for name in x.index:
+        for offset, across, up in _SIDES:
+            placing = {"textcoords": "offset points", "ha": across, "va": up, "in_layout": False}
+            label = axes.annotate(short(name, 20), (x[name], y[name]), offset, size=7.5, **placing)
+            box = label.get_window_extent()
+            if not box.count_overlaps(taken):
+                taken.append(box)
+                break
+            label.remove()
 
 
 def mark_zero(axes: Any) -> None:

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
-from matplotlib.transforms import Bbox
 
 from socialcore.analysis.traits import components_for
-from socialcore.report.plots import LEVEL, Dots, by_trait, draw_heat, short
+from socialcore.report.plots import LEVEL, Dots, by_trait, draw_heat, name_points, short
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, GREY, INK, WIDTH, new_figure, to_png
@@ -85,25 +84,18 @@ def _agreement_table(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _against_consensus(results: Results) -> Panel:
-    x = results.consistency["split_half"]
-    y = results.of_fit("accuracy")["pearson"].reindex(x.index)
-    figure, axes = new_figure(WIDTH * 0.8, 5.2)
+    x, y = (
+        results.consistency["split_half"]
+        .dropna()
+        .align(results.of_fit("accuracy")["pearson"].dropna(), join="inner")
+    )
+    figure, axes = new_figure(WIDTH, 6.0) if len(x) > 12 else new_figure(WIDTH * 0.7, 4.0)
     ends = [min(x.min(), y.min()), 1]
     axes.plot(ends, ends, color=GREY, lw=0.8)
     axes.plot(x, y, "o", ms=5)
     axes.set(xlabel="raters, half against half", ylabel=f"r of {short(results.headline)}")
-    axes.margins(0.1)
-    figure.draw_without_rendering()
-    taken: list[Bbox] = []
-    for trait in y.dropna().sort_values().index:
-        label = axes.annotate(
-            short(trait, 20), (x[trait], y[trait]), (5, -2), textcoords="offset points", size=7.5
-        )
-        box = label.get_window_extent()
-        if box.count_overlaps(taken):
-            label.remove()
-        else:
-            taken.append(box)
+    axes.margins(0.08, 0.05)
+    name_points(axes, x, y)
     caption = (
         "Each dot is a trait, named where there is room. Where raters agree, a model has more to "
         "learn; a trait far below the line is one that people see alike and the model misses. "
@@ -169,7 +161,7 @@ def model_and_people(results: Results) -> Section:
     traits = [trait for trait in results.traits if trait in table.index]
     model, people = table["model_vs_half"], table["half_vs_half"]
     text = (
-        "The paper sets the model against all raters beside one half of the raters against the "
+        "Song et al. set the model against all raters beside one half of the raters against the "
         "other. That flatters the model, whose target is then the less noisy one. Given the same "
         f"target, one half of the raters, {results.headline} reaches r = {number(model.mean(), 3)} "
         f"and the other half {number(people.mean(), 3)}"
@@ -177,7 +169,7 @@ def model_and_people(results: Results) -> Section:
     if len(table) > 1:
         text += (
             f" on average. The model is ahead on {(model > people).sum()} of {len(table)} traits; "
-            f"the paper's comparison would say {(table['model_vs_all'] > people).sum()}"
+            f"their comparison would say {(table['model_vs_all'] > people).sum()}"
         )
     series = [
         Dots("model against all raters", table["model_vs_all"], COLOURS[4], "^"),
@@ -187,11 +179,15 @@ def model_and_people(results: Results) -> Section:
     ]
     caption = (
         "Compare the black diamond with the orange dot, since they predict the same thing. The "
-        "blue triangle is the paper's figure for the model, and belongs beside the ceiling. "
+        "blue triangle is the flattering figure, and belongs beside the ceiling. "
         "(analysis/people.csv)"
     )
     fair = Panel("A fair comparison", caption, to_png(by_trait(traits, series, "r")[0]))
-    panels = [fair, _worth(table)] if table["worth"].notna().any() else [fair]
+    panels, worth = [fair], table["worth"].dropna()
+    if len(worth):
+        panels.append(_worth(table))
+        typical = " for the median trait" if len(worth) > 1 else ""
+        text += f". The model is worth {number(worth.median(), 1)} raters{typical}"
     tables = {f"{results.headline} and the raters": _people_table(table.loc[traits])}
     return Section(title, paragraphs(text + ".", _without_worth(table)), panels, tables)
 
@@ -210,10 +206,13 @@ def _worth(table: pd.DataFrame) -> Panel:
     table = table.dropna(subset="worth").sort_values("worth", ascending=False)
     worth = table[["worth", "worth_low", "worth_high"]]
     top = 2 * max(table["raters_per_face"].max(), worth.where(np.isfinite(worth), 0).max(axis=None))
+    drawn, endless = worth.clip(0.1, top), np.isinf(worth["worth"])
     series = [
-        Dots.of("the model's worth", worth.clip(0.1, top), "worth", INK, "D"),
+        Dots.of("the model's worth", drawn[~endless], "worth", INK, "D"),
+        Dots.of("at the ceiling: no limit", drawn[endless], "worth", COLOURS[0], "^"),
         Dots("raters a face in this study", table["raters_per_face"], COLOURS[5], LEVEL),
     ]
+    series = [dots for dots in series if len(dots.values)]
     figure, axes = by_trait(list(table.index), series, "raters")
     axes.set(**{"yscale" if len(table) > 1 else "xscale": "log"})
     axis = axes.yaxis if len(table) > 1 else axes.xaxis
