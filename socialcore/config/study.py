@@ -1,13 +1,14 @@
 """One entry of the configuration's `studies`."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, WithJsonSchema, model_validator
 
 from socialcore.config.base import Settings
 
 Source = Literal["demo", "omi", "london", "us10k", "cfd", "scut"]
+Text = Annotated[str, WithJsonSchema({"type": ["string", "number"]})]  # YAML reads 12 as a number
 Layout = Literal["means", "trials", "face_columns", "rater_columns"]
 
 
@@ -48,13 +49,13 @@ class TableSettings(Settings):
     """A row a face (means), a row an answer (trials), a column a face, or a column a rater."""
     columns: Columns = Columns()
     """Which column is which."""
-    sheet: str | None = None
+    sheet: Text | None = None
     """The workbook's sheet, or the file inside a zip."""
     encoding: str = "utf-8-sig"
     """The text encoding, such as cp1252 or utf-16."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where numbers such as 1,234 leave doubt."""
-    missing: list[str] = Field(default=[])
+    missing: list[Text] = Field(default=[])
     """Further codes for a missing rating, such as -99."""
     scale: tuple[float, float] | None = None
     """The lowest and highest possible rating. A rating outside them is an error."""
@@ -62,7 +63,7 @@ class TableSettings(Settings):
     """The trait's name, for a table of one trait that does not name it."""
     traits: list[str] | None = Field(default=None, min_length=1)
     """The traits to keep. By default, all."""
-    select: dict[str, str | bool] = Field(default={})
+    select: dict[str, Text | bool] = Field(default={})
     """Read only the rows where each of these columns has this value, such as `task: rating`."""
     keep_unfinished: bool = False
     """For Qualtrics: keep the answers of raters who did not finish."""
@@ -101,7 +102,7 @@ class StudySettings(TableSettings):
     """A known study, which presets the other keys."""
     folder: Path | None = None
     """Where a known study's files are. By default, $SOCIALCORE_DATA/<source>."""
-    exclude: list[str] = Field(default=[])
+    exclude: list[Text] = Field(default=[])
     """Face ids to leave out. Quote those with leading zeros."""
     groups: Path | None = None
     """A table of face ids and covariates, such as sex or age, to break the scores down by."""

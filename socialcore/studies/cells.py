@@ -24,6 +24,7 @@ _PLAIN = re.compile(rf"'?({_NUMBER}(?:e[+-]?[0-9]+)?)")
 _CHOICES = (
     re.compile(rf"({_NUMBER})(?:\s*[-–—=:)]\s*|\.?\s+\(?|\(){_WORDS}"),  # 7 - Extremely
     re.compile(rf"{_WORDS}(?:\n\s*|\s[-–—=]\s+|\s\()({_NUMBER})\)?"),  # Extremely (7)
+    re.compile(rf"(?:not|very|extremely|strongly|somewhat|neither|neutral)[a-z ]*({_NUMBER})"),
 )
 # What a spreadsheet makes of 4.5 where the point separates day from month.
 _DATE = re.compile(r"\d+\W+(jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])\.?")

@@ -25,6 +25,7 @@ Record = tuple[str, int, Cells]  # a file, a row in it, and that row's cells
 # Headers for what is worked out here, which no experiment uses.
 _RATER, _FACE, _TRAIT, _ANSWER = "(participant's id)", "(face shown)", "(trait asked)", "response"
 _RESPONSES = ("response", "responses", "button_pressed", "key_press")  # the last three: version 6
+_ID_COLUMNS = ("face", "face_id", "image", "image_id", "photo", "picture", "stimulus_id")
 _BUILT_IN = ("internal_node_id", "plugin_version", "question_order", "view_history")
 _IMG = re.compile(r"""<img\b[^<>]*?\bsrc\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
 
@@ -109,7 +110,7 @@ def _ratings(table: Table, response: int, settings: TableSettings) -> Iterator[R
     """A record for each answer about a face."""
     chosen = settings.columns
     faces = [table.column(chosen.face)] if chosen.face else table.named(*names.FACE)
-    ids = faces if chosen.face else table.named("face", "face_id", "image_id", "stimulus_id")
+    ids = faces if chosen.face else table.named(*_ID_COLUMNS)
     traits = [table.column(chosen.trait)] if chosen.trait else table.named(*names.TRAIT)
     used = {*faces, *traits, response, *table.named(*_RESPONSES, *names.RATER, *chosen.ignore)}
     others = {h: c for c, h in enumerate(table.header) if c not in used and h not in _BUILT_IN}

@@ -17,7 +17,9 @@ class ImageIndex:
     def __init__(self, files: Iterable[str]) -> None:
         self._exact: dict[str, list[str]] = defaultdict(list)
         self._published: dict[str, list[str]] = defaultdict(list)
+        self._folders: set[str] = set()
         for file in files:
+            self._folders.update(names.fold(file).split("/")[:-1])
             for tail in _tails(names.fold(file)):
                 self._exact[tail].append(file)
                 self._exact[names.without_suffix(tail)].append(file)
@@ -30,6 +32,8 @@ class ImageIndex:
         for tail in _tails(name):
             if found := self._exact.get(tail) or self._exact.get(names.without_suffix(tail)):
                 return found
+            if "/" in tail and tail.partition("/")[0] in self._folders:
+                return []  # its own folder is here, so a namesake in another is not it
         stem = names.bare(name)
         digits = stem[1:] if re.match(r"x\d", stem) else stem  # R puts an X before a number
         return self._exact.get(digits) or self._published.get(digits, [])

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -24,6 +24,7 @@ RATER = _spellings(
 TRAIT = _spellings("trait attribute dimension question adjective variable", "name")
 RATING = _spellings("rating response score value answer judgment judgement resp")
 REPEAT = _spellings("repeat isrepeat repeated ratingtype")
+PERSONAL = _spellings("age sex gender race ethnicity education country sexpref")
 YES = ("true", "yes", "1")
 KNOWN = frozenset(FACE + RATER + TRAIT + RATING)
 
@@ -32,12 +33,12 @@ _DETAIL = re.compile(
     rf"^({_CHECK})\b|\bcatch\b|\bcheck$"
     # Who rated, and when
     r"|^(rater|participant|subject|subj|sub|respondent|worker|observer)s?\b"
-    r"|^(sub|subj|rater)(age|male|race|sex|gender)$|\b(id|ip|index|version|seed)$"
+    r"|^(sub|subj|rater)(age|male|race|sex|gender)$|\b(id|ip|index|order|version|seed)$"
     r"|^(trial|block|session|order|run|row|wave|batch|list|condition|group|set|fold|split)"
     r"( ?(n|no|nr|num|number|type|order|\d+))?$|^(face|image|stimulus|item) (no|nr|num|number)$"
     r"|\b(rt|timestamp|date|duration|latency|elapsed|ms|sec|seconds)\b|(^|\w )time$|^time\b"
-    r"|^(notes?|comments?|remarks?|year|progress|finished|consent|identity|person|x|no|nr)$"
-    r"|^unnamed\b"
+    r"|^(notes?|comments?|remarks?|year|progress|finished|consent|identity|person|no|nr)$"
+    r"|^unnamed\b|^(correct|accuracy|key|button)$"
     # Counts and spreads
     r"|^(n|num)\b|\bn$|^n(raters|ratings)$|^number ?of|\b(count|counts|votes|prop)\b"
     r"|\b(sd|std|stdev|se|sem|stderr|var|variance|ci|ci95|iqr|min|max)\b"
@@ -50,8 +51,9 @@ _NUMBERED_RATER = re.compile(r"(r|p|s|pp|rater|participant|subject|subj|sub|judg
 
 
 def fold(text: str) -> str:
-    """One spelling for all letter cases and Unicode forms."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold()).strip()
+    """One spelling for all letter cases, Unicode forms and kinds of space."""
+    folded = unicodedata.normalize("NFKD", text).casefold()
+    return " ".join(unicodedata.normalize("NFKC", folded).split())
 
 
 def squash(header: str) -> str:
@@ -66,7 +68,15 @@ def _words(header: str) -> str:
 
 def is_detail(header: str) -> bool:
     """Whether a column is a catch question, rater detail, count or measurement, by its name."""
-    return not _words(header) or bool(_DETAIL.search(_words(header)))
+    row_numbers = header in ("X", "...1")  # as R names them
+    return row_numbers or not _words(header) or bool(_DETAIL.search(_words(header)))
+
+
+def is_face(header: str) -> bool:
+    """Whether a header could be a face's id: an image's name, or a name with a number in it."""
+    timing = re.search(r"\b(rt|time|click|submit|unnamed)\b", _words(header))
+    numbered = bool(re.search(r"\d", header)) and header != "...1"
+    return is_image(header) or (numbered and not timing and not is_check(header))
 
 
 def is_check(name: str) -> bool:
@@ -118,10 +128,15 @@ def listing(names: Iterable[object], limit: int = 8) -> str:
     return ", ".join(shown[:limit]) + more
 
 
-def one_spelling(labels: Iterable[str]) -> dict[str, str]:
-    """Map labels that differ only in case or Unicode form to the first of them, composed."""
+def one_spelling(labels: Iterable[str], key: Callable[[str], str] = fold) -> dict[str, str]:
+    """Map labels with the same key to the first of them, composed and with plain spaces."""
     first: dict[str, str] = {}
     return {
-        label: first.setdefault(fold(label), unicodedata.normalize("NFC", label))
+        label: first.setdefault(key(label), " ".join(unicodedata.normalize("NFC", label).split()))
         for label in labels
     }
+
+
+def trait_key(trait: str) -> str:
+    """A trait typed on every row is the same one in any case, with or without a full stop."""
+    return fold(trait).rstrip(".")

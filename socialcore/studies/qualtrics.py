@@ -38,7 +38,7 @@ def read_export(table: Table, settings: TableSettings) -> Answers:
     questions = _read_questions(settings.questions, settings)
     mapped = _map_columns(table, questions, settings)
     named = settings.columns.rater
-    ids = [table.column(named)] if named else table.named("ResponseId")
+    ids = [table.column(named)] if named else table.named("ResponseId", *names.RATER)
     raters = table.labels(ids[0]) if ids else categorical([f"row {n}" for n in table.lines])
     faces, traits = ([pair[i] for pair in mapped.values()] for i in (0, 1))
     rows = gather(table, list(mapped), settings, face=faces, trait=traits, rater=raters)
@@ -115,7 +115,8 @@ def _read_questions(path: Path, settings: TableSettings) -> Questions:
                 f"{table.where(row, keys[0])} is empty or repeats an earlier row."
             )
         questions[key] = (cells[face[0]], cells[trait[0]] if trait else "")
-    return questions
+    spelling = names.one_spelling((trait for _, trait in questions.values()), names.trait_key)
+    return {key: (face, spelling[trait]) for key, (face, trait) in questions.items()}
 
 
 def _map_columns(

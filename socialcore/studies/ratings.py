@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import pandas as pd
@@ -22,7 +23,7 @@ class Ratings:
     means: pd.DataFrame
     """(faces, traits), indexed by face, both in the file's order."""
     trials: pd.DataFrame
-    """TRIAL_COLUMNS, after screening. Empty for a table of means."""
+    """TRIAL_COLUMNS, after screening. Empty where no face has two ratings of a trait."""
     spellings: dict[str, list[str]]
     """The names under which each face's image may be found, the most exact first."""
     identities: dict[str, str]
@@ -45,12 +46,13 @@ def read_ratings(path: Path, settings: TableSettings | None = None) -> Ratings:
         first_looks = rows.sort_values("repeat", kind="stable")
         rows["repeat"] |= first_looks.duplicated(["face", "trait", "rater"])
     rows, dropped = _screen(rows, answers, settings.screening, path)
+    rated_once = not rows.duplicated(["face", "trait"]).any()
     spellings: dict[str, list[str]] = defaultdict(list)
     for name in written:
         spellings[ids[name]] += filter(None, [names.as_path(name), answers.aliases.get(name)])
     return Ratings(
         means=_means(rows, settings.adjust_leniency, answers.notes),
-        trials=rows[TRIAL_COLUMNS].iloc[: 0 if answers.are_means else None],
+        trials=rows[TRIAL_COLUMNS].iloc[: 0 if rated_once else None],
         spellings=dict(spellings),
         identities={ids[name]: who for name, who in answers.identities.items() if name in ids},
         dropped_raters=dropped,
@@ -61,11 +63,10 @@ def read_ratings(path: Path, settings: TableSettings | None = None) -> Ratings:
 def face_ids(written: Iterable[str]) -> dict[str, str]:
     """Each name's id: without the folders and suffix that tell no two faces apart."""
     paths = {name: names.as_path(name) for name in written}
-    folders = [path.split("/")[:-1] for path in paths.values() if "/" in path]
-    shared = 0
-    while folders and all(f[shared:] and f[shared] == folders[0][shared] for f in folders):
-        shared += 1
-    short = {name: path.split("/", shared)[-1] for name, path in paths.items()}
+    images = {name: path for name, path in paths.items() if names.is_image(path) and "/" in path}
+    levels = zip(*(path.split("/")[:-1] for path in images.values()), strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    short = paths | {name: path.split("/", shared)[-1] for name, path in images.items()}
     files = defaultdict(set)
     for path in filter(names.is_image, short.values()):
         files[names.fold(names.without_suffix(path))].add(names.fold(path))
@@ -98,8 +99,6 @@ def _without_checks(answers: Answers, settings: TableSettings) -> pd.DataFrame:
 def _choose_traits(rows: pd.DataFrame, settings: TableSettings, path: Path) -> pd.DataFrame:
     if rows.empty:
         raise SocialcoreError(f"{path} holds no ratings: every rating cell is empty.")
-    spelling = names.one_spelling(rows["trait"].cat.categories)
-    rows = rows.assign(trait=relabel(rows["trait"], spelling.get))
     found = list(rows["trait"].unique())
     if settings.trait:
         if len(found) > 1:

@@ -1,6 +1,5 @@
 """Which columns of a table name the face, the rater, the trait and the rating."""
 
-import re
 from dataclasses import astuple, dataclass
 
 from socialcore.config.study import TableSettings
@@ -105,22 +104,16 @@ def _face(table: Table, named: list[int], rater: int | None, identity: int | Non
         return named[0]
     pool = named or range(len(table.header))
     if found := [column for column in pool if _holds_images(table, column)] or named:
+        if names.is_image(table.header[found[0]]):
+            raise _no_header(table)
         return _one(table, found, "face")
     filled = [column for column in range(len(table.header)) if table.distinct(column)]
     headers = [table.header[column] for column in filled]
     if rater is None and all(numeral(name) for name in headers[1:]) and not table.named("id"):
-        raise SocialcoreError(
-            f"{table.source} seems to have no header: its first row is {names.listing(headers)}. "
-            "Add a row that names the columns, such as `face,trustworthy`."
-        )
-    rated = [
-        table.header[column]
-        for column in filled
-        if not names.is_detail(table.header[column]) and has_numbers(table, column)
-    ]
-    if sum(map(_is_face_header, rated)) > max(1, len(rated) / 2):
+        raise _no_header(table)
+    if _headers_are_faces(table, filled, rater):
         return None
-    if rater is None:
+    if rater is None and not all(map(names.is_face, headers[1:])):
         if ids := table.named("id", "name"):
             return ids[0]
         if not headers[0] or not all(map(numeral, table.distinct(filled[0]))):
@@ -132,6 +125,24 @@ def _face(table: Table, named: list[int], rater: int | None, identity: int | Non
     )
 
 
-def _is_face_header(header: str) -> bool:
-    numbered = bool(re.search(r"\d", header)) and not names.is_numbered_rater(header)
-    return names.is_image(header) or numbered
+def _no_header(table: Table) -> SocialcoreError:
+    return SocialcoreError(
+        f"{table.source} seems to have no header: its first row is {names.listing(table.header)}. "
+        "Add a row that names the columns, such as `face,trustworthy`."
+    )
+
+
+def _headers_are_faces(table: Table, filled: list[int], rater: int | None) -> bool:
+    """Numbered headers could be traits or raters too, so something else must point to faces."""
+    headers = [table.header[column] for column in filled if has_numbers(table, column)]
+    faces = [header for header in headers if names.is_face(header)]
+    others = [h for h in headers if not (names.is_face(h) or names.is_detail(h))]
+    others = [header for header in others if names.squash(header) not in names.PERSONAL]
+    if len(faces) <= max(1, len(others)):
+        return False
+    if rater is not None or all(map(names.is_image, faces)):
+        return True
+    about_raters = any(names.squash(h).endswith(names.PERSONAL) for h in table.header)
+    unlabelled = len(faces) == len(filled)
+    many = len(faces) >= 20
+    return not all(map(names.is_numbered_rater, faces)) and (about_raters or unlabelled or many)

@@ -95,6 +95,7 @@ def _read_stream(stream: IO[bytes], source: str, settings: TableSettings) -> Tab
 
         with open_zip(stream, source):
             return read_sheet(stream, source, settings.sheet, expected)
+    _refuse_too_many_lines(stream, source)
     try:
         with io.TextIOWrapper(stream, encoding=settings.encoding, newline="") as text:
             if suffix == ".json":
@@ -102,6 +103,15 @@ def _read_stream(stream: IO[bytes], source: str, settings: TableSettings) -> Tab
             return _read_text(_lines(text, source), source, expected)
     except (UnicodeError, LookupError) as error:
         raise _not_text(source, settings.encoding) from error
+
+
+def _refuse_too_many_lines(stream: IO[bytes], source: str) -> None:
+    """Counting lines takes a moment, where parsing them would take a minute."""
+    lines = -HEAD_ROWS
+    while block := stream.read(1 << 22):
+        lines += block.count(b"\n")
+        limits.refuse_above(limits.MAX_RATINGS, lines, "rows", source)
+    stream.seek(0)
 
 
 def _read_json(text: IO[str], source: str) -> Table:

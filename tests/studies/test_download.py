@@ -1,0 +1,82 @@
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from socialcore.config.study import StudySettings
+from socialcore.errors import SocialcoreError
+from socialcore.steps import studies
+from socialcore.studies.download import download, omi_checksums
+
+BIG = bytes(range(256)) * 4096
+FILES = {"attribute_means.csv": b"stimulus,age\n1,30\n", "images/1.jpg": BIG}
+CHECKSUMS = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server, name = self.server, self.path[1:]
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.ranges else 0
+        server.asked.append((name, start))
+        if name not in server.files:
+            return self.send_error(404)
+        body = server.files[name][start:]
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[: server.cut_after])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files = {**FILES, "images/other.jpg": b"not rated"}
+        server.asked, server.cut_after, server.ranges = [], None, True
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_omi_is_fetched_once_and_without_the_other_images(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("SOCIALCORE_DATA", str(tmp_path))
+    monkeypatch.setattr(studies, "OMI_URL", server.url)
+    monkeypatch.setattr(studies, "omi_checksums", lambda: CHECKSUMS)
+    studies.fetch_study(StudySettings(source="omi"), tmp_path / "done")
+    assert {name: (tmp_path / "omi" / name).read_bytes() for name in FILES} == FILES
+    (tmp_path / "omi" / ".download.lock").unlink(missing_ok=True)
+    before = (tmp_path / "omi").stat().st_mtime_ns
+    studies.fetch_study(StudySettings(source="omi"), tmp_path / "again")
+    assert sorted(server.asked) == [(name, 0) for name in FILES]
+    assert (tmp_path / "omi").stat().st_mtime_ns == before
+    assert (tmp_path / "again").exists()
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+def test_a_broken_download_resumes(server, tmp_path, ranges):
+    server.cut_after = 1 << 17
+    with pytest.raises(SocialcoreError, match="Run again to resume"):
+        download(server.url, CHECKSUMS, tmp_path)
+    assert not (tmp_path / "images/1.jpg").exists()
+    server.asked, server.cut_after, server.ranges = [], None, ranges
+    download(server.url, CHECKSUMS, tmp_path)
+    assert server.asked == [("images/1.jpg", 3 << 17 if ranges else 0)]
+    assert [path.read_bytes() for path in (tmp_path / "images").iterdir()] == [BIG]
+
+
+@pytest.mark.parametrize(("served", "message"), [({"images/1.jpg": b"x"}, "checksum"), ({}, "404")])
+def test_a_wrong_file_is_not_kept(server, tmp_path, served, message):
+    server.files = served
+    with pytest.raises(SocialcoreError, match=message):
+        download(server.url, {"images/1.jpg": CHECKSUMS["images/1.jpg"]}, tmp_path)
+    assert not list((tmp_path / "images").iterdir())
+
+
+def test_the_registry_lists_the_rated_images_alone():
+    images = {name for name in omi_checksums() if name.startswith("images/")}
+    assert images == {f"images/{number}.jpg" for number in range(1, 1005)}
