@@ -8,7 +8,7 @@ from socialcore.progress import track
 from socialcore.report.accuracy import accuracy, learning_curve
 from socialcore.report.audit import groups
 from socialcore.report.overview import faces_used, summary
-from socialcore.report.page import for_sharing, render_page
+from socialcore.report.page.render import for_sharing, render_page
 from socialcore.report.raters import agreement, model_and_people, trait_structure
 from socialcore.report.results import Fit, Results, Study
 from socialcore.report.sections import read_section

@@ -11,7 +11,7 @@ from PIL import Image
 
 from socialcore.config.analysis import AnalysisSettings, ReportSettings
 from socialcore.files import write_json
-from socialcore.report.page import for_sharing
+from socialcore.report.page.render import for_sharing
 from socialcore.report.sections import Panel, Section, write_section
 from socialcore.report.style import SIMULATED, new_figure, to_png
 from socialcore.steps.analysis import analyse_fits, analyse_raters

@@ -39,7 +39,7 @@ def for_sharing(section: Section, simulated: bool, photos: bool) -> Section:
 
 def render_page(results: Results, sections: Sequence[Section]) -> str:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
