@@ -2,7 +2,6 @@
 
 import math
 
-import numpy as np
 import pandas as pd
 
 from socialcore.analysis.accuracy import MEAN
@@ -10,7 +9,7 @@ from socialcore.report.overview import development_note
 from socialcore.report.plots import LEVEL, Dots, by_trait, draw_rows, mark_zero, rows_height, short
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
-from socialcore.report.style import COLOURS, FAINT, GREY, INK, MARKERS, WIDTH, new_figure, to_png
+from socialcore.report.style import COLOURS, GREY, INK, MARKERS, WIDTH, new_figure, to_png
 from socialcore.report.words import intervals, number, paragraphs
 
 CEILING, HALVES = "#52606d", "#bcc4cc"
@@ -155,41 +154,4 @@ def _table(results: Results) -> pd.DataFrame:
             "R²": intervals(scores, "r2", 3),
             "p, corrected over traits": [number(p, digits) for p in scores["p_corrected"]],
         }
-    )
-
-
-def learning_curve(results: Results) -> Section:
-    title = "Would more faces help?"
-    table = results.analyses["learning_curve"].dropna(subset="pearson")
-    if table.empty:
-        return Section(title, "There are too few faces for a learning curve.")
-    figure, axes = new_figure(WIDTH * 0.8, 3.8)
-    means = table.groupby(["features", "training_faces"])["pearson"].mean()
-    names = list(dict.fromkeys(table["features"]))
-    shown = results.headline if results.headline in names else names[-1]
-    for _, curve in table[table["features"] == shown].groupby("trait"):
-        curve = curve.sort_values("training_faces")
-        axes.plot(curve["training_faces"], curve["pearson"], color=FAINT, lw=1, zorder=1)
-    handles = []
-    for place, name in enumerate(names):
-        spare = COLOURS[place % len(COLOURS)], "o"
-        colour, marker = look(results, name) if name in results.fits else spare
-        handles += axes.plot(means[name], color=colour, marker=marker, ms=4.5)
-    figure.legend(handles, [short(name) for name in names], loc="outside right center")
-    axes.set(xlabel="training faces", ylabel="r on held-out faces", xlim=(0, None))
-    caption = "A line that still climbs at its right end says that rating more faces would help."
-    if len(results.traits) > 1:
-        caption += f" Bold lines are means over traits; faint ones are {shown}'s single traits."
-    panel = Panel("Learning curve", f"{caption} (analysis/learning_curve.csv)", to_png(figure))
-    return Section(title, _last_doubling(shown, means[shown]), [panel])
-
-
-def _last_doubling(name: str, curve: pd.Series) -> str:
-    most = int(curve.index[-1])
-    about_half = int(curve.index[np.abs(curve.index - most / 2).argmin()])
-    if about_half == most:
-        return ""
-    return (
-        f"From {about_half:,} to {most:,} training faces, the r of {name} goes from "
-        f"{number(curve[about_half], 3)} to {number(curve[most], 3)}."
     )

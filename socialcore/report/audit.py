@@ -91,16 +91,15 @@ def _all_traits(results: Results, audit: pd.DataFrame, statistic: str) -> Panel:
         table = audit.assign(value=values).pivot(index="name", columns="trait", values="value")
         return table.loc[audit["name"].unique(), results.traits].astype(float)
 
-    values, small = grid(audit[statistic].mask(audit["too_small"])), grid(audit["too_small"])
-    sure = grid(audit[f"{statistic}_low"] * audit[f"{statistic}_high"] > 0) * (1 - small)
+    judged = ~audit["too_small"]
+    values, small = grid(audit[statistic].where(judged)), grid(~judged)
+    sure = grid(judged & (audit[f"{statistic}_low"] * audit[f"{statistic}_high"] > 0))
     name = AXES[statistic].replace("\n", " ")
     limits, unit = (0.0, 1.0), "r"
     if statistic != "pearson":
-        values, limits, unit = (
-            values / results.rated.std()[results.traits],
-            (-1, 1),
-            "SD of ratings",
-        )
+        spread = results.rated.std()
+        reach = max(1.0, (audit["rating_gap"] / audit["trait"].map(spread))[judged].abs().max())
+        values, limits, unit = values / spread[results.traits], (-reach, reach), "SD of ratings"
     width = min(4.5 + 0.5 * len(results.traits), WIDTH + 1.5)
     figure, axes = new_figure(width, rows_height(len(values)) + 0.6)
     draw_heat(axes, values, limits, unit)
@@ -152,7 +151,7 @@ def _gains(results: Results) -> pd.DataFrame:
     titles = {
         "covariates_r2": "R², covariates alone",
         "face_r2": "R², the face",
-        "r2_gain": "gain in R²",
+        "r2_gain": "difference",
         "partial_pearson": "partial r",
     }
     return pd.DataFrame(

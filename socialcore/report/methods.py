@@ -1,5 +1,6 @@
 """The methods paragraph, filled in from the run, and the works that it cites."""
 
+from collections import defaultdict
 from importlib.metadata import PackageNotFoundError, version
 
 from socialcore.analysis.accuracy import MEAN
@@ -7,6 +8,8 @@ from socialcore.report.overview import development_note
 from socialcore.report.results import Fit, Results
 from socialcore.report.words import count, interval, listed, number
 
+_FEATURES = ", on "
+"""In a fit's description, this parts the regression from its features."""
 SONG = (
     "Song, A., Li, L., Atalla, C. and Cottrell, G. (2017). Learning to see people like people. "
     "arXiv 1705.04282."
@@ -51,11 +54,13 @@ class Methods:
     def _study(self) -> str:
         results, study = self._results, self._results.study
         left_out = len(results.faces) - len(results.rated)
-        faces = count(len(results.rated), "simulated face" if study.simulated else "face")
-        text = f"We used {faces} from {study.title or study.name}{self._cite(study.citation)}"
+        source = "a simulated study, " * study.simulated + (study.title or study.name)
+        text = (
+            f"We used {count(len(results.rated), 'face')} from {source}{self._cite(study.citation)}"
+        )
         if left_out:
             text += f", after leaving out {left_out:,}"
-        text += f". {'Simulated raters' if study.simulated else 'Raters'} judged "
+        text += ". Raters judged "
         traits = results.traits
         text += listed(results.rated.columns) if len(traits) <= 6 else count(len(traits), "trait")
         if study.scale:
@@ -73,11 +78,17 @@ class Methods:
             f"{self._cite(KAZEMI)}. The main model, named in advance, was "
             f"{self._describe(results.fits[results.headline])}."
         )
-        others = [self._describe(f) for name, f in results.fits.items() if name != results.headline]
-        return text + (f" We also fitted {'; '.join(others)}." if others else "")
+        alike = defaultdict(list)
+        for name, fit in results.fits.items():
+            if name != results.headline:
+                alike[fit.description.partition(_FEATURES)[0]].append(fit)
+        return " ".join([text, *(f"We also fitted {self._describe(*f)}." for f in alike.values())])
 
-    def _describe(self, fit: Fit) -> str:
-        return fit.description + self._cite(*fit.citations)
+    def _describe(self, *fits: Fit) -> str:
+        """Fits of one regression, which is spelt out once."""
+        regression = fits[0].description.partition(_FEATURES)[0]
+        endings = [f.description.removeprefix(regression) + self._cite(*f.citations) for f in fits]
+        return regression + listed([endings[0], *(e.removeprefix(", ") for e in endings[1:])])
 
     def _testing(self) -> str:
         results, settings = self._results, self._results.settings

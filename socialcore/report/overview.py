@@ -3,11 +3,18 @@
 import pandas as pd
 
 from socialcore.analysis.accuracy import MEAN
+from socialcore.analysis.raters import AGREEMENT_LEVEL
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
 from socialcore.report.words import count, interval, intervals, listed, number, paragraphs
 
 LEVEL = 0.05
+METHODS = {
+    "paper": "PCA and ridge, as in Song et al.",
+    "ridge": "ridge without PCA",
+    "fusion": "a stack of feature sets",
+    "finetuned": "a fine-tuned network",
+}
 
 
 def key_figures(results: Results) -> list[tuple[str, str]]:
@@ -51,7 +58,26 @@ def summary(results: Results) -> Section:
     )
     title = "Each fit's score" + (", as a mean over traits" if traits > 1 else "")
     return Section(
-        "Summary", paragraphs(text, development_note(results)), tables={title: _fits(results)}
+        "Summary",
+        paragraphs(text, _without_consensus(results), development_note(results)),
+        tables={title: _fits(results)},
+    )
+
+
+def _without_consensus(results: Results) -> str:
+    table = results.consistency
+    traits = table.index[table["p_agreement"] > AGREEMENT_LEVEL]
+    if traits.empty:
+        return ""
+    text = (
+        f"The raters do not agree beyond chance on {listed(traits)}, which leaves little to learn."
+    )
+    others = results.of_fit("accuracy")["pearson"].drop([MEAN, *traits])
+    if others.empty:
+        return text
+    return (
+        f"{text} The means on this page still cover every trait; where the raters agree, the mean "
+        f"r of {results.headline} is {number(others.mean(), 3)}."
     )
 
 
@@ -65,7 +91,7 @@ def _fits(results: Results) -> pd.DataFrame:
             f"{results.folds}-fold r": intervals(means, "pearson", 3),
             f"{results.folds}-fold R²": intervals(means, "r2", 3),
             "repeated-split r": repeated.reindex(means.index).to_numpy(),
-            "what it is": [fit.description for fit in results.fits.values()],
+            "method": [METHODS.get(fit.method, fit.method) for fit in results.fits.values()],
         }
     )
 

@@ -61,7 +61,8 @@ def by_trait(traits: Sequence[str], series: Sequence[Dots], quantity: str) -> tu
         axes.set_xlabel(f"{quantity}: {short(traits[0])}")
         return figure, axes
     crowded = len(traits) > 8
-    legend_rows = math.ceil(len(series) / 4)
+    legend_columns = 5 if len(series) == 5 else 4
+    legend_rows = math.ceil(len(series) / legend_columns)
     figure, axes = new_figure(WIDTH + 1.5 * crowded, 3.4 + 1.2 * crowded + 0.2 * legend_rows)
     places = np.arange(len(traits))
     side_by_side = sum(dots.marker != LEVEL for dots in series)
@@ -70,7 +71,8 @@ def by_trait(traits: Sequence[str], series: Sequence[Dots], quantity: str) -> tu
     for dots in series:
         values, low, high = dots.at(traits)
         if dots.marker == LEVEL:
-            handles.append(axes.hlines(values, places - 0.46, places + 0.46, dots.colour, lw=1.8))
+            ends = places - 0.46, places + 0.46
+            handles.append(axes.hlines(values, *ends, dots.colour, lw=1.8, zorder=1))
             continue
         x = places + next(offsets)
         axes.vlines(x, low, high, dots.colour, lw=0.8 if crowded else 1.2)
@@ -82,7 +84,9 @@ def by_trait(traits: Sequence[str], series: Sequence[Dots], quantity: str) -> tu
     axes.grid(axis="y")
     if len(series) > 1:
         labels = [short(dots.label, 40) for dots in series]
-        figure.legend(handles, labels, loc="outside upper center", ncols=4, markerscale=1.3)
+        figure.legend(
+            handles, labels, loc="outside upper center", ncols=legend_columns, markerscale=1.3
+        )
     return figure, axes
 
 

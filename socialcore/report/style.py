@@ -18,7 +18,7 @@ SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
 WIDTH = 9.0
 """Inches that fill the page's column."""
 DPI = 130
-SIMULATED = "simulated data: no real faces or raters"
+SIMULATED = "simulated study: not a result on real data"
 
 _CJK_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS")
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from socialcore.config.analysis import AnalysisSettings, ReportSettings
 from socialcore.files import atomic, read_json, write_text
 from socialcore.progress import track
-from socialcore.report.accuracy import accuracy, learning_curve
+from socialcore.report.accuracy import accuracy
 from socialcore.report.audit import groups
+from socialcore.report.learning import learning_curve
 from socialcore.report.overview import faces_used, summary
 from socialcore.report.page.render import for_sharing, render_page
 from socialcore.report.raters import agreement, model_and_people, trait_structure

@@ -136,7 +136,7 @@ def page(folder):
 def test_the_page_opens_with_what_it_is_not_and_ends_with_methods(page):
     assert page.text.index("impressions, not facts about people") < page.text.index("Summary")
     methods = page.text[page.text.rindex("Methods") :]
-    assert "59 simulated faces" in methods
+    assert "59 faces from a simulated study" in methods
     assert "the fusion model [3]" in methods
     assert "the geometry model [3]" in methods
     assert all(work in methods for work in ("Song", "Shrout", "Cronbach, L", "Westfall"))
@@ -183,6 +183,7 @@ def test_photos_appear_only_on_request(page):
 def test_small_groups_and_a_trait_without_consensus_are_named(page):
     assert "kind: <i>rare 7 too small" in page.text
     assert "No worth in raters is given for noise" in page.text
+    assert "do not agree beyond chance on noise" in page.text
 
 
 def test_a_study_with_means_alone_is_told_why_the_rest_is_missing(tmp_path):
