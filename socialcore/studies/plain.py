@@ -82,8 +82,10 @@ def _face_rows(
 
 
 def _traits(table: Table, column: int) -> pd.Categorical:
-    spelling = names.one_spelling(table.distinct(column), names.trait_key)
-    return relabel(pd.Series(table.labels(column)), spelling.get)
+    """Each row's trait, in its most common spelling."""
+    traits = pd.Series(table.labels(column))
+    spelling = names.one_spelling(traits.value_counts().index, names.trait_key)
+    return relabel(traits, spelling.get)
 
 
 def _are_means(rows: pd.DataFrame, roles: Roles, settings: TableSettings) -> bool:

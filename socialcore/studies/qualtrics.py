@@ -11,7 +11,7 @@ from socialcore.studies import names
 from socialcore.studies.answers import Answers, gather
 from socialcore.studies.plain import read_plain
 from socialcore.studies.screening import check_table
-from socialcore.studies.selection import only_ratings
+from socialcore.studies.selection import selected
 from socialcore.studies.sheets import read_table
 from socialcore.studies.table import Table, categorical
 
@@ -34,7 +34,7 @@ def read_export(table: Table, settings: TableSettings) -> Answers:
         settings = settings.model_copy(update={"decimal": "."})  # 1,2 is two ticked boxes
     if settings.questions is None:
         return _without_mapping(table, settings)
-    table = only_ratings(table, settings)
+    table = selected(table, settings)
     questions = _read_questions(settings.questions, settings)
     mapped = _map_columns(table, questions, settings)
     named = settings.columns.rater

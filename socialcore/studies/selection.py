@@ -17,7 +17,8 @@ _OTHER_TASK = re.compile(
 _FLAGS = ("practice", "is_practice", "practice_trial", "is_catch", "catch_trial")
 
 
-def only_ratings(table: Table, settings: TableSettings) -> Table:
+def selected(table: Table, settings: TableSettings) -> Table:
+    """The rows that `select` asks for."""
     for name, value in settings.select.items():
         column = table.column(name)
         wanted = table.passing(column, _equals(str(value)))
@@ -27,6 +28,12 @@ def only_ratings(table: Table, settings: TableSettings) -> Table:
                 f"It holds {names.listing(table.distinct(column))}."
             )
         table = table.keep(wanted)
+    return table
+
+
+def only_ratings(table: Table, settings: TableSettings) -> Table:
+    """The selected trials, without those labelled as another task."""
+    table = selected(table, settings)
     other = _other_tasks(table, settings)
     # A label that every row has sets none apart.
     return table if other.all() else table.without(other, "practice, instructions or catch trials")

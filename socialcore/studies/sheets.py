@@ -36,7 +36,7 @@ def read_tables(path: Path, settings: TableSettings) -> dict[str, Table]:
     if path.is_file() and path.suffix.lower() == ".zip":
         tables = _read_zip(path, settings)
     else:
-        for file in track(files, "Reading ratings"):
+        for file in track(files, "Reading files") if path.is_dir() else files:
             name = file.relative_to(path).as_posix() if path.is_dir() else file.name
             with file.open("rb") as stream:
                 tables[name] = _read_stream(stream, str(file), settings)
@@ -100,7 +100,7 @@ def _read_stream(stream: IO[bytes], source: str, settings: TableSettings) -> Tab
         with io.TextIOWrapper(stream, encoding=settings.encoding, newline="") as text:
             if suffix == ".json":
                 return _read_json(text, source)
-            return _read_text(_lines(text, source), source, expected)
+            return _read_text(track(_lines(text, source), "Reading rows"), source, expected)
     except (UnicodeError, LookupError) as error:
         raise _not_text(source, settings.encoding) from error
 
