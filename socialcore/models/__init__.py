@@ -1,0 +1,1 @@
+"""Fitted models: what one holds, its file, and how a fit becomes one."""

@@ -1,0 +1,100 @@
+"""The model file: an .npz of plain arrays and one JSON text. Reading it runs no code."""
+
+import json
+import zipfile
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from socialcore.errors import SocialcoreError
+from socialcore.faces.frame import FRAME
+from socialcore.features.recipe import Recipe
+from socialcore.models.model import FeatureBlock, FittedModel, TraitSummary
+from socialcore.regression.heads import Curves, Sharing
+
+FORMAT_VERSION = 1
+MAX_BYTES = 4 * 1024**3
+
+
+def write_model(target: Path | BinaryIO, model: FittedModel) -> None:
+    about = {
+        "fit": model.fit,
+        "study": model.study,
+        "frame": FRAME,
+        "traits": [asdict(summary) for summary in model.summaries],
+        "features": [
+            {"name": block.name, "recipe": block.recipe.to_json(), "reach": block.reach}
+            for block in model.blocks
+        ],
+        "shared_columns": [columns.tolist() for columns, _ in model.sharing],
+    }
+    arrays: dict[str, Any] = {"intercepts": model.intercepts}
+    for index, block in enumerate(model.blocks):
+        arrays[f"weights_{index}"] = block.weights.astype(np.float32)
+        arrays[f"centre_{index}"] = block.centre.astype(np.float32)
+    if model.curves:
+        arrays |= {f"curve_{name}": array for name, array in vars(model.curves).items()}
+    for index, (_, sharing) in enumerate(model.sharing):
+        arrays |= {f"sharing_{index}_{name}": array for name, array in vars(sharing).items()}
+    np.savez(target, format_version=FORMAT_VERSION, about=json.dumps(about), **arrays)
+
+
+def read_model(path: Path) -> FittedModel:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise SocialcoreError(f"{path} unpacks to more than the limit of 4 GB.")
+        with np.load(path, allow_pickle=False) as stored:
+            if (version := int(stored["format_version"])) > FORMAT_VERSION:
+                raise SocialcoreError(
+                    f"{path} has model format version {version}, and this socialcore reads up to "
+                    f"version {FORMAT_VERSION}. Upgrade socialcore."
+                )
+            return _parse(stored, path)
+    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError) as error:
+        raise SocialcoreError(f"{path} is not a whole socialcore model file ({error}).") from error
+
+
+def _parse(stored: Any, path: Path) -> FittedModel:
+    about = json.loads(str(stored["about"]))
+    if about["frame"] != FRAME:
+        raise SocialcoreError(f"{path} aligns faces to a frame that this socialcore lacks.")
+    blocks = [
+        FeatureBlock(
+            entry["name"],
+            _beside(Recipe(**entry["recipe"]), path),
+            stored[f"weights_{index}"],
+            stored[f"centre_{index}"],
+            entry["reach"],
+        )
+        for index, entry in enumerate(about["features"])
+    ]
+    sharing = [
+        (np.array(columns), Sharing(*(stored[f"sharing_{i}_{f.name}"] for f in fields(Sharing))))
+        for i, columns in enumerate(about["shared_columns"])
+    ]
+    bent = "curve_knots" in stored
+    return FittedModel(
+        about["fit"],
+        about["study"],
+        [TraitSummary(**summary) for summary in about["traits"]],
+        blocks,
+        stored["intercepts"],
+        Curves(stored["curve_knots"], stored["curve_heights"]) if bent else None,
+        sharing,
+    )
+
+
+def _beside(recipe: Recipe, model: Path) -> Recipe:
+    """Weights that have moved with the model: in its folder, or in its results' networks/."""
+    folders = [model.parent, *(parent / "networks" for parent in model.absolute().parents[1:3])]
+
+    def find(file: str | None) -> str | None:
+        if file is None or Path(file).exists():
+            return file
+        moved = (folder / Path(file).name for folder in folders)
+        return next((str(path) for path in moved if path.exists()), file)
+
+    return replace(recipe, weights=find(recipe.weights), tuned=find(recipe.tuned))

@@ -1,0 +1,92 @@
+"""A fitted model of one or more traits: features in, impressions out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from socialcore.arrays import Floats, Indices
+from socialcore.errors import SocialcoreError
+from socialcore.features.recipe import Recipe
+from socialcore.regression.heads import Curves, Sharing
+
+PERCENTILES = np.arange(1, 100)
+
+
+@dataclass(frozen=True)
+class FeatureBlock:
+    name: str
+    recipe: Recipe
+    weights: Floats
+    """(features, columns) on the raw features."""
+    centre: Floats
+    """(features,) the training faces' mean."""
+    reach: float
+    """The distance from `centre` within which 99% of the training faces lie."""
+
+
+@dataclass(frozen=True)
+class TraitSummary:
+    name: str
+    column: int
+    """Which of the model's columns scores this trait."""
+    mean: float
+    sd: float
+    """Of the training faces' mean ratings, like `mean` and `percentiles`."""
+    percentiles: list[float]
+    half_width: float
+    """Of the 90% prediction interval."""
+    scores: dict[str, float]
+    """Held-out accuracy, as in metrics.csv."""
+    choices: dict[str, float]
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """Columns are `sum(features @ weights) + intercepts`, then the curves, then the sharing."""
+
+    fit: str
+    study: dict[str, Any]
+    """name, title, source, simulated, scale, citation and licence."""
+    summaries: Sequence[TraitSummary]
+    blocks: Sequence[FeatureBlock]
+    intercepts: Floats
+    curves: Curves | None = None
+    sharing: Sequence[tuple[Indices, Sharing]] = ()
+    """Each group of columns that correct one another."""
+
+    @property
+    def traits(self) -> list[str]:
+        return [summary.name for summary in self.summaries]
+
+    def summary(self, trait: str) -> TraitSummary:
+        """Letter case matters only where two traits differ in nothing else."""
+        for same in (str, str.casefold):
+            for summary in self.summaries:
+                if same(summary.name) == same(trait):
+                    return summary
+        raise SocialcoreError(f"The model has no trait {trait!r}. It has {', '.join(self.traits)}.")
+
+    def predict(self, features: Sequence[Floats]) -> Floats:
+        """One (faces, features) matrix for each block, to (faces, traits)."""
+        pairs = zip(features, self.blocks, strict=True)
+        scores = np.asarray(self.intercepts + sum(x @ b.weights.astype(float) for x, b in pairs))
+        scores = self.curves(scores) if self.curves else scores
+        for columns, sharing in self.sharing:
+            scores[:, columns] = sharing(scores[:, columns])
+        return scores[:, [summary.column for summary in self.summaries]]
+
+    def select(self, traits: Sequence[str]) -> "FittedModel":
+        """The model of these traits alone. It keeps other columns only if they are shared."""
+        chosen = [self.summary(trait) for trait in traits]
+        if self.sharing:
+            return replace(self, summaries=chosen)
+        keep = [summary.column for summary in chosen]
+        return replace(
+            self,
+            summaries=[replace(summary, column=index) for index, summary in enumerate(chosen)],
+            blocks=[replace(block, weights=block.weights[:, keep]) for block in self.blocks],
+            intercepts=self.intercepts[keep],
+            curves=self.curves and Curves(self.curves.knots[:, keep], self.curves.heights[:, keep]),
+        )

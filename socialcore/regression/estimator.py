@@ -1,0 +1,43 @@
+"""The paper's regression as a scikit-learn estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from socialcore.arrays import Floats
+from socialcore.regression.kernels import Design
+from socialcore.regression.paper import fit_paper
+
+
+class PaperRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """Whitened PCA, then ridge, after Song et al. (2017).
+
+    Each target's number of components is chosen on a held-out fifth of the samples, and its
+    penalty by leave-one-out; then all samples are fitted. Set `standardise` where the columns
+    have unlike units. Fitted: `coef_`, `intercept_`, `n_components_` and `alpha_`.
+    """
+
+    def __init__(self, standardise: bool = False) -> None:
+        self.standardise = standardise
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Samples with the same entry in `groups` are held out and left out together."""
+        options: dict[str, Any] = {"multi_output": True, "y_numeric": True, "ensure_min_samples": 4}
+        matrix, targets = validate_data(self, X, y, dtype=[np.float64, np.float32], **options)
+        rows = np.arange(len(matrix))
+        people = rows if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+        ratings = targets.reshape(len(rows), -1).astype(float)
+        fit = fit_paper([Design(matrix, self.standardise)], rows, ratings, people)
+        (weights,), intercepts = fit.primal()
+        target = 0 if targets.ndim == 1 else slice(None)
+        self.coef_, self.intercept_ = weights.T[target], intercepts[target]
+        self.n_components_ = fit.choices["components"][target]
+        self.alpha_ = fit.choices["penalty"][target]
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return np.asarray(validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_)

@@ -1,0 +1,44 @@
+"""What a stack does to its linear scores. Both steps cost next to nothing at scoring."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from socialcore.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Curves:
+    """A rising piecewise-linear curve for each trait, since ratings bunch at a scale's ends."""
+
+    knots: Floats
+    """(points, traits)"""
+    heights: Floats
+    """(points, traits)"""
+
+    def __call__(self, scores: Floats) -> Floats:
+        columns = zip(scores.T, self.knots.T, self.heights.T, strict=True)
+        return np.column_stack([np.interp(*column) for column in columns])
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """A correction to each trait from where a face's scores on all traits place it."""
+
+    centres: Floats
+    """(training faces, traits) scores."""
+    widths: Floats
+    """(traits,) of the radial basis function."""
+    weights: Floats
+    """(training faces, traits)"""
+    offsets: Floats
+    """(traits,)"""
+
+    def __call__(self, scores: Floats) -> Floats:
+        nearness = np.exp(-squared_distances(scores / self.widths, self.centres / self.widths))
+        return np.asarray(scores + nearness @ self.weights + self.offsets)
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    lengths = np.square(a).sum(axis=1)[:, None] + np.square(b).sum(axis=1)
+    return np.asarray(np.maximum(lengths - 2 * a @ b.T, 0))

@@ -1,0 +1,108 @@
+"""The paper's regression: whitened PCA, then ridge.
+
+Let the centred training Gram matrix be `U diag(λ) U'`. The whitened scores on the first k
+components are `sqrt(n - 1) U_k`, and are orthogonal, so ridge on them shrinks every least-squares
+coefficient by the same `s = (n - 1) / (n - 1 + penalty)`. A new face with inner products `g` is
+predicted as `s g U_k diag(1/λ) U_k' y`. One decomposition thus serves every trait, number of
+components and penalty.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from socialcore.arrays import Floats, Indices
+from socialcore.regression.fit import Fit
+from socialcore.regression.kernels import Design, Kernel
+from socialcore.regression.leave_out import FLOOR, blocks_of, left_out
+from socialcore.regression.splits import hold_out
+
+MAX_COMPONENTS = 700
+COMPONENT_COUNTS = np.unique(np.geomspace(1, MAX_COMPONENTS, 48).round().astype(int))
+# The paper's 20 penalties from 1e-3 to 1e2, between extensions at the same spacing.
+PENALTIES = 10.0 ** (-3 + 5 / 19 * np.arange(-4, 36))
+PAPER_GRID = slice(4, 24)
+
+
+def fit_paper(
+    designs: Sequence[Design],
+    rows: Indices,
+    ratings: Floats,
+    people: Indices,
+    validation: Indices | None = None,
+) -> Fit:
+    """Choose each trait's components on validation faces, and its penalty by leave-one-out.
+
+    With `validation`, the other faces alone are fitted, as in the paper's splits. Without, a
+    fifth of the people is held out for the choice, and then all faces are fitted.
+    """
+    (design,) = designs
+    held = hold_out(people)[1] if validation is None else validation
+    kept = np.setdiff1d(np.arange(len(rows)), held)
+    path = _Path(design.on(rows[kept]), ratings[kept], people[kept])
+    components = path.choose_components(rows[held], ratings[held])
+    if validation is None:
+        path = _Path(design.on(rows), ratings, people)
+    return path.fit(components)
+
+
+class _Path:
+    """Every candidate model of one set of training faces."""
+
+    def __init__(self, kernel: Kernel, ratings: Floats, people: Indices) -> None:
+        self.kernel, self.blocks = kernel, blocks_of(people)
+        self.values, self.vectors = kernel.decompose(min(MAX_COMPONENTS, len(ratings) - 1))
+        self.means = ratings.mean(axis=0)
+        self.centred = ratings - self.means
+        self.loadings = self.vectors.T @ self.centred
+        self.shrinkages = (len(ratings) - 1) / (len(ratings) - 1 + PENALTIES)
+
+    def choose_components(self, rows: Indices, ratings: Floats) -> Indices:
+        counts = np.unique(np.minimum(COMPONENT_COUNTS, len(self.values)))
+        scores = self.kernel.between(rows) @ self.vectors / self.values
+        errors = [
+            np.square(ratings - self.means - self.shrinkages[penalty] * fitted).sum(axis=0)
+            for penalty, fitted in zip(
+                self._penalties(counts), self._partial_sums(scores, counts), strict=True
+            )
+        ]
+        return np.asarray(counts[np.argmin(errors, axis=0)])
+
+    def fit(self, components: Indices) -> Fit:
+        components = np.minimum(components, len(self.values))
+        counts, which = np.unique(components, return_inverse=True)
+        penalty = np.array(list(self._penalties(counts)))[which, np.arange(len(which))]
+        used = np.arange(len(self.values))[:, None] < components
+        weights = used * self.loadings / self.values[:, None] * self.shrinkages[penalty]
+        choices = {"components": components, "penalty": PENALTIES[penalty]}
+        return Fit([self.kernel], [self.vectors @ weights], self.means, choices)
+
+    def _partial_sums(self, scores: Floats, counts: Indices) -> Iterator[Floats]:
+        """Unshrunk (faces, traits) predictions from the first k components, for each k."""
+        total = np.zeros((len(scores), len(self.means)))
+        for start, stop in zip([0, *counts], counts, strict=False):
+            total = total + scores[:, start:stop] @ self.loadings[start:stop]
+            yield total
+
+    def _penalties(self, counts: Indices) -> Iterator[Indices]:
+        """For each number of components, each trait's position in PENALTIES."""
+        y, s = self.centred, self.shrinkages[:, None]
+        leverages = np.pad(np.square(self.vectors).cumsum(axis=1), [(0, 0), (1, 0)])
+        for count, fitted in zip(counts, self._partial_sums(self.vectors, counts), strict=True):
+            if max(block.shape[1] for block in self.blocks) > 1:
+                residuals = y - s[..., None] * fitted
+                errors = np.square(left_out(residuals, self.vectors[:, :count], s, self.blocks))
+                yield _choose_penalty(errors.sum(axis=1))
+            else:  # the same sum of squares, expanded about s = 1 into three matrix products
+                weight = np.maximum(1 - 1 / len(y) - s * leverages[:, count], FLOOR) ** -2
+                rest, give = y - fitted, 1 - s
+                cross = 2 * give * (weight @ (rest * fitted))
+                yield _choose_penalty(weight @ rest**2 + cross + give**2 * (weight @ fitted**2))
+
+
+def _choose_penalty(errors: Floats) -> Indices:
+    """The best of the paper's grid, which is widened on the side where the best is its edge."""
+    low, high = PAPER_GRID.start, PAPER_GRID.stop - 1
+    best = low + errors[PAPER_GRID].argmin(axis=0)
+    below, above = errors[: low + 1].argmin(axis=0), high + errors[high:].argmin(axis=0)
+    return np.select([best == low, best == high], [below, above], best)
