@@ -1,0 +1,58 @@
+"""The file features/<features>.npz."""
+
+import json
+import zipfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from socialcore.arrays import Floats
+from socialcore.errors import SocialcoreError
+from socialcore.features.recipe import Recipe
+from socialcore.files import atomic
+
+FORMAT_VERSION = 1
+
+
+class FeatureMatrix(NamedTuple):
+    faces: list[str]
+    matrix: Floats
+    recipe: Recipe
+
+
+def write_matrix(
+    path: Path,
+    faces: Sequence[str],
+    rows: Iterable[Floats],
+    recipe: Recipe,
+    names: Sequence[str] | None = None,
+) -> None:
+    """Rows are streamed into the file, so the matrix is never held in memory."""
+    with atomic(path) as scratch:
+        np.savez(
+            scratch,
+            format_version=FORMAT_VERSION,
+            faces=np.array(faces, dtype=str),
+            recipe=json.dumps(recipe.to_json()),
+            names=np.array(names or [], dtype=str),
+        )
+        with (
+            zipfile.ZipFile(scratch, "a") as archive,
+            archive.open("matrix.npy", "w", force_zip64=True) as member,
+        ):
+            for index, row in enumerate(rows):
+                if index == 0:
+                    shape = (len(faces), len(row))
+                    header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+                    np.lib.format.write_array_header_1_0(member, header)
+                member.write(row.astype("<f4", copy=False).tobytes())
+
+
+def read_matrix(path: Path) -> FeatureMatrix:
+    with np.load(path) as stored:
+        if (version := int(stored["format_version"])) > FORMAT_VERSION:
+            raise SocialcoreError(f"{path} has format version {version}. Upgrade socialcore.")
+        recipe = Recipe(**json.loads(str(stored["recipe"])))
+        return FeatureMatrix(stored["faces"].tolist(), stored["matrix"], recipe)
