@@ -1,1 +1,30 @@
-"""Learn the first impressions that raters form of faces."""
+"""Predict the first impressions that raters form of faces. Never what a person is like.
+
+import socialcore
+socialcore.load_model().score(["me.jpg"])
+"""
+
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
+from socialcore.errors import SocialcoreError
+
+if TYPE_CHECKING:
+    from socialcore.impressions.scorer import Scorer
+    from socialcore.impressions.sources import load_model
+    from socialcore.regression.estimator import PaperRegressor
+
+__all__ = ["PaperRegressor", "Scorer", "SocialcoreError", "load_model"]
+
+# Imported on first use, so that the Snakefile and `--help` need none of the heavy libraries.
+_LAZY = {
+    "PaperRegressor": "socialcore.regression.estimator",
+    "Scorer": "socialcore.impressions.scorer",
+    "load_model": "socialcore.impressions.sources",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'socialcore' has no attribute {name!r}")
+    return pkgutil.resolve_name(f"{_LAZY[name]}:{name}")

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from socialcore.cli import ratings, score, workflow
 from socialcore.errors import SocialcoreError
 
 app = typer.Typer(
@@ -13,6 +14,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(ratings.ratings)
+app.command()(score.score)
+app.command()(score.rank)
+app.command()(workflow.init)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    workflow.run
+)
+app.command()(workflow.ui)
+app.command()(workflow.restore)
 
 
 def main() -> None:

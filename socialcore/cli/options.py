@@ -1,0 +1,33 @@
+"""Arguments that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Device(StrEnum):
+    auto = "auto"
+    cpu = "cpu"
+    cuda = "cuda"
+
+
+class Format(StrEnum):
+    csv = "csv"
+    json = "json"
+
+
+PhotosArgument = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")]
+ModelOption = Annotated[
+    str | None,
+    typer.Option(
+        "--model",
+        help="A results folder, a model file or an MLflow URI. By default, the ready model.",
+    ),
+]
+DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
+FormatOption = Annotated[Format, typer.Option("--format", help="What to print.")]
+ResultsOption = Annotated[
+    Path | None, typer.Option(help="The results folder. By default, the one in ./config.yaml.")
+]

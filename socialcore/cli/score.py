@@ -1,0 +1,109 @@
+"""`socialcore score` and `socialcore rank`."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from socialcore.cli.options import (
+    Device,
+    DeviceOption,
+    Format,
+    FormatOption,
+    ModelOption,
+    PhotosArgument,
+)
+from socialcore.errors import SocialcoreError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from socialcore.impressions.scorer import Scorer
+
+
+def score(
+    photos: PhotosArgument,
+    model: ModelOption = None,
+    trait: Annotated[list[str] | None, typer.Option(help="Only this trait. Repeatable.")] = None,
+    all_faces: Annotated[bool, typer.Option("--all-faces", help="Every face, boxed.")] = False,
+    intervals: Annotated[bool, typer.Option("--intervals", help="Add 90% intervals.")] = False,
+    percentiles: Annotated[
+        bool, typer.Option("--percentiles", help="Add percentiles among the study's faces.")
+    ] = False,
+    details: Annotated[bool, typer.Option("--details", help="Add flags and the box.")] = False,
+    output_format: FormatOption = Format.csv,
+    device: DeviceOption = Device.auto,
+) -> None:
+    """Predict how raters would rate the face in each photo."""
+    from socialcore.impressions.scorer import DETAILS, Scorer
+    from socialcore.impressions.sources import load_model
+
+    scorer = load_model(model, device)
+    if trait:
+        scorer = Scorer(scorer.model.select(trait), device)
+    tables = _scored(scorer, photos, all_faces, intervals, percentiles)
+    _print((t if details or all_faces else t.drop(columns=DETAILS) for t in tables), output_format)
+
+
+def rank(
+    photos: PhotosArgument,
+    trait: Annotated[list[str], typer.Option(help="NAME, or NAME=WEIGHT. Repeatable.")],
+    model: ModelOption = None,
+    sheet: Annotated[Path | None, typer.Option(help="Write a contact sheet here.")] = None,
+    output_format: FormatOption = Format.csv,
+    device: DeviceOption = Device.auto,
+) -> None:
+    """Order photos by the impression that they would make on raters."""
+    import pandas as pd
+
+    from socialcore.impressions import rank as ranking
+    from socialcore.impressions.sources import load_model
+    from socialcore.progress import say
+
+    scorer = load_model(model, device)
+    weights = ranking.parse_weights(trait, scorer.model)
+    ranked = ranking.rank(pd.concat(_scored(scorer, photos)), weights, scorer.model)
+    _print([ranked], output_format)
+    if ranked["status"][0] != "ok":
+        raise SocialcoreError("None of the photos has a usable face.")
+    if ranked["close_to_next"][0]:
+        say(f"{ranked['file'][0]} and {ranked['file'][1]} are too close to call.")
+    if sheet:
+        title = f"Raters' predicted impression ({', '.join(trait)}), not what anyone is like"
+        ranking.write_sheet(sheet, ranked, "Simulated. " * scorer.model.study["simulated"] + title)
+
+
+def _scored(
+    scorer: "Scorer",
+    photos: list[Path],
+    all_faces: bool = False,
+    intervals: bool = False,
+    percentiles: bool = False,
+) -> "Iterator[pd.DataFrame]":
+    from socialcore.impressions.photos import each_photo
+    from socialcore.progress import say, track
+
+    files = list(each_photo(photos))
+    if not any(Path(str(file)).exists() for file in files):
+        raise SocialcoreError(f"There is no image at {', '.join(map(str, photos[:3]))}.")
+    say(scorer.notice.replace("\n\n", "\n"))
+    options = {"all_faces": all_faces, "intervals": intervals, "percentiles": percentiles}
+    for table in scorer.stream(track(files, "Scoring"), details=True, **options):
+        for file, flags in table.loc[table["flags"] != "", ["file", "flags"]].to_numpy():
+            say(f"{file}: unlike the training faces ({flags}), so its scores are less sure.")
+        yield table
+
+
+def _print(tables: "Iterable[pd.DataFrame]", output_format: Format) -> None:
+    from socialcore.tables import to_csv
+
+    for index, table in enumerate(t.round(4) for t in tables):
+        if output_format == Format.csv:
+            sys.stdout.write(to_csv(table, header=index == 0))
+        else:
+            sys.stdout.write(",\n" if index else "[\n")
+            sys.stdout.write(table.to_json(orient="records")[1:-1])
+        sys.stdout.flush()
+    sys.stdout.write("\n]\n" if output_format == Format.json else "")
