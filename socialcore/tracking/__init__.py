@@ -1,0 +1,1 @@
+"""MLflow runs and registered models. Nothing else imports mlflow."""

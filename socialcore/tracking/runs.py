@@ -1,0 +1,83 @@
+"""MLflow runs that are named by their content, so that logging one again adds nothing."""
+
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from socialcore.tracking.store import mlflow
+
+CONTENT_TAG = "socialcore.content"
+
+
+def every(search: Callable[..., Any], *arguments: Any, **options: Any) -> Iterator[Any]:
+    """All pages of one of MLflow's searches."""
+    token = None
+    while True:
+        page = search(*arguments, page_token=token, **options)
+        yield from page
+        if not (token := page.token):
+            return
+
+
+@cache
+def source_tags() -> dict[str, str]:
+    """Under Snakemake, MLflow would name a temporary script as the source."""
+    tags, root = {"mlflow.source.name": "socialcore"}, Path(__file__).parents[2]
+    if (root / ".git").exists():
+        with suppress(OSError, subprocess.CalledProcessError):
+            commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=root, text=True)
+            tags["mlflow.source.git.commit"] = commit.strip()
+    return tags
+
+
+class Runs:
+    """One experiment's runs. Those that a crash left unfinished are cleared away on opening."""
+
+    def __init__(self, experiment: str, registered: Sequence[str] = ()) -> None:
+        """`registered` holds the ids of runs that got as far as a model version."""
+        self.experiment, self.client = experiment, mlflow.MlflowClient()
+        self.finished: dict[str, str] = {}
+        for run in list(every(self.client.search_runs, [experiment])):
+            content, run_id = run.data.tags.get(CONTENT_TAG), run.info.run_id
+            if content and run.info.status != "FINISHED":
+                self.client.set_terminated(run_id, "FINISHED" if run_id in registered else "KILLED")
+                if run_id not in registered:
+                    self._discard(run_id)
+                    continue
+            if content:
+                self.finished[content] = run_id
+
+    @contextmanager
+    def start(
+        self,
+        content: str,
+        name: str,
+        tags: Mapping[str, object],
+        params: Mapping[str, object],
+        metrics: Mapping[str, float | Sequence[float]],
+    ) -> Iterator[str]:
+        """An active run with these logged. A sequence of values is a curve, one step each."""
+        labels = {key: str(value) for key, value in tags.items()}
+        labels |= source_tags() | {CONTENT_TAG: content}
+        run_id = self.client.create_run(self.experiment, tags=labels, run_name=name).info.run_id
+        now = int(time.time() * 1000)
+        points = [
+            mlflow.entities.Metric(key, float(value), now, step)
+            for key, values in metrics.items()
+            for step, value in enumerate(values if isinstance(values, Sequence) else [values])
+        ]
+        settings = [mlflow.entities.Param(key, str(value)) for key, value in params.items()]
+        self.client.log_batch(run_id, points, settings)
+        yield run_id
+        self.client.set_terminated(run_id)
+        self.finished[content] = run_id
+
+    def _discard(self, run_id: str) -> None:
+        filter_string = f"source_run_id = '{run_id}'"
+        for model in self.client.search_logged_models([self.experiment], filter_string):
+            self.client.delete_logged_model(model.model_id)
+        self.client.delete_run(run_id)

@@ -1,0 +1,81 @@
+"""Opening the MLflow store for writing: one writer at a time, and whole after any crash."""
+
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from socialcore.errors import SocialcoreError
+from socialcore.files import atomic
+from socialcore.tracking.location import ENVIRONMENT, default_uri
+
+os.environ.update(ENVIRONMENT | dict(os.environ))
+
+import mlflow
+from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
+
+ARTIFACTS = "mlartifacts"
+_ROOT_TAG = "socialcore.artifacts"
+# Where MLflow keeps absolute paths.
+_PATH_COLUMNS = {
+    "experiments": "artifact_location",
+    "experiment_tags": "value",
+    "runs": "artifact_uri",
+    "logged_models": "artifact_location",
+    "model_versions": "storage_location",
+}
+
+
+@contextmanager
+def open_experiment(results: Path, uri: str, study: str) -> Iterator[str]:
+    """Yield the id of the study's experiment, with MLflow pointed at it."""
+    with FileLock(results / ".mlflow.lock"):
+        try:
+            artifacts = (results / ARTIFACTS).absolute().as_uri()
+            if uri == default_uri(results):
+                _create(results / "mlflow.db")
+                _follow_move(results / "mlflow.db", artifacts)
+            mlflow.set_tracking_uri(uri)
+            # A server keeps artifacts its own way; a bare database needs to be told where.
+            yield _experiment(study, None if uri.startswith(("http", "databricks")) else artifacts)
+        except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
+            place = uri.rpartition("@")[2]  # without a password
+            raise SocialcoreError(
+                f"Cannot write to the MLflow store at {place}. Check that the server is up and "
+                "the disk has room, then run again: the finished files are safe. "
+                f"MLflow said: {str(error)[:400]}"
+            ) from error
+
+
+def _create(database: Path) -> None:
+    """Creating the schema takes many transactions, so it is built aside and moved in whole."""
+    if not database.exists():
+        with atomic(database) as scratch:
+            mlflow.MlflowClient(f"sqlite:///{scratch.absolute().as_posix()}").search_experiments()
+
+
+def _follow_move(database: Path, artifacts: str) -> None:
+    with closing(sqlite3.connect(database)) as connection, connection:
+        query = "SELECT DISTINCT value FROM experiment_tags WHERE key = ? AND value != ?"
+        for (old,) in connection.execute(query, (_ROOT_TAG, artifacts)).fetchall():
+            print(f"The results have moved from {old}; updating the store.", file=sys.stderr)
+            for table, column in _PATH_COLUMNS.items():
+                update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
+                connection.execute(update, (old, artifacts))
+
+
+def _experiment(study: str, artifacts: str | None) -> str:
+    client = mlflow.MlflowClient()
+    experiment = client.get_experiment_by_name(study)
+    if experiment is None:
+        tags = {"mlflow.experimentKind": "custom_model_development"}
+        tags |= {_ROOT_TAG: artifacts} if artifacts else {}
+        client.create_experiment(study, artifacts and f"{artifacts}/{study}", tags)
+    elif experiment.lifecycle_stage == "deleted":
+        client.restore_experiment(experiment.experiment_id)
+    return str(mlflow.set_experiment(study).experiment_id)
