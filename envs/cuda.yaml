@@ -1,0 +1,30 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pytorch=2.13.0=cuda*
+  - torchvision=0.28.0=cuda*
+  - dlib=20.0.1=cpu*
+  - face_recognition_models=0.3.0
+  - numpy=2.4.6
+  - scipy=1.17.1
+  - scikit-learn=1.9.1
+  - pandas=3.0.6
+  - matplotlib-base=3.11.2
+  - pip
+  - pip:
+      - filelock==4.2.0
+      - jinja2==3.1.6
+      - mlflow==3.18.2
+      - opencv-python-headless==5.1.0.95
+      - openpyxl==3.1.5
+      - pillow==13.0.0
+      - pillow-heif==1.9.0
+      - platformdirs==4.13.0
+      - pooch==1.9.0
+      - pyarrow==26.0.1
+      - pydantic==2.14.4
+      - safetensors==0.8.0
+      - tqdm==4.70.1
+      - transformers==5.27.1
+      - typer==0.29.5
