@@ -25,6 +25,8 @@ class Network:
     std: tuple[float, ...] = IMAGENET_STD
     key_names: dict[str, str] | None = None
     """Module names in the publisher's file, where they differ from the architecture's."""
+    trained_here: bool = False
+    """The workflow trains it from scratch, unless the recipe names a weights file."""
 
 
 _VGG_CONVOLUTIONS = {
@@ -40,6 +42,7 @@ _VGG_FACE_KEYS |= {"fc6": "classifier.0", "fc7": "classifier.3"}
 _ALEXNET_LAYERS = {f"conv{n}": f"features.{i}" for n, i in enumerate((1, 4, 7, 9, 11), start=1)}
 _ALEXNET_LAYERS |= {"fc6": "classifier.2", "fc7": "classifier.5"}
 _INCEPTION_BLOCKS = ("3a", "3b", "4a", "4b", "4c", "4d", "4e", "5a", "5b")
+_LANDMARK_LAYERS = [f"conv{block}_{index}" for block in (1, 2, 3, 4) for index in (1, 2)]
 _IMAGENET_TERMS = "torchvision's ImageNet weights; ImageNet is for non-commercial research"
 
 NETWORKS = {
@@ -80,5 +83,23 @@ NETWORKS = {
         mean=(129.1863 / 255, 104.7624 / 255, 93.5940 / 255),
         std=(1 / 255, 1 / 255, 1 / 255),
         key_names=_VGG_FACE_KEYS,
+    ),
+    "siamese": Network(
+        "Siamese network",
+        "identity",
+        "socialcore.features.trained_networks:siamese",
+        {name: name for name in ("conv1", "conv2", "conv3", "fc")},
+        "Trained here, so under the terms of its training photos",
+        size=(56, 46),
+        trained_here=True,
+    ),
+    "landmark_net": Network(
+        "Landmark network",
+        "landmarks",
+        "socialcore.features.trained_networks:landmark_net",
+        {name: name for name in (*_LANDMARK_LAYERS, "fc")},
+        "Trained here on dlib's landmarks, whose model rules out commercial use",
+        size=(64, 64),
+        trained_here=True,
     ),
 }

@@ -1,0 +1,53 @@
+"""The configuration's `training`, `sweep` and `finetune`."""
+
+from pydantic import Field
+
+from socialcore.config.base import Settings
+
+
+class Steps(Settings):
+    siamese: int = Field(ge=1)
+    """Batches of up to 16 people in 4 photos each."""
+    landmark_net: int = Field(ge=1)
+    """Batches of 32 photos."""
+
+
+class TrainingSettings(Settings):
+    """The Siamese and landmark networks, which are trained from scratch."""
+
+    images: list[str]
+    """Folders of photos. If empty: the demo's views, else London's, else the study's own."""
+    identity: str | None
+    """A pattern over paths inside `images`. Its first group, or all it matches, is the person."""
+    steps: Steps
+    seed: int = Field(ge=0)
+    """Fixes the people held out, the first weights and the augmentation."""
+
+
+class SweepSettings(Settings):
+    networks: list[str] = Field(min_length=1)
+    """Feature sets. Each stands for its network, with its weights and preprocessing."""
+    layers: dict[str, list[str]]
+    """By feature set, the layers to try where not all are wanted."""
+    max_values: int = Field(ge=1)
+    """A layer with more values a face is pooled to the finest grid that has no more."""
+    repeats: int = Field(ge=1)
+    """How many of the paper's random splits each layer is scored on."""
+
+
+class FinetuneSettings(Settings):
+    features: str | None = None
+    """What `paper` tunes. By default the first network in `features`, else the landmark network."""
+    trait: str | None = None
+    """Tune the network for this trait alone. By default it is tuned for all at once."""
+    layers: int = Field(default=1, ge=1)
+    """How many layers or blocks are tuned, counting back from the feature set's own."""
+    tune_pca: bool = False
+    """Also train the PCA layer, which can hold more weights than the whole network."""
+    rate: float = Field(default=1e-3, gt=0)
+    """Adam's step, as a share of the typical size of each layer's weights."""
+    epochs: int = Field(default=10, ge=1)
+    """The most passes over the training faces."""
+    patience: int = Field(default=2, ge=1)
+    """Stop after this many epochs without a lower error on the validation faces."""
+    batch_size: int = Field(default=32, ge=1)

@@ -1,0 +1,68 @@
+"""The report's section on fine-tuning."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from socialcore.report.sections import Panel, Section
+from socialcore.report.style import COLOURS, GREY, WIDTH, new_figure, to_png
+from socialcore.report.words import count, number, paragraphs
+
+_COLUMNS = {
+    "trait": "trait",
+    "before_pearson": "r before",
+    "after_pearson": "r after",
+    "plain_pearson": "r of the plain fit",
+}
+
+
+def finetune_section(features: str, table: pd.DataFrame, history: Mapping[str, Any]) -> Section:
+    settings, curves = history["settings"], history["curves"]
+    trait, means = settings["trait"], table.mean(numeric_only=True)
+    gains = table["after_pearson"] - table["before_pearson"]
+    result = (
+        f"Fine-tuning moves the mean ten-fold r from {number(means['before_pearson'], 3)} to "
+        f"{number(means['after_pearson'], 3)}, and R² from {number(means['before_r2'], 3)} to "
+        f"{number(means['after_r2'], 3)}. Of {count(len(table), 'trait')}, r rose for "
+        f"{(gains > 1e-4).sum()} and fell for {(gains < -1e-4).sum()}. Both figures come from "
+        "training on four fifths of the other folds, since a fifth decides when to stop. The "
+        f"plain fit, {features}, uses them all and has r = {number(means['plain_pearson'], 3)}."
+    )
+    aim = "all traits at once"
+    if trait is not None:
+        row = table.set_index("trait").loc[trait]
+        aim = (
+            f"{trait} alone, whose r goes from {number(row['before_pearson'], 3)} to "
+            f"{number(row['after_pearson'], 3)}. Other traits were refitted on the result"
+        )
+    folds = [curve["validation_loss"] for name, curve in curves.items() if name != "all faces"]
+    method = (
+        f"The network's last {count(settings['layers'], 'layer')}, the "
+        f"{'tuned' if settings['tune_pca'] else 'fixed'} PCA weights and the ridge weights were "
+        f"trained as one module, for {aim}. In {sum(np.nanargmin(f) > 0 for f in folds)} of "
+        f"{len(folds)} folds, the validation faces preferred a tuned state to the first one."
+    )
+    panel = _panel(features, table["before_pearson"], gains, folds)
+    tables = {"Ten-fold r by trait": table[list(_COLUMNS)].rename(columns=_COLUMNS).round(3)}
+    return Section(f"Fine-tuning {features}", paragraphs(result, method), [panel], tables)
+
+
+def _panel(features: str, before: pd.Series, gains: pd.Series, folds: list[list[float]]) -> Panel:
+    figure, (left, right) = new_figure(WIDTH, 3.2, columns=2)
+    for losses in folds:
+        left.plot(np.subtract(losses, losses[0]), color=COLOURS[0], lw=1, alpha=0.6)
+        left.plot(np.nanargmin(losses), np.nanmin(losses) - losses[0], "o", color=COLOURS[0], ms=4)
+    left.set(xlabel="epoch", ylabel="change in validation loss")
+    left.xaxis.set_major_locator(MaxNLocator(integer=True))
+    right.plot(before, gains, "o", color=COLOURS[2], ms=4)
+    right.set(xlabel="ten-fold r before", ylabel="change in ten-fold r")
+    for axes in (left, right):
+        axes.axhline(0, color=GREY, lw=0.8)
+    caption = (
+        "Left: a line for each fold, with a dot at the state that was kept. Right: a dot for each "
+        f"trait; those above the line gained. (finetune/{features}.csv)"
+    )
+    return Panel("Before and after", caption, to_png(figure))

@@ -1,0 +1,67 @@
+"""The report's sections on the two networks that are trained from scratch."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from socialcore.report.sections import Panel, Section
+from socialcore.report.style import COLOURS, WIDTH, new_figure, to_png
+from socialcore.report.words import count, number, paragraphs
+
+_TITLES = {"siamese": "The Siamese network", "landmark_net": "The landmark network"}
+
+
+def untrained_section(name: str, reason: str) -> Section:
+    return Section(_TITLES[name], f"Not measured. {reason}")
+
+
+def network_section(name: str, summary: Mapping[str, Any], shared: int) -> Section:
+    """`shared` counts the study's own images among the training photos."""
+    sizes, scores = summary["sizes"], summary["scores"]
+    training = (
+        f"It was trained from scratch on {summary['photos']}: {_part(sizes, 'train')}, for "
+        f"{count(sizes['steps'], 'step')}. Its best state was chosen on "
+        f"{_part(sizes, 'validation')}, and it was tested on {_part(sizes, 'test')} whom it "
+        "never saw."
+    )
+    overlap = (
+        f"These photos include {shared:,} of this study's images. The network saw no rating, but "
+        "its features have met faces that their regressions are tested on."
+    )
+    result, error = (_siamese, "1 − AUC") if name == "siamese" else (_landmarks, "landmark error")
+    text = paragraphs(training, result(scores), overlap if shared else "")
+    return Section(_TITLES[name], text, [_curves(name, summary["curves"], error)])
+
+
+def _part(sizes: Mapping[str, int], part: str) -> str:
+    people = count(sizes[f"{part}_people"], "person", "people")
+    return f"{count(sizes[f'{part}_photos'], 'photo')} of {people}"
+
+
+def _siamese(scores: Mapping[str, float]) -> str:
+    return (
+        "Telling whether two of the test photos show one person, it has an AUC of "
+        f"{number(scores['auc'], 3)}, where 0.5 is chance. The distance between raw pixels has "
+        f"{number(scores['pixels_auc'], 3)}. Photos from one sitting share their light and hair, "
+        "which makes this easier than recognising someone on another day."
+    )
+
+
+def _landmarks(scores: Mapping[str, float]) -> str:
+    return (
+        "Its landmarks are model-labelled: it learns to answer as dlib does. On test faces that "
+        f"were randomly turned, scaled and shifted, it is off by {scores['error']:.1%} of the "
+        "distance between the outer eye corners, and always answering the mean shape is off by "
+        f"{scores['mean_shape_error']:.1%}. On the same faces as aligned, where the alignment has "
+        f"already put the eyes and mouth in place, it is off by {scores['aligned_error']:.1%} and "
+        f"the mean shape by {scores['aligned_mean_shape_error']:.1%}."
+    )
+
+
+def _curves(name: str, curves: Mapping[str, list[float]], error: str) -> Panel:
+    figure, (left, right) = new_figure(WIDTH, 2.6, columns=2)
+    left.plot(curves["step"], curves["training_loss"], marker=".")
+    right.plot(curves["step"], curves["validation_error"], marker=".", color=COLOURS[1])
+    left.set(xlabel="step", ylabel="training loss", ylim=(0, None))
+    right.set(xlabel="step", ylabel=f"{error}, validation", ylim=(0, None))
+    caption = f"The state at the right curve's lowest point is kept. (networks/{name}.json)"
+    return Panel("Training", caption, to_png(figure))

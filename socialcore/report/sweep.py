@@ -1,0 +1,127 @@
+"""The report's section on the layer sweep, with its answer to the paper's question."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from socialcore.report.sections import Panel, Section
+from socialcore.report.style import COLOURS, GREY, INK, MARKERS, WIDTH, new_figure, to_png
+from socialcore.report.words import count, interval, listed, number, paragraphs
+
+TITLE = "Do object networks beat face networks and geometry?"
+_FAMILIES = {
+    "objects": "object networks",
+    "faces": "face networks",
+    "hub": "hub networks",
+    "geometry": "geometry",
+    "pixels": "pixels (eigenfaces)",
+}
+_BASELINES = {"geometry": (INK, "--"), "pixels": (GREY, ":")}
+
+Sweeps = Mapping[str, Mapping[str, Any]]
+
+
+def sweep_section(
+    sweeps: Sweeps, layers: pd.DataFrame, networks: pd.DataFrame, gaps: pd.DataFrame, repeats: int
+) -> Section:
+    """`sweeps` describes each feature set; the tables are those of training/selection.py."""
+    method = (
+        f"Every layer was fitted with the paper's regression on {count(repeats, 'random split')}. "
+        "In each split, a network's layer and a family's network were chosen on the validation "
+        "faces, and then scored on the test faces. Each r is a mean over traits and splits, and "
+        "brackets hold 95% intervals that allow for the splits' overlap."
+    )
+    titles = _titles(sweeps)
+    best = {
+        "network": networks["features"].map(titles),
+        "family": networks["family"].map(_FAMILIES),
+        "layer chosen most often": [_layer(row) for _, row in networks.iterrows()],
+        "test r": networks["test"].round(3),
+        "SD over splits": networks["test_sd"].round(3),
+    }
+    tables = {"Each network at its best layer": pd.DataFrame(best)}
+    missing = {titles[k]: s["not_measured"] for k, s in sweeps.items() if "not_measured" in s}
+    if missing:
+        tables["Not measured"] = pd.DataFrame(missing.items(), columns=["network", "why"])
+    text = paragraphs(answer(gaps), _caveats(sweeps, networks, list(missing)), method)
+    return Section(TITLE, text, [_depth_panel(layers, titles)], tables)
+
+
+def answer(gaps: pd.DataFrame) -> str:
+    """The paper's question, answered from `compare_families`."""
+    pairs = {(row["family"], row["other"]): row for _, row in gaps.iterrows()}
+    rivals = [pairs[key] for key in (("objects", "faces"), ("objects", "geometry")) if key in pairs]
+    if len(rivals) < 2:
+        lacking = "face" if rivals else "object"
+        verdict = f"This run cannot say, since no {lacking} network was measured."
+    elif all(row["difference_low"] > 0 for row in rivals):
+        verdict = "On this study, yes."
+    elif any(row["difference_high"] < 0 for row in rivals):
+        verdict = "On this study, no."
+    else:
+        verdict = "On this study, the splits leave it open."
+    further = [("faces", "geometry"), ("hub", "objects" if rivals else "geometry")]
+    rows = [*rivals, *(pairs[key] for key in further if key in pairs)]
+    return " ".join([verdict, *map(_comparison, rows)])
+
+
+def _comparison(row: pd.Series) -> str:
+    return (
+        f"{_FAMILIES[row['family']].capitalize()} reach r = {number(row['test'], 3)} against "
+        f"{number(row['other_test'], 3)} for {_FAMILIES[row['other']]}, a difference of "
+        f"{interval(row, 'difference', 3)}."
+    )
+
+
+def _caveats(sweeps: Sweeps, networks: pd.DataFrame, missing: list[str]) -> str:
+    sentences = [f"Not measured: {listed(missing)}."] if missing else []
+    faces = networks.loc[networks["family"] == "faces", "features"]
+    if len(faces) and not any(sweeps[name]["weights"] for name in faces):
+        sentences.append(
+            "The only face networks are the small ones trained here, on far fewer pictures than "
+            "a published network, so this compares amounts of training as well as tasks."
+        )
+    for sweep in sweeps.values():
+        if sweep.get("weights"):
+            sentences.append(f"{sweep['title']} has its weights from the file {sweep['weights']}.")
+        if sweep.get("unreached"):
+            sentences.append(f"{sweep['title']} lacks weights for {listed(sweep['unreached'])}.")
+    return " ".join(sentences)
+
+
+def _titles(sweeps: Sweeps) -> dict[str, str]:
+    """A network that is swept twice, say with other weights, goes by its feature set's name."""
+    titles = [sweep["title"] for sweep in sweeps.values()]
+    pairs = zip(sweeps, titles, strict=True)
+    return {name: title if titles.count(title) == 1 else name for name, title in pairs}
+
+
+def _layer(row: pd.Series) -> str:
+    pooled = {"whole": "", "class": ", class token"}
+    return str(row["layer"] + pooled.get(row["pool"], f", pooled to {row['pool']} a side"))
+
+
+def _depth_panel(layers: pd.DataFrame, titles: Mapping[str, str]) -> Panel:
+    figure, axes = new_figure(WIDTH, 4.6)
+    for index, (name, rows) in enumerate(layers.groupby("features", sort=False)):
+        if name in _BASELINES:
+            colour, line = _BASELINES[name]
+            axes.axhline(rows["test"].iloc[0], color=colour, ls=line, label=_FAMILIES[name])
+            continue
+        style = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+        extra, best = rows.duplicated("layer"), rows.loc[rows["chosen"].idxmax()]
+        label = f"{titles[name]}: {best['layer']}"
+        axes.plot(rows["depth"][~extra], rows["test"][~extra], ms=4, label=label, **style)
+        axes.plot(rows["depth"][extra], rows["test"][extra], ls="", mfc="white", ms=5, **style)
+        axes.plot(best["depth"], best["test"], "o", ms=12, mfc="none", color=style["color"])
+    axes.set(xlabel="depth, as a share of the network's layers", xlim=(0, 1.03))
+    axes.set_ylabel("r on test faces, mean over traits")
+    axes.grid(axis="y")
+    figure.legend(loc="outside right center")
+    caption = (
+        "A ring marks the layer that the validation faces chose most often, which the legend "
+        "names. Large layers are pooled; a hollow marker is a layer at the size that its feature "
+        "set gives it. (sweep/layers.csv)"
+    )
+    return Panel("Accuracy against depth", caption, to_png(figure))

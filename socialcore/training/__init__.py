@@ -1,0 +1,1 @@
+"""Training and comparing networks: Siamese, landmarks, the layer sweep and fine-tuning."""
