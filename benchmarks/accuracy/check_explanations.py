@@ -1,0 +1,77 @@
+"""Does hiding what `explain` ranks highest change a score more than hiding as much at random?
+
+python benchmarks/accuracy/check_explanations.py PHOTO...
+
+The check hides in another way than `explain` does: with a flat colour, and leaving the landmarks.
+Random regions are blobs on the face, since hiding background would be too easy to beat.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+import typer
+
+from socialcore import load_model
+from socialcore.arrays import Mask
+from socialcore.faces.frame import Face
+from socialcore.impressions.explain import explain
+from socialcore.impressions.regions import REGIONS
+from socialcore.impressions.single import open_photo
+from socialcore.progress import track
+
+TRAITS = ("happy", "trustworthy", "dominant", "attractive")
+TOP, RANDOM = 2, 2  # regions hidden together, and random draws to compare with
+_FIRST_ON_THE_FACE = list(REGIONS).index("left cheek")
+
+
+def covered(face: Face, mask: Mask) -> Face:
+    pixels = face.pixels.copy()
+    pixels[mask] = pixels[mask].mean(axis=0)
+    return replace(face, pixels=pixels)
+
+
+def random_mask(on_face: Mask, area: int, rng: np.random.Generator) -> Mask:
+    noise = cv2.GaussianBlur(rng.standard_normal(on_face.shape), (0, 0), 20) + on_face
+    return np.asarray(noise >= np.sort(noise, axis=None)[-area])
+
+
+def hidings(photos: list[Path], traits: Sequence[str] = TRAITS) -> Iterator[dict[str, object]]:
+    scorer, rng = load_model(), np.random.default_rng(0)
+    for photo in track(photos, "Explaining"):
+        explanation = explain(face := open_photo(photo)[1], scorer)
+        on_face = explanation.labels >= _FIRST_ON_THE_FACE
+        for trait in traits:
+            table, column = explanation.table(trait), scorer.traits.index(trait)
+            top = np.isin(explanation.labels, table.index[:TOP])
+            masks = [top, *(random_mask(on_face, top.sum(), rng) for _ in range(RANDOM))]
+            scores = scorer.predict([covered(face, mask) for mask in masks])[:, column]
+            change = np.abs(scores - explanation.scores[column]) / scorer.model.summary(trait).sd
+            yield {
+                "trait": trait,
+                "folder": photo.parent.name,
+                "top": change[0],
+                "random": change[1:].mean(),
+                "top_wins": change[0] > change[1:].mean(),
+                "mouth_first": table["region"].iloc[0] == "mouth",
+            }
+
+
+def main(photos: list[Path]) -> None:
+    table = pd.DataFrame(hidings(photos))
+    for keys in (["trait"], ["trait", "folder"]):
+        summary = table.groupby(keys, sort=False).agg(
+            faces=("top", "size"),
+            top_sd=("top", "mean"),
+            random_sd=("random", "mean"),
+            top_wins=("top_wins", "sum"),
+            mouth_first=("mouth_first", "sum"),
+        )
+        print(summary.round(2).to_string(), end="\n\n")
+
+
+if __name__ == "__main__":
+    typer.run(main)

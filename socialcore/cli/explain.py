@@ -1,0 +1,41 @@
+"""`socialcore explain`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from socialcore.cli.options import Device, DeviceOption, ModelOption
+
+
+def explain(
+    photo: Annotated[Path, typer.Argument(help="A photo. Its largest face is explained.")],
+    trait: Annotated[str, typer.Option(help="The trait whose score to explain.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(help="The picture, .png or .jpg. By default, ./PHOTO-TRAIT-explained.png."),
+    ] = None,
+    model: ModelOption = None,
+    device: DeviceOption = Device.auto,
+) -> None:
+    """Draw where on a face its score comes from, and print each region's effect."""
+    from socialcore.config.names import slugs
+    from socialcore.files import atomic
+    from socialcore.impressions import explain as explaining
+    from socialcore.impressions.single import check_outputs, open_photo
+    from socialcore.impressions.sources import load_model
+    from socialcore.progress import say
+    from socialcore.tables import to_csv
+
+    scorer = load_model(model, device)
+    trait = scorer.model.summary(trait).name
+    output = output or Path(f"{photo.stem}-{slugs([trait])[trait]}-explained.png")
+    _, face = open_photo(photo)
+    check_outputs(photo, [output])
+    say(scorer.notice.replace("\n\n", "\n"))
+    explanation = explaining.explain(face, scorer)
+    with atomic(output) as scratch:
+        explaining.draw_explanation(explanation, trait).save(scratch, quality=92)
+    sys.stdout.write(to_csv(explanation.table(trait).round(4)))
+    say(f"{explaining.UNATTRIBUTED}\nWrote {output}.")

@@ -1,0 +1,85 @@
+"""How much of each direction moves a face's scores as asked. Arrays in, arrays out."""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from socialcore.arrays import Floats
+
+T = TypeVar("T")
+
+# An edit's strength is how far it goes in the study's ratings, in standard deviations (their
+# Mahalanobis distance). Raters also go by hair, teeth and clothes, which no edit changes, so a
+# score moves by less than the strength.
+USUAL_GAIN = 0.5
+MAX_STRENGTH = 3.0
+MAX_STRENGTH_PER_SD = 2.0
+TOLERANCE = 0.1
+_ATTEMPTS = 5  # and two more for each held trait
+
+
+class Attempt(NamedTuple, Generic[T]):
+    amounts: Floats
+    """(traits,) of each direction."""
+    changes: Floats
+    """(traits,) in the scores, in standard deviations."""
+    excess: float
+    """The distance from the original's identity, over the largest that is allowed."""
+    result: T
+
+
+def strength(amounts: Floats, correlations: Floats) -> float:
+    return float(np.sqrt(max(amounts @ correlations @ amounts, 0)))
+
+
+def search(attempt: Callable[[Floats], Attempt[T]], by: float, correlations: Floats) -> Attempt[T]:
+    """The attempt that comes closest to changing the first trait by `by`, and the others by 0.
+
+    In the study, `amounts` of the directions change the ratings by `correlations @ amounts`. That
+    gives the first guess. Broyden's method then corrects it from this face's own scores.
+    An attempt that strays too far from the person lowers the limit on strength.
+    """
+    goal = by * np.eye(len(correlations))[0]
+    limit = min(MAX_STRENGTH, MAX_STRENGTH_PER_SD * abs(by) * _cost_of_holding(correlations))
+    slopes, attempts = USUAL_GAIN * correlations, []
+    amounts, changes = np.zeros(len(goal)), np.zeros(len(goal))
+    for _ in range(_ATTEMPTS + 2 * (len(goal) - 1)):
+        step = _next(slopes, amounts, changes, goal, correlations, limit) - amounts
+        if attempts and strength(step, correlations) < 0.04 * limit:
+            break
+        attempts.append(last := attempt(amounts + step))
+        if last.excess > 1:
+            limit = 0.9 * strength(last.amounts, correlations) / last.excess
+        elif reached(last.changes, by):
+            return last
+        surprise = last.changes - changes - slopes @ step
+        slopes = slopes + np.outer(surprise, correlations @ step) / (step @ correlations @ step)
+        amounts, changes = last.amounts, last.changes
+    return min(attempts, key=lambda a: (max(a.excess, 1), np.linalg.norm(a.changes - goal)))
+
+
+def reached(changes: Floats, by: float, slack: float = 1) -> bool:
+    goal = by * np.eye(len(changes))[0]
+    return bool(np.abs(changes - goal).max() <= slack * TOLERANCE * max(abs(by), 0.5))
+
+
+def _cost_of_holding(correlations: Floats) -> float:
+    """The strength that moves the first trait's rating by 1 while the others stay."""
+    return float(np.sqrt(np.linalg.inv(correlations)[0, 0]))
+
+
+def _next(
+    slopes: Floats,
+    amounts: Floats,
+    changes: Floats,
+    goal: Floats,
+    correlations: Floats,
+    limit: float,
+) -> Floats:
+    # A score can stall or turn back, at the end of its scale or from the landmarks' jitter. The
+    # study's direction is still the right way to go.
+    if np.linalg.eigvals(np.linalg.solve(correlations, slopes)).real.min() < 0.1:
+        slopes = USUAL_GAIN * correlations
+    proposal = amounts + np.linalg.solve(slopes, goal - changes)
+    return np.asarray(proposal * min(1, limit / max(strength(proposal, correlations), 1e-12)))

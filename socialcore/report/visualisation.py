@@ -1,0 +1,136 @@
+"""The report's sections on what lies behind each trait."""
+
+import io
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from PIL import Image
+
+from socialcore.arrays import Floats, Pixels
+from socialcore.models.wording import PROTECTED, PROTECTED_TRAITS
+from socialcore.report.sections import Panel, Section
+from socialcore.report.style import COLOURS, DIVERGING, GREY, WIDTH, new_figure, to_png
+
+SHAPE_SDS = 3
+NAMED_MEASURES = 4
+_STROKES = [
+    *(range(17), range(17, 22), range(22, 27), range(27, 31), range(31, 36)),
+    *([*range(start, stop), start] for start, stop in ((36, 42), (42, 48), (48, 60), (60, 68))),
+]
+
+
+def traits_section(
+    averages: Mapping[str, Sequence[Pixels]],
+    count: int,
+    mean_shape: Floats,
+    shapes: Mapping[str, Floats],
+    measures: pd.DataFrame,
+) -> Section:
+    text = (
+        "What goes with each trait in this study's faces. These describe the raters' impressions, "
+        "stereotypes included. They show association and not cause: what goes with a trait also "
+        "goes with the age, expression and photography of the faces that were rated high on it."
+    )
+    if PROTECTED_TRAITS & {trait.casefold() for trait in shapes}:
+        text += f"\n\n{PROTECTED}"
+    panels = [
+        Panel(
+            "The lowest and the highest faces, averaged",
+            f"For each trait, the average of up to {count} faces rated lowest (left) and of as "
+            "many rated highest (right). (visualisation/averages/)",
+            _strips(averages),
+            shows_photos=True,
+        ),
+        Panel(
+            "The direction of change",
+            "The study's mean shape in grey, and in blue where its landmarks lie when the trait is "
+            f"{SHAPE_SDS} standard deviations higher. `socialcore edit` moves faces this way. "
+            "(visualisation/shapes.csv)",
+            _shapes(mean_shape, shapes),
+        ),
+        Panel(
+            "Geometric measures and traits",
+            "Each measure's correlation with the mean rating, over all faces. Red means that faces "
+            "with more of it are rated higher. (visualisation/measures.csv)",
+            _measures(measures),
+        ),
+    ]
+    tables = {"The measures that go most with each trait (Pearson r)": _strongest(measures)}
+    return Section("What goes with each trait", text, panels, tables)
+
+
+def units_section(features: str, network: str, pictures: Mapping[str, Sequence[Pixels]]) -> Section:
+    text = (
+        f"The units of {network} with the largest positive weight in each trait's model, as in "
+        "Figure 5 of Song et al. (2017). Each picture was grown from noise, by gradient ascent, to "
+        "drive one unit. It shows a pattern that the unit responds to, and no face of the study."
+    )
+    caption = (
+        "Each trait's heaviest unit is on the left. Traits that share a picture share that unit. "
+        f"(visualisation/units/{features}.csv)"
+    )
+    panel = Panel("Top units", caption, _strips(pictures))
+    return Section(f"What drives the top units of {features}", text, [panel])
+
+
+def _grid(titles: Sequence[str], columns: int, aspect: float) -> tuple[Figure, Iterator[Any]]:
+    """A bare, titled plot for each title. `aspect` is a plot's height over its width."""
+    columns = min(columns, len(titles))
+    rows, width = math.ceil(len(titles) / columns), min(WIDTH / columns, max(2.2, 1.3 / aspect))
+    height = rows * (width * aspect + 0.3)
+    figure, axes = new_figure(min(WIDTH, width * columns), height, rows, columns, squeeze=False)
+    for plot in axes.flat:
+        plot.set_axis_off()
+    for plot, title in zip(axes.flat, titles, strict=False):
+        plot.set_title(title if len(title) < 24 else f"{title[:22]}…")
+    return figure, iter(axes.flat)
+
+
+def _strips(pictures: Mapping[str, Sequence[Pixels]]) -> bytes:
+    """Each trait's pictures side by side. With 256 colours the page is a third of the size."""
+    gap = ((0, 0), (1, 1), (0, 0))
+    strips = [
+        np.hstack([np.pad(tile, gap, constant_values=255) for tile in tiles])
+        for tiles in pictures.values()
+    ]
+    height, width = strips[0].shape[:2]
+    figure, plots = _grid(list(pictures), max(1, round(9 * height / width)), height / width)
+    for strip, plot in zip(strips, plots, strict=False):
+        plot.imshow(strip)
+    stream = io.BytesIO()
+    drawn = Image.open(io.BytesIO(to_png(figure))).convert("RGB")
+    drawn.quantize(method=Image.Quantize.MEDIANCUT).save(stream, "PNG")
+    return stream.getvalue()
+
+
+def _shapes(mean_shape: Floats, shapes: Mapping[str, Floats]) -> bytes:
+    figure, plots = _grid(list(shapes), 6, 1.0)
+    low, high = mean_shape.min(axis=0) - 22, mean_shape.max(axis=0) + 22
+    for change, plot in zip(shapes.values(), plots, strict=False):
+        moved = mean_shape + SHAPE_SDS * change
+        for points, colour, width in ((mean_shape, GREY, 0.6), (moved, COLOURS[0], 1.1)):
+            line = np.vstack([np.vstack([points[list(s)], [np.nan, np.nan]]) for s in _STROKES])
+            plot.plot(*line.T, color=colour, linewidth=width)
+        plot.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect="equal")
+    return to_png(figure)
+
+
+def _measures(measures: pd.DataFrame) -> bytes:
+    table = measures.pivot(index="trait", columns="measure", values="pearson")
+    table = table.loc[measures["trait"].unique()]
+    figure, plot = new_figure(height=1.8 + 0.18 * len(table))
+    image = plot.imshow(table, cmap=DIVERGING, vmin=-1, vmax=1, aspect="auto")
+    plot.set_xticks(range(table.shape[1]), table.columns.str.replace("_", " "), rotation=90)
+    plot.set_yticks(range(len(table)), table.index.str[:30])
+    figure.colorbar(image, label="Pearson r", fraction=0.03)
+    return to_png(figure)
+
+
+def _strongest(measures: pd.DataFrame) -> pd.DataFrame:
+    top = measures.dropna().groupby("trait", sort=False).head(NAMED_MEASURES)
+    names = top["measure"].str.replace("_", " ") + top["pearson"].map(" ({:+.2f})".format)
+    return names.groupby(top["trait"], sort=False).agg(", ".join).reset_index(name="measures")
