@@ -89,9 +89,8 @@ def _against_consensus(results: Results) -> Panel:
         .dropna()
         .align(results.of_fit("accuracy")["pearson"].dropna(), join="inner")
     )
-    figure, axes = new_figure(WIDTH, 6.0) if len(x) > 12 else new_figure(WIDTH * 0.7, 4.0)
-    ends = [min(x.min(), y.min()), 1]
-    axes.plot(ends, ends, color=GREY, lw=0.8)
+    figure, axes = new_figure(WIDTH, 5.0) if len(x) > 12 else new_figure(WIDTH * 0.7, 4.0)
+    axes.axline((1, 1), slope=1, color=GREY, lw=0.8)
     axes.plot(x, y, "o", ms=5)
     axes.set(xlabel="raters, half against half", ylabel=f"r of {short(results.headline)}")
     axes.margins(0.08, 0.05)
