@@ -21,7 +21,7 @@ dependencies:
       - pillow==13.0.0
       - pillow-heif==1.9.0
       - platformdirs==4.13.0
-      - pooch==1.9.0
+      - requests==2.34.2
       - pyarrow==26.0.1
       - pydantic==2.14.4
       - safetensors==0.8.0

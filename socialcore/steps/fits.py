@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from socialcore.analysis.resampling import number_people
 from socialcore.config.evaluation import EvaluationSettings
 from socialcore.files import read_json
 from socialcore.models.build import fit_all_faces, score_table
@@ -15,8 +16,8 @@ from socialcore.regression.fit import Method
 from socialcore.regression.fusion import fit_fusion
 from socialcore.regression.paper import fit_paper
 from socialcore.regression.ridge import fit_ridge
-from socialcore.steps.fit_files import FitFiles, load_problem, read_folds, used_faces
-from socialcore.tables import read_by_face, write_table
+from socialcore.steps.fit_files import FitFiles, load_problem, read_folds
+from socialcore.tables import read_by_face, read_table, write_table
 
 _METHODS: dict[str, Method] = {"paper": fit_paper, "ridge": fit_ridge, "fusion": fit_fusion}
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
@@ -24,9 +25,11 @@ _FEWEST_PEOPLE = 8
 
 
 def assign_folds(faces: Path, evaluation: EvaluationSettings, folds: Path) -> None:
-    ids, people = used_faces(faces)
-    fold = splits.assign_folds(people, evaluation.seed)
-    write_table(folds, pd.DataFrame({"face": ids, "fold": fold}))
+    """Folds are dealt to all rated images, so that leaving one out moves no other."""
+    table = read_table(faces)
+    table = table[~table["status"].isin(["no image", "no rating"])]
+    table["fold"] = splits.assign_folds(number_people(table["identity"]), evaluation.seed)
+    write_table(folds, table.loc[table["status"] == "ok", ["face", "fold"]])
 
 
 def fit_models(

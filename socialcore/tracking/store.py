@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from socialcore.errors import SocialcoreError
-from socialcore.files import atomic
+from socialcore.files import PARTIAL, atomic
 from socialcore.tracking.location import ENVIRONMENT, default_uri
 
 os.environ.update(ENVIRONMENT | dict(os.environ))
@@ -55,6 +55,8 @@ def open_experiment(results: Path, uri: str, study: str) -> Iterator[str]:
 def _create(database: Path) -> None:
     """Creating the schema takes many transactions, so it is built aside and moved in whole."""
     if not database.exists():
+        for leftover in database.parent.glob(f"{PARTIAL}*"):
+            leftover.unlink()
         with atomic(database) as scratch:
             mlflow.MlflowClient(f"sqlite:///{scratch.absolute().as_posix()}").search_experiments()
 

@@ -10,6 +10,7 @@ from socialcore.errors import SocialcoreError
 from socialcore.features.catalogue import NETWORKS
 from socialcore.features.extractors import module_of
 from socialcore.files import read_json
+from socialcore.steps.claim import claim
 from socialcore.steps.export import export_model
 from socialcore.steps.logs import errors_since
 from socialcore.studies.locate import study_stamp
@@ -19,10 +20,6 @@ try:
     validate(config, Path(workflow.basedir, "workflow", "schemas", "config.schema.json"))
 except SocialcoreError as error:
     raise WorkflowError(str(error)) from None
-
-# Otherwise each `run:` job, one for every model file, would start a Snakemake of its own.
-if workflow.execution_settings:
-    workflow.execution_settings.use_threads = True
 
 STARTED = time.time()
 RESULTS = Path(config["results"]).expanduser().as_posix()
@@ -55,6 +52,14 @@ wildcard_constraints:
     shard=r"\d+",
 
 
+onstart:
+    for name in {job.wildcards.get("study") for job in workflow.dag.needrun_jobs()} - {None}:
+        try:
+            claim(Path(RESULTS, name))
+        except SocialcoreError as error:
+            raise WorkflowError(str(error)) from None
+
+
 onerror:
     for message in errors_since(Path(RESULTS), STARTED):
         print(f"\n{message}", file=sys.stderr)
@@ -69,7 +74,7 @@ def step(function):
 def entry(section, name):
     if name not in config[section]:
         raise WorkflowError(f"`{section}` has no {name!r}. It has {', '.join(config[section])}.")
-    return config[section][name]
+    return dict(sorted(config[section][name].items()))  # or reordering keys would rerun jobs
 
 
 def each_fit(pattern):
@@ -130,8 +135,18 @@ def each_shard(pattern):
     return lambda wildcards: collect(pattern, shard=plan_of(wildcards.study)["shards"], **wildcards)
 
 
+def network_to_train(features):
+    """The feature set's network, if the workflow has to train it."""
+    recipe = entry("feature_sets", features)
+    record = NETWORKS.get(recipe.get("network"))
+    return recipe["network"] if record and record.trained_here and not recipe.get("weights") else None
+
+
 def recipe_of(wildcards):
-    return entry("feature_sets", wildcards.features)
+    recipe = entry("feature_sets", wildcards.features)
+    if network := network_to_train(wildcards.features):
+        return {**recipe, "weights": f"{RESULTS}/{wildcards.study}/networks/{network}.safetensors"}
+    return recipe
 
 
 def is_network(wildcards):
@@ -163,8 +178,15 @@ def fit_features(wildcards):
 
 def transfer_fits():
     """Those whose features can be computed on another study as they are."""
-    fits = dict.fromkeys([*config["features"], HEADLINE, *config["fits"]])
-    return [fit for fit in fits if parse_fit(fit, config).method != "finetuned"]
+    fits = {fit: parse_fit(fit, config) for fit in [*config["features"], HEADLINE, *config["fits"]]}
+    usable = [
+        fit
+        for fit, (method, sets) in fits.items()
+        if method != "finetuned" and not any(map(network_to_train, sets))
+    ]
+    if not usable:
+        raise WorkflowError("`transfer` needs a feature set whose network is not trained here.")
+    return usable
 
 
 def transfer_models(wildcards):

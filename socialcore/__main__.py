@@ -1,0 +1,5 @@
+"""`python -m socialcore`."""
+
+from socialcore.cli import main
+
+main()
