@@ -18,7 +18,7 @@ studies:
 
 features: [geometry, dlib_descriptor, dinov2_small, vit_base]
 fits: []  # more, such as vit_base-ridge or fusion-accurate
-accurate_features: [geometry, dlib_descriptor, dinov2_small, vit_base, siglip_base]
+accurate_features: [geometry, dlib_descriptor, dinov2_small, vit_base, siglip_mirrored, siglip_tight]
 paper: false
 
 results: results
@@ -27,6 +27,24 @@ shard_size: 512
 
 evaluation:
   repeats: 50
+
+training:  # of the Siamese and landmark networks; see docs/paper.md, also for `sweep`
+  images: []
+  identity: null
+  steps: {siamese: 600, landmark_net: 1500}
+  seed: 0
+
+sweep:
+  networks:
+    - vgg16_conv5_2
+    - alexnet_conv5
+    - inception_4e
+    - vgg_face_conv5_2
+    - siamese_conv2
+    - landmark_net_conv3_2
+  layers: {}
+  max_values: 25088
+  repeats: 10
 
 feature_sets:
   geometry: {kind: geometry}
@@ -44,15 +62,23 @@ feature_sets:
     layer: block10
     layer_norm: true
     pool: 7
-  siglip_base:
+  siglip_base: &siglip
     network: google/siglip-base-patch16-224
     revision: 7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed
     layer: block12
     layer_norm: true
     pool: 3
+  siglip_mirrored: {<<: *siglip, mirror: true}
+  siglip_tight: {<<: *siglip, crop: tight}
   resnet50:
     network: microsoft/resnet-50
     revision: 34c2154c194f829b11125337b98c8f5f9965ff19
     layer: block3
     pool: 7
+  # The paper's six networks.
   vgg16_conv5_2: {network: vgg16, layer: conv5_2}
+  alexnet_conv5: {network: alexnet, layer: conv5}
+  inception_4e: {network: inception, layer: inception_4e, pool: 7}
+  vgg_face_conv5_2: {network: vgg_face, layer: conv5_2, weights: null}  # path of vgg_face_dag.pth
+  siamese_conv2: {network: siamese, layer: conv2, crop: tight}  # the crop that it is trained on
+  landmark_net_conv3_2: {network: landmark_net, layer: conv3_2}

@@ -13,6 +13,8 @@ from socialcore.config.base import Settings
 from socialcore.config.demo import DemoSettings
 from socialcore.config.evaluation import EvaluationSettings
 from socialcore.config.study import StudySettings
+from socialcore.config.training import FinetuneSettings, SweepSettings, TrainingSettings
+from socialcore.config.visualisation import VisualisationSettings
 from socialcore.features.recipe import Recipe
 
 
@@ -37,11 +39,15 @@ class Config(Settings):
     """Images a job."""
     paper: bool
     """Also run the rest of the paper: layer sweeps, trained networks, fine-tuning, pictures."""
+    training: TrainingSettings
+    sweep: SweepSettings
+    finetune: FinetuneSettings = FinetuneSettings()
     transfer: dict[str, dict[str, str]] = {}
     """Other studies to test the models on, each with its names for this study's traits."""
     evaluation: EvaluationSettings = EvaluationSettings()
     analysis: AnalysisSettings = AnalysisSettings()
     report: ReportSettings = ReportSettings()
+    visualisation: VisualisationSettings = VisualisationSettings()
     demo: DemoSettings = DemoSettings()
 
 
