@@ -1,0 +1,56 @@
+"""What each part of the fusions adds, and a control on shuffled ratings.
+
+python benchmarks/accuracy/fusion_parts.py results/omi    (after a run with fusion-accurate)
+"""
+
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from socialcore.regression.evaluation import predict_folds
+from socialcore.regression.fusion import fit_fusion
+from socialcore.regression.metrics import pearson, r2
+from socialcore.regression.paper import fit_paper
+from socialcore.steps.fit_files import load_problem, read_folds
+
+SETS = [
+    "geometry",
+    "dlib_descriptor",
+    "dinov2_small",
+    "vit_base",
+    "siglip_mirrored",
+    "siglip_tight",
+]
+# Each row's name, how many of SETS it stacks, and its method.
+ROWS = [
+    ("linear stack", 4, partial(fit_fusion, bend=False)),
+    ("+ a curve for each trait = fusion", 4, fit_fusion),
+    ("+ SigLIP, mirrored", 5, fit_fusion),
+    ("+ SigLIP on the tight crop", 6, fit_fusion),
+    ("+ sharing between traits = fusion-accurate", 6, partial(fit_fusion, share=True)),
+]
+
+
+def main(folder):
+    features = [folder / "features" / f"{name}.npz" for name in SETS]
+    whole, _, _ = load_problem(folder / "faces.csv", folder / "ratings.csv", features, "Parts")
+    folds = read_folds(folder / "work" / "folds.csv")
+
+    def report(name, problem, method):
+        rated, predicted = problem.ratings, predict_folds(problem, method, folds)
+        print(f"{name:<45} r {pearson(rated, predicted).mean():.4f}", end="  ")
+        print(f"R² {r2(rated, predicted).mean():.4f}", flush=True)
+
+    for name, count, method in ROWS:
+        report(name, replace(whole, designs=whole.designs[:count]), method)
+    shuffled = replace(whole, ratings=np.random.default_rng(0).permutation(whole.ratings))
+    for name, design in zip(SETS[:4], whole.designs, strict=False):
+        report(f"shuffled: {name}", replace(shuffled, designs=[design]), fit_paper)
+    report("shuffled: fusion", replace(shuffled, designs=whole.designs[:4]), fit_fusion)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

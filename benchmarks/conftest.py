@@ -1,0 +1,119 @@
+"""Each hot path is timed beside its baseline. The ratios are printed, saved and sent to MLflow."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from socialcore.studies.demo.drawing import draw_face, sample_face
+
+SIDES = ("socialcore", "baseline")
+REPORT = []
+
+
+def pytest_addoption(parser):
+    parser.addoption("--scale", action="store_true", help="also run the long, large-study checks")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "scale: a long check at ten times the paper's size")
+    if not config.option.benchmark_save:
+        config.option.benchmark_save = "socialcore"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("scale") and not item.config.option.scale:
+        pytest.skip("long: ask for it with --scale")
+
+
+@pytest.fixture(params=SIDES)
+def side(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def answers():
+    """What each side computed, for the test that compares them."""
+    return {}
+
+
+@pytest.fixture
+def measure(benchmark, answers):
+    def run(path, side, function, items, unit, reach=None, rounds=3, warm=True):
+        """Time `function`, which handles `items` of `unit`. `reach` is the ratio aimed at."""
+        benchmark.group = path
+        benchmark.extra_info.update(side=side, items=items, unit=unit, reach=reach)
+        answers[side] = benchmark.pedantic(function, rounds=rounds, warmup_rounds=int(warm))
+        return benchmark.extra_info
+
+    return run
+
+
+@pytest.fixture
+def both(answers):
+    if not set(SIDES) <= set(answers):
+        pytest.skip("needs both sides to have run")
+    return [answers[side] for side in SIDES]
+
+
+@pytest.fixture(scope="session")
+def omi_images():
+    if not os.environ.get("SOCIALCORE_DATA"):
+        pytest.skip("needs OMI: set SOCIALCORE_DATA")
+    return [Path(os.environ["SOCIALCORE_DATA"], "omi", "images", f"{n}.jpg") for n in range(1, 65)]
+
+
+@pytest.fixture(scope="session")
+def frames():
+    """Simulated faces at the size of the aligned frame."""
+    rng = np.random.default_rng(0)
+    return np.stack([draw_face(sample_face(rng), size=336) for _ in range(16)])
+
+
+@pytest.fixture(scope="session")
+def seeded_vgg16(tmp_path_factory):
+    """torchvision's VGG16 with seeded random weights, and a recipe for the same."""
+    import torch
+    import torchvision
+
+    from socialcore.features.recipe import Recipe
+
+    torch.manual_seed(0)
+    network, file = torchvision.models.vgg16().eval(), tmp_path_factory.mktemp("vgg") / "seeded.pt"
+    torch.save({k: v for k, v in network.state_dict().items() if k.startswith("features")}, file)
+    return network, Recipe(network="vgg16", layer="conv5_2", weights=str(file))
+
+
+def pytest_benchmark_update_json(config, benchmarks, output_json):
+    paths = {}
+    for entry in output_json["benchmarks"]:
+        info = entry["extra_info"]
+        rate = {"rate": info["items"] / entry["stats"]["median"]}
+        paths.setdefault(entry["group"], {})[info["side"]] = info | rate
+    metrics = {}
+    for path, sides in paths.items():
+        ours = sides.get("socialcore")
+        for side, info in sides.items():
+            metrics[f"{path}/{side}_per_second"] = info["rate"]
+            line = f"{path:<18}{side:<12}{info['rate']:>12,.3f} {info['unit']}/s"
+            if ours and side != "socialcore":
+                ratio = metrics[f"{path}/times_{side}"] = ours["rate"] / info["rate"]
+                line += f"   socialcore is {ratio:.2f} times as fast"
+                if side == "baseline" and ours["reach"]:
+                    line += (
+                        f" (aim {ours['reach']}: {'met' if ratio >= ours['reach'] else 'MISSED'})"
+                    )
+            REPORT.append(line + "".join(f"   {note}" for note in info.get("notes", [])))
+    if metrics and find_spec("mlflow"):
+        from socialcore.tracking.throughput import record_throughput
+
+        REPORT.append(f"Logged to {record_throughput(Path('results'), metrics, output_json)}")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.section("ratios, from medians")
+    for line in REPORT:
+        terminalreporter.write_line(line)

@@ -1,0 +1,37 @@
+"""The ready model on a folder, beside one pass of the best published system's network."""
+
+import shutil
+
+import pytest
+import torch
+
+pytest.importorskip("dlib")
+
+import transformers
+
+from socialcore import load_model
+
+
+def dinov2_giant():
+    """ViT-G/14 with random weights, which do for timing."""
+    sizes = {"hidden_size": 1536, "num_hidden_layers": 40, "num_attention_heads": 24}
+    config = transformers.Dinov2Config(**sizes, use_swiglu_ffn=True, image_size=518, patch_size=14)
+    with torch.device("meta"):
+        network = transformers.Dinov2Model(config)
+    for parameter in network.to_empty(device="cpu").requires_grad_(False).parameters():
+        parameter.uniform_(-0.02, 0.02)
+    return network.eval()
+
+
+def test_a_photo(measure, answers, side, omi_images, tmp_path):
+    if side == "socialcore":
+        folder, scorer = tmp_path, load_model(device="cpu")
+        for image in omi_images[:48]:
+            shutil.copy(image, folder)
+        scorer.score(omi_images[:2])
+        measure("scoring", side, lambda: scorer.score(folder), 48, "photos", 120, warm=False)
+        assert (answers[side]["status"] == "ok").all()
+    else:
+        network, image = dinov2_giant(), torch.rand(1, 3, 518, 518)
+        measure("scoring", side, lambda: network(image), 1, "photos", rounds=1, warm=False)
+        assert answers[side].last_hidden_state.isfinite().all()
