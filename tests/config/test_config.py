@@ -1,0 +1,88 @@
+import re
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from socialcore.config import code
+from socialcore.config.definition import Config, schema_text
+from socialcore.config.names import slugs
+from socialcore.config.validate import validate
+from socialcore.errors import SocialcoreError
+
+ROOT = Path(__file__).parents[2]
+SCHEMA = ROOT / "workflow" / "schemas" / "config.schema.json"
+
+
+@pytest.fixture
+def config():
+    return yaml.safe_load((ROOT / "config.yaml").read_text())
+
+
+def test_the_schema_follows_the_definition(config):
+    assert SCHEMA.read_text() == schema_text(), "regenerate it: see config/definition.py"
+    validate(config, SCHEMA)
+    assert Config.model_validate(config).features == config["features"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"feature": []}, "Did you mean 'features'"),
+        ({"evaluation": {"repeat": 3}}, "evaluation: unknown key 'repeat'. Did you mean 'repeats'"),
+        ({"evaluation": {"repeats": 0}}, "evaluation.repeats"),
+        ({"study": "OMI"}, "Did you mean 'omi'"),
+        ({"features": ["geometri"]}, "Did you mean 'geometry'"),
+        ({"fits": ["vit_base-rigde"]}, "Did you mean 'vit_base-ridge'"),
+        ({"studies": {"demo": {"images": "x"}}}, "both `images` and `ratings`"),
+        ({"study": 2024}, "Put it in quotes"),
+        ({"studies": {"demo": {"source": "demo", "screening": {"same": 1}}}}, "unknown key 'same'"),
+        ({"studies": {"../x": {"source": "demo"}}}, "letters, digits"),
+        ({"transfer": {"demo": {}}}, "faces they were fitted on"),
+    ],
+)
+def test_a_fault_is_named(config, change, message):
+    with pytest.raises(SocialcoreError, match=re.escape(message)):
+        validate(config | change, SCHEMA)
+
+
+def test_nested_command_line_values_are_parsed_where_text_is_wrong(config):
+    config |= {"evaluation": {"repeats": "5"}, "report": {"photos": "true"}}
+    config["studies"]["demo"] |= {"exclude": ["001"], "scale": ["1", "9"]}
+    validate(config, SCHEMA)
+    assert (config["evaluation"], config["report"]) == ({"repeats": 5}, {"photos": True})
+    assert config["studies"]["demo"] == {"source": "demo", "exclude": ["001"], "scale": [1, 9]}
+
+
+def test_trait_names_become_safe_and_stay_apart():
+    traits = ["well-groomed", "a b", "a/b", "a.b", "a_b", "../x", "gêné", "gene", "信頼", "可愛"]
+    traits += ["Calm", "calm", "nul", "x" * 300]
+    names = slugs(traits)
+    assert (names["well-groomed"], names["gene"]) == ("well-groomed", "gene")
+    assert len({name.casefold() for name in names.values()}) == len(traits)
+    assert all(re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", name) for name in names.values())
+
+
+def test_a_code_digest_follows_imports_and_nothing_else(tmp_path, monkeypatch):
+    package = shutil.copytree(code.PACKAGE, tmp_path / "socialcore")
+    monkeypatch.setattr(code, "PACKAGE", package)
+    monkeypatch.setattr(code, "_read", code._read.__wrapped__)
+
+    def digests():
+        return [code.code_digest(f"socialcore.features.{k}") for k in ("geometry", "network")]
+
+    before = digests()
+    with (package / "features" / "skin.py").open("a") as source:
+        source.write("_PATCH = 30\n")
+    assert [old == new for old, new in zip(before, digests(), strict=True)] == [False, True]
+
+
+def test_the_environments_differ_only_in_their_build_of_torch():
+    cpu, cuda = ((ROOT / "envs" / f"{name}.yaml").read_text() for name in ("cpu", "cuda"))
+    assert re.sub(r"(torch\S*)=cpu\*", r"\1=cuda*", cpu) == cuda
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    assert f"- {extras['registry'][0]}\n" in cpu

@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from socialcore.studies.demo.drawing import draw_face, sample_face
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("SOCIALCORE_DATA"):
+        pytest.skip("needs the real studies: set SOCIALCORE_DATA")
+    return Path(os.environ["SOCIALCORE_DATA"]).absolute()
+
+
+@pytest.fixture(scope="session")
+def drawings():
+    """Simulated faces, 320 px a side."""
+    rng = np.random.default_rng(7)
+    return [draw_face(sample_face(rng), size=320) for _ in range(6)]
+
+
+@pytest.fixture(scope="session")
+def aligned(drawings):
+    from socialcore.faces.align import find_faces
+
+    return [find_faces(drawing)[0] for drawing in drawings]
+
+
+@pytest.fixture(scope="session")
+def demo_model_file():
+    """Format version 1, fitted on the simulated demo. It stays as it is for good."""
+    return Path(__file__).parent / "data" / "demo-v1.npz"

@@ -1,0 +1,132 @@
+"""Networks with seeded random weights: these check the plumbing, never accuracy."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from socialcore.errors import SocialcoreError
+from socialcore.faces.store import ImageFile
+from socialcore.features.backbone import Backbone
+from socialcore.features.loading import read_state
+from socialcore.features.matrix import read_matrix, write_matrix
+from socialcore.features.network import Extractor
+from socialcore.features.recipe import Recipe
+from socialcore.features.resolve import resolve
+from socialcore.features.store import FeatureStore
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    model = transformers.ViTModel(transformers.ViTConfig(num_hidden_layers=3, **sizes)).eval()
+    folder = tmp_path_factory.mktemp("vit")
+    model.save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text('{"size": {"height": 224, "width": 224}}')
+    return model, resolve(Recipe(network=str(folder), layer="block2", pool=7))
+
+
+@pytest.fixture(scope="module")
+def frames(aligned):
+    return torch.from_numpy(np.stack([face.pixels for face in aligned]))
+
+
+def test_a_block_is_the_models_own_hidden_state(tiny, frames):
+    model, recipe = tiny
+    backbone = Backbone(recipe, "cpu", torch.float32)
+    hidden = model(backbone.preprocess(frames), output_hidden_states=True).hidden_states[2]
+    grid = hidden[:, 1:].reshape(6, 7, 2, 7, 2, 32).mean(dim=(2, 4)).permute(0, 3, 1, 2)
+    torch.testing.assert_close(backbone.features(frames), grid.flatten(1), atol=1e-4, rtol=1e-4)
+    token = Backbone(replace(recipe, pool="class"), "cpu", torch.float32).features(frames)
+    torch.testing.assert_close(token, hidden[:, 0], atol=1e-4, rtol=1e-4)
+
+
+def test_the_pass_stops_at_the_layer(tiny, frames):
+    backbone, reached = Backbone(tiny[1]), []
+    backbone.module("block3").register_forward_pre_hook(lambda *_: reached.append(True))
+    backbone.features(frames)
+    assert not reached
+
+
+def test_mirrored_features_are_the_same_for_a_mirrored_face(tiny, frames):
+    backbone = Backbone(replace(tiny[1], mirror=True), "cpu", torch.float32)
+    flipped = backbone.features(frames.flip(2))
+    torch.testing.assert_close(backbone.features(frames), flipped, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_the_tuned_path_agrees_with_float32(tiny, frames, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
+    exact = Backbone(tiny[1], "cpu", torch.float32).features(frames)
+    batches = Extractor(tiny[1], device).from_pixels(part.numpy() for part in frames.split(2))
+    tuned = torch.from_numpy(np.vstack(list(batches)))
+    assert torch.cosine_similarity(exact, tuned).min() > 0.999
+
+
+def test_the_batch_is_halved_when_memory_runs_out(tiny, frames, monkeypatch):
+    extractor = Extractor(tiny[1], "cpu")
+    features = extractor.backbone.features
+
+    def scarce(pixels):
+        if len(pixels) > 2:
+            raise torch.OutOfMemoryError
+        return features(pixels)
+
+    monkeypatch.setattr(extractor.backbone, "features", scarce)
+    assert len(next(extractor.from_pixels([frames.numpy()]))) == 6
+    assert extractor.batch_size == 2
+
+
+def test_mistakes_name_their_cure(tiny, frames, tmp_path):
+    with pytest.raises(SocialcoreError, match="block1, block2, block3"):
+        Backbone(replace(tiny[1], layer="block9")).features(frames)
+    with pytest.raises(SocialcoreError, match="Set `weights:`"):
+        Backbone(Recipe(network="vgg_face", layer="conv5_2"))
+    torch.save({"unrelated": torch.ones(1)}, tmp_path / "other.pt")
+    recipe = resolve(Recipe(network="alexnet", layer="conv2", weights=str(tmp_path / "other.pt")))
+    with pytest.raises(SocialcoreError, match="no weights for the layer"):
+        Backbone(recipe).features(frames)
+    torch.save({"unrelated": torch.zeros(1)}, tmp_path / "other.pt")
+    with pytest.raises(SocialcoreError, match="has changed"):
+        Backbone(recipe)
+
+
+def test_a_weights_file_runs_no_code(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
+
+    torch.save({"weight": Trap()}, tmp_path / "trap.pt")
+    with pytest.raises(SocialcoreError, match="not a plain state dict"):
+        read_state(tmp_path / "trap.pt")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_extraction_resumes_with_the_same_result(tiny, aligned, tmp_path):
+    class Faces:
+        def __init__(self):
+            self.asked = set()
+
+        def outcome(self, image):
+            return "ok", 1
+
+        def face(self, image):
+            self.asked.add(image.sha256)
+            return aligned[int(image.sha256)]
+
+    images = [ImageFile(tmp_path, str(index)) for index in range(6)]
+    FeatureStore(tmp_path / "cache", tiny[1], Faces()).fill(images, "")
+    resumed = FeatureStore(tmp_path / "cache", tiny[1], Faces())
+    before = list(resumed.vectors(images))
+    (tmp_path / "cache" / "4.npy").unlink()
+    resumed.fill(images, "")
+    assert resumed.faces.asked == {"4"}
+    write_matrix(tmp_path / "m.npz", list("abcdef"), resumed.vectors(images), tiny[1])
+    faces, matrix, recipe = read_matrix(tmp_path / "m.npz")
+    assert (faces, recipe) == (list("abcdef"), tiny[1])
+    np.testing.assert_array_equal(matrix, before)

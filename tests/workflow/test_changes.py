@@ -1,0 +1,78 @@
+"""What runs again after a change, on a researcher's own study."""
+
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from socialcore.features.matrix import read_matrix
+
+MODEL = "results/mine/models/geometry/happy.npz"
+
+
+@pytest.fixture(scope="module")
+def study(own_study, tmp_path_factory):
+    """With a copy of the code, which one test edits. Each test leaves MODEL up to date."""
+    study = own_study.copy(tmp_path_factory.mktemp("changes"))
+    study.workflow = tmp_path_factory.mktemp("code")
+    for name in ("Snakefile", "config.yaml", "profiles", "workflow", "socialcore"):
+        copy = shutil.copytree if (own_study.workflow / name).is_dir() else shutil.copy
+        copy(own_study.workflow / name, study.workflow / name)
+    study.run(MODEL)
+    return study
+
+
+def cached(study):
+    files = (study.out / "work" / "cache").rglob("*.np?")
+    return {(file, file.stat().st_mtime_ns) for file in files}
+
+
+def test_unusable_images_are_listed_and_shift_no_row(study):
+    faces = pd.read_csv(study.out / "faces.csv", dtype=str).set_index("face")["status"]
+    assert dict(faces[faces != "ok"]) == {"002": "empty file", "005": "no face found"}
+    assert read_matrix(study.out / "features/geometry.npz").faces == list(
+        faces.index[faces == "ok"]
+    )
+    scores = pd.read_csv(study.out / "work/scores/geometry.csv")
+    assert list(scores["faces"]) == [38, 30]
+    assert scores["cv_pearson"].min() > 0.5
+
+
+def test_a_changed_rating_refits_without_extracting(study):
+    table = pd.read_csv(study.folder / "ratings.csv", dtype={"face": str})
+    table.loc[0, "happy"] += 1
+    table.to_csv(study.folder / "ratings.csv", index=False)
+    assert set(study.run(MODEL)) == {"check_study", "plan_study", "fit_models", "export_model"}
+
+
+def test_only_changed_images_are_computed_again(study):
+    before, old = cached(study), read_matrix(study.out / "features/geometry.npz")
+    image = study.folder / "faces" / "001.png"
+    Image.open(image).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(image)
+    (study.folder / "faces" / "040.png").unlink()
+    study.run(MODEL)
+    new = read_matrix(study.out / "features/geometry.npz")
+    assert (len(cached(study) - before), len(before - cached(study))) == (2, 4)
+    assert new.faces == old.faces[:-1]
+    assert list(np.flatnonzero((new.matrix != old.matrix[:-1]).any(axis=1))) == [0]
+
+
+def test_a_new_feature_set_and_edited_code_run_only_what_they_need(study):
+    targets = [MODEL, "results/mine/features/pixels.npz"]
+    assert study.run(*targets) == {"resolve_recipe": 1, "extract_features": 1, "gather_features": 1}
+    source = study.workflow / "socialcore" / "features" / "pixels.py"
+    source.write_text(re.sub(r"SIDE = \d+", "SIDE = 10", source.read_text()))
+    assert study.run(*targets) == {"extract_features": 1, "gather_features": 1}
+    assert read_matrix(study.out / "features/pixels.npz").matrix.shape[1] == 100
+
+
+def test_bad_input_stops_the_run_before_long_work(own_study, tmp_path):
+    study = own_study.copy(tmp_path)
+    assert "Did you mean 'features'" in study.fail("--config", "feature=[geometry]")
+    with (study.folder / "ratings.csv").open("a") as table:
+        table.write("001,5,5\n")
+    assert "socialcore: error:" in study.fail("results/mine/faces.csv")
+    assert not (study.out / "work" / "cache").exists()

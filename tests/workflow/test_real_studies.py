@@ -1,0 +1,15 @@
+import pandas as pd
+
+
+def test_omis_geometry_is_accurate_and_carries_over_to_london(project, real_data, tmp_path):
+    config = {"study": "omi", "features": ["geometry"], "evaluation": {"repeats": 2}}
+    omi = project(tmp_path, config | {"transfer": {"london": {"attractive": "attractive"}}})
+    omi.run("results/omi/transfer/london.csv", SOCIALCORE_DATA=str(real_data))
+    assert (pd.read_csv(omi.out / "faces.csv")["status"] == "ok").sum() >= 1003
+    scores = pd.read_csv(omi.out / "work" / "scores" / "geometry.csv")
+    assert len(scores) == 34
+    assert scores["cv_pearson"].mean() >= 0.67
+    assert 0.87 <= scores["interval_coverage"].mean() <= 0.93
+    london = pd.read_csv(omi.out / "transfer" / "london.csv")
+    assert (london["faces"] == 102).all()
+    assert london["low"].min() > 0
