@@ -6,6 +6,8 @@ import pytest
 
 from socialcore.studies.demo.drawing import draw_face, sample_face
 
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+
 
 @pytest.fixture(scope="session")
 def real_data():

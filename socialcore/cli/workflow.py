@@ -10,7 +10,7 @@ import typer
 
 from socialcore.cli.options import ResultsOption
 from socialcore.errors import SocialcoreError
-from socialcore.tracking.location import ENVIRONMENT, default_uri, tracking_uri
+from socialcore.tracking.location import default_uri, tracking_uri
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow inside the package; a checkout has it beside the package.
@@ -75,4 +75,4 @@ def _require(module: str) -> None:
 def _become(module: str, *arguments: object) -> NoReturn:
     _require(module)
     command = [sys.executable, "-m", module, *map(str, arguments)]
-    os.execve(sys.executable, command, ENVIRONMENT | dict(os.environ))
+    os.execv(sys.executable, command)

@@ -12,8 +12,7 @@ from socialcore.errors import SocialcoreError
 from socialcore.faces.sheets import draw_sheet
 from socialcore.files import atomic
 from socialcore.impressions.photos import sightings
-from socialcore.impressions.scorer import column_of
-from socialcore.models.model import FittedModel
+from socialcore.models.model import FittedModel, column_of
 
 _Z_90 = 1.645  # half a 90% interval, in standard deviations of the error
 _Z_SURE = 0.674  # a gap of this many errors has the order right three times in four

@@ -13,19 +13,13 @@ from socialcore.faces.frame import Face
 from socialcore.features.extractors import Extractor, make_extractor
 from socialcore.impressions.flags import flags
 from socialcore.impressions.photos import Photos, Sighting, sightings
-from socialcore.models.model import PERCENTILES, FittedModel
+from socialcore.models.model import PERCENTILES, FittedModel, column_of
 from socialcore.models.wording import notice
 from socialcore.streams import batched
 
 BOX = ["left", "top", "right", "bottom"]
 DETAILS = ["flags", *BOX]
-_OWN_COLUMNS = {"file", "face_index", "status", *DETAILS}
 _BATCH = 16
-
-
-def column_of(trait: str) -> str:
-    """A trait's column has its name, unless another column has that name already."""
-    return f"{trait} (trait)" if trait in _OWN_COLUMNS else trait
 
 
 class Scorer:

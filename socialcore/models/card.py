@@ -1,5 +1,7 @@
 """The ready model's card, with its figures taken from the model itself."""
 
+import textwrap
+
 import pandas as pd
 
 from socialcore.models.model import FittedModel
@@ -18,13 +20,15 @@ research on face perception, for choosing stimuli, and for comparing photos of y
 
 ## What it is
 
-It is {description}. It holds coefficients and summary statistics: no image, rating or per-face
-row.
+{description}
+It holds coefficients and summary statistics: no image, rating or per-face row.
 
-It was fitted on OMI's {faces:,.0f} synthetic faces. {citation}
+It was fitted on OMI's {faces:,.0f} synthetic faces, published by
+{citation}.
 It is under CC BY-NC-SA 4.0, like OMI: see NOTICE.
 
-Left out, as guesses at protected characteristics: {protected}.
+Left out, as guesses at protected characteristics:
+{protected}.
 
 ## Accuracy
 
@@ -64,7 +68,7 @@ def model_card(model: FittedModel, london: pd.Series) -> str:
     ]
     return _CARD.format(
         count=len(model.traits),
-        description=describe_fit(model, "fusion"),
+        description=textwrap.fill(f"It is {describe_fit(model, 'fusion')}.", 100),
         faces=table["faces"].max(),
         citation=model.study["citation"],
         protected=", ".join(sorted(PROTECTED_TRAITS)),

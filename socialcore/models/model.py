@@ -12,6 +12,12 @@ from socialcore.features.recipe import Recipe
 from socialcore.regression.heads import Curves, Sharing
 
 PERCENTILES = np.arange(1, 100)
+_OWN_COLUMNS = {"file", "face_index", "status", "flags", "left", "top", "right", "bottom"}
+
+
+def column_of(trait: str) -> str:
+    """A trait's column of scores has its name, unless another column has that name already."""
+    return f"{trait} (trait)" if trait in _OWN_COLUMNS else trait
 
 
 @dataclass(frozen=True)

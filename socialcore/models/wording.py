@@ -31,7 +31,8 @@ _CITATIONS = {
     "Behavior Research Methods, 47, 1122–1135.",
     "dinov2": "Oquab, M., et al. (2023). DINOv2: Learning robust visual features without "
     "supervision. arXiv:2304.07193.",
-    "google/vit": "Dosovitskiy, A., et al. (2021). An image is worth 16x16 words. arXiv:2010.11929.",
+    "google/vit": "Dosovitskiy, A., et al. (2021). An image is worth 16x16 words: Transformers "
+    "for image recognition at scale. arXiv:2010.11929.",
     "siglip": "Zhai, X., Mustafa, B., Kolesnikov, A., & Beyer, L. (2023). Sigmoid loss for "
     "language image pre-training. arXiv:2303.15343.",
     "vgg16": "Simonyan, K., & Zisserman, A. (2015). Very deep convolutional networks for "

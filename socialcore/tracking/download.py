@@ -3,10 +3,11 @@
 import os
 from pathlib import Path
 
+import mlflow
+
 from socialcore.errors import SocialcoreError
 from socialcore.tracking.location import default_uri
 from socialcore.tracking.packaging import MODEL_FILE
-from socialcore.tracking.store import mlflow
 
 
 def download_model(uri: str) -> Path:

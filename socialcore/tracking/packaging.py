@@ -1,15 +1,17 @@
 """A model file as an MLflow model that loads where socialcore is not installed."""
 
 import shutil
+import warnings
 import zipfile
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import mlflow
+
 from socialcore.features.catalogue import NETWORKS
 from socialcore.features.resolve import locate_weights
-from socialcore.models.model import FittedModel
-from socialcore.tracking.store import mlflow
+from socialcore.models.model import FittedModel, column_of
 
 MODEL_FILE = "model.npz"
 _PACKAGE = Path(__file__).parents[1]
@@ -39,32 +41,50 @@ def requirements(model: FittedModel) -> list[str]:
     return [f"{name}=={version(name).partition('+')[0]}" for name in sorted(names)]
 
 
-def log_model(model: FittedModel, file: Path, library: Path, run_id: str) -> Any:
-    """Log `file`, which holds `model`, to the run. `library` is from `zip_library`."""
-    types = mlflow.types
-    outputs = [types.ColSpec("double", trait, required=False) for trait in model.traits]
-    outputs += [types.ColSpec("string", "status"), types.ColSpec("string", "flags")]
-    signature = mlflow.models.ModelSignature(
-        types.Schema([types.ColSpec("binary", "image")]), types.Schema(outputs)
-    )
-    weights = [
-        locate_weights(block.recipe, role)
-        for block in model.blocks
-        for role in ("weights", "tuned")
-        if getattr(block.recipe, role) and _is_small(Path(getattr(block.recipe, role)))
-    ]
-    artifacts = {"model": shutil.copy(file, library.with_name(MODEL_FILE)), "library": library}
-    artifacts |= {f"weights_{index}": path for index, path in enumerate(weights)}
-    return mlflow.models.Model.log(
-        artifact_path=None,
-        flavor=mlflow.pyfunc,
-        name="model",
-        run_id=run_id,
-        python_model=str(Path(__file__).with_name("pyfunc_model.py")),
-        artifacts={name: str(path) for name, path in artifacts.items()},
-        signature=signature,
-        pip_requirements=requirements(model),
-    )
+class Package:
+    """A fit's MLflow model folder. Saving one is slow, so all its traits reuse it."""
+
+    def __init__(self, model: FittedModel, file: Path, library: Path) -> None:
+        """`file` holds `model`; `library` is from `zip_library`."""
+        self.folder = library.parent / "packages" / model.fit
+        weights = [
+            locate_weights(block.recipe, role)
+            for block in model.blocks
+            for role in ("weights", "tuned")
+            if getattr(block.recipe, role) and _is_small(Path(getattr(block.recipe, role)))
+        ]
+        artifacts = {"model": shutil.copy(file, library.with_name(MODEL_FILE)), "library": library}
+        artifacts |= {f"weights_{index}": path for index, path in enumerate(weights)}
+        # MLflow's advice on type hints and input examples is for models without a signature.
+        with warnings.catch_warnings(record=True):
+            mlflow.pyfunc.save_model(
+                self.folder,
+                python_model=str(Path(__file__).with_name("pyfunc_model.py")),
+                artifacts={name: str(path) for name, path in artifacts.items()},
+                signature=_signature(model),
+                pip_requirements=requirements(model),
+            )
+        self._manifest = mlflow.models.Model.load(self.folder)
+
+    def log(self, model: FittedModel, file: Path, experiment: str, run_id: str) -> Any:
+        """Log the fit, or one of its traits, as an output of the run."""
+        client, manifest = mlflow.MlflowClient(), self._manifest
+        logged = client.create_logged_model(experiment, "model", run_id)
+        shutil.copy(file, self.folder / "artifacts" / MODEL_FILE)
+        manifest.signature, manifest.run_id = _signature(model), run_id
+        manifest.model_id = manifest.model_uuid = logged.model_id
+        manifest.model_size_bytes = None
+        manifest.save(self.folder / "MLmodel")
+        client.log_model_artifacts(logged.model_id, self.folder)
+        client.log_outputs(run_id, [mlflow.entities.LoggedModelOutput(logged.model_id, 0)])
+        return client.finalize_logged_model(logged.model_id, "READY")
+
+
+def _signature(model: FittedModel) -> Any:
+    column, schema = mlflow.types.ColSpec, mlflow.types.Schema
+    outputs = [column("double", column_of(trait)) for trait in model.traits]
+    outputs += [column("string", "status"), column("string", "flags")]
+    return mlflow.models.ModelSignature(schema([column("binary", "image")]), schema(outputs))
 
 
 def _is_small(file: Path) -> bool:

@@ -16,7 +16,7 @@ class ScatterPlot:
     def __init__(self) -> None:
         figure, self._axes = new_figure(3.6, 3.7)
         figure.set_layout_engine("none")
-        figure.subplots_adjust(left=0.17, right=0.96, bottom=0.13, top=0.87)
+        self._axes.set_position((0.17, 0.13, 0.79, 0.74))
         self._canvas = FigureCanvasAgg(figure)
         self._axes.set_xlabel("Mean rating")
         self._axes.set_ylabel("Predicted, out of fold")

@@ -19,7 +19,7 @@ from socialcore.models.wording import SIMULATED, notice
 from socialcore.progress import say, track
 from socialcore.tables import read_by_face
 from socialcore.tracking.location import tracking_uri
-from socialcore.tracking.packaging import log_model, zip_library
+from socialcore.tracking.packaging import Package, zip_library
 from socialcore.tracking.plots import ScatterPlot
 from socialcore.tracking.registry import Registry
 from socialcore.tracking.run_record import RunRecord, read_record
@@ -60,6 +60,7 @@ class _Recorder:
         self.registry = Registry(folder.name)
         self.runs = Runs(experiment, [v.run_id for v in self.registry.versions.values()])
         self.library, self.plot = zip_library(scratch), ScatterPlot()
+        self.packages: dict[str, Package] = {}
         self.rated = read_by_face(folder / "ratings.csv")
         self.simulated = read_json(folder / "work" / "study.json")["simulated"]
         images = read_json(folder / "work" / "plan.json")["digests"]["all"]
@@ -123,7 +124,9 @@ class _Recorder:
                 if isinstance(predictions, pd.DataFrame):
                     predictions = self._draw(model, predictions, scores["cv_pearson"])
                 self.runs.client.log_artifact(run, predictions)
-                logged = log_model(model, file, self.library, run)
+                if model.fit not in self.packages:
+                    self.packages[model.fit] = Package(model, file, self.library)
+                logged = self.packages[model.fit].log(model, file, self.runs.experiment, run)
                 marks = {CONTENT_TAG: content, "cv_pearson": str(scores["cv_pearson"])}
                 self.registry.register(name, logged, shared | marks, notice(model))
         self.registry.point(model.fit, content)

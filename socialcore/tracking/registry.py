@@ -3,9 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
+import mlflow
+
 from socialcore.errors import SocialcoreError
 from socialcore.tracking.runs import CONTENT_TAG, every
-from socialcore.tracking.store import mlflow
 
 CHAMPION = "champion"
 
@@ -31,7 +32,7 @@ class Registry:
         self.versions[tags[CONTENT_TAG]] = self.client.create_model_version(
             name,
             logged.model_uri,
-            logged.run_id,
+            logged.source_run_id,
             tags=tags | {"study": self.study},
             description=description,
             model_id=logged.model_id,

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from socialcore.tracking.store import mlflow
+import mlflow
 
 CONTENT_TAG = "socialcore.content"
 

@@ -1,23 +1,19 @@
 """Opening the MLflow store for writing: one writer at a time, and whole after any crash."""
 
-import os
 import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import mlflow
 from filelock import FileLock
+from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
 
 from socialcore.errors import SocialcoreError
 from socialcore.files import PARTIAL, atomic
-from socialcore.tracking.location import ENVIRONMENT, default_uri
-
-os.environ.update(ENVIRONMENT | dict(os.environ))
-
-import mlflow
-from mlflow.exceptions import MlflowException
-from sqlalchemy.exc import SQLAlchemyError
+from socialcore.tracking.location import default_uri
 
 ARTIFACTS = "mlartifacts"
 _ROOT_TAG = "socialcore.artifacts"

@@ -10,6 +10,7 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import mlflow
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,7 +19,6 @@ import yaml
 from PIL import Image
 
 from socialcore.studies.demo.drawing import draw_face, sample_face
-from socialcore.tracking.store import mlflow
 
 ROOT = Path(__file__).parents[2]
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "MLFLOW_TRACKING_URI"}
@@ -99,7 +99,7 @@ def own_study(tmp_path_factory):
 def finished(own_study, tmp_path_factory):
     """`own_study`, fitted and tracked without disturbance."""
     done = own_study.copy(tmp_path_factory.mktemp("finished"))
-    done.run("results/mine/work/tracked.json", "--cores", "8")
+    done.run("results/mine/work/tracked.json")
     return done
 
 

@@ -18,7 +18,7 @@ def study(own_study, tmp_path_factory):
     """With a copy of the code, which one test edits. Each test leaves MODEL up to date."""
     study = own_study.copy(tmp_path_factory.mktemp("changes"))
     study.workflow = tmp_path_factory.mktemp("code")
-    for name in ("Snakefile", "config.yaml", "profiles", "workflow", "socialcore"):
+    for name in ("Snakefile", "config.yaml", "envs", "profiles", "workflow", "socialcore"):
         copy = shutil.copytree if (own_study.workflow / name).is_dir() else shutil.copy
         copy(own_study.workflow / name, study.workflow / name)
     study.run(MODEL)

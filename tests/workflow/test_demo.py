@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mlflow
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,7 +18,6 @@ from snakemake.utils import update_config
 from socialcore import load_model
 from socialcore.features.matrix import read_matrix
 from socialcore.models.file import read_model
-from socialcore.tracking.store import mlflow
 
 ROOT = Path(__file__).parents[2]
 TRAITS = ["happy", "dominant", "trustworthy", "youthful", "noise"]
@@ -85,7 +85,7 @@ def test_every_fit_is_a_run_and_a_version(demo, metrics):
         assert run.data.metrics["cv_pearson"] == pytest.approx(score, abs=1e-6)
         assert client.get_run(run.data.tags["mlflow.parentRunId"]).info.run_name == fit
         assert "SIMULATED" in version.description
-    assert [file.path for file in client.list_artifacts(version.run_id)][0].endswith(".png")
+    assert client.list_artifacts(version.run_id)[0].path == "predicted_against_rated.png"
     for trait in TRAITS:
         champion = client.get_model_version_by_alias(f"socialcore-demo-{trait}", "champion")
         assert champion.tags["features"] == metrics["cv_pearson"][:, trait].idxmax()

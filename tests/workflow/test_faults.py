@@ -9,13 +9,13 @@ import subprocess
 import sys
 import time
 
+import mlflow
 import pytest
 
 from socialcore.steps import runner
 from socialcore.steps.claim import claim
 from socialcore.tracking.record import record_study
 from socialcore.tracking.registry import Registry
-from socialcore.tracking.store import mlflow
 
 TRACKED = "results/mine/work/tracked.json"
 FITS = ["geometry", "fusion"]
