@@ -1,6 +1,7 @@
 """Aligned faces to conv5_2, with seeded random weights. Needs no dlib, MLflow or Snakemake."""
 
 import copy
+from collections import deque
 
 import numpy as np
 import pytest
@@ -60,7 +61,7 @@ def test_conv5_2(measure, benchmark, device, side, seeded_vgg16, frames):
     reach = 4 if device == "cuda" else 4.5 if reduced else 1.8
 
     def run():
-        return [matrix[:16].copy() for matrix in extract(batches)][0]
+        return deque(extract(batches), maxlen=1)[0][:16]
 
     info = measure(f"vgg16_{device}", side, run, count, "faces", reach, rounds=5)
     if ours and device == "cuda":

@@ -42,7 +42,7 @@ class Config(Settings):
     training: TrainingSettings
     sweep: SweepSettings
     finetune: FinetuneSettings = FinetuneSettings()
-    transfer: dict[str, dict[str, str]] = {}
+    transfer: dict[str, dict[str, str]] = Field(default={})
     """Other studies to test the models on, each with its names for this study's traits."""
     evaluation: EvaluationSettings = EvaluationSettings()
     analysis: AnalysisSettings = AnalysisSettings()

@@ -44,7 +44,7 @@ def _search(pixels: Pixels) -> Iterator[list[tuple[float, Floats]]]:
         if side > SEARCHES[0][0] and scale > (MAX_ENLARGEMENT if side < 1000 else 2):
             return
         pad = round(side * margin)
-        copy = cv2.copyMakeBorder(_resize(pixels, scale), *[pad] * 4, cv2.BORDER_REPLICATE)
+        copy = cv2.copyMakeBorder(_resize(pixels, scale), pad, pad, pad, pad, cv2.BORDER_REPLICATE)
         boxes, confidences, _ = detector().run(copy, 0, 0.0)
         corners = [np.array([b.left(), b.top(), b.right(), b.bottom()]) for b in boxes]
         yield [(c, (box - pad) / scale) for c, box in zip(confidences, corners, strict=True)]

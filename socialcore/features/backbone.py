@@ -92,7 +92,7 @@ class Backbone:
         views = [images, images.flip(3)] if recipe.mirror else [images]
         maps = [self.activations(view, [str(recipe.layer)])[0] for view in views]
         pooled = [pool(layer, recipe.pool, recipe.layer_norm) for layer in maps]
-        return (pooled[0] + pooled[1]) / 2 if recipe.mirror else pooled[0]
+        return pooled[0].add(pooled[1]).div(2) if recipe.mirror else pooled[0]
 
 
 def as_map(activation: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ def measures(landmarks: Floats) -> dict[str, Floats]:
         return np.asarray(np.linalg.norm(at(a) - at(b), axis=-1))
 
     def m(a: int | Floats, b: int | Floats) -> Floats:
-        return (at(a) + at(b)) / 2
+        return np.asarray((at(a) + at(b)) / 2)
 
     def ratio(a: Floats, b: Floats) -> Floats:
         return np.asarray(a / np.maximum(b, 1e-6))

@@ -66,9 +66,9 @@ def hub_error(name: str, error: Exception) -> SocialcoreError:
 def locate_weights(recipe: Recipe, role: str) -> Path:
     """The recipe's `weights` or `tuned` file: as recorded, or under $SOCIALCORE_WEIGHTS."""
     recorded = Path(getattr(recipe, role))
-    folders = [recorded.parent, *filter(None, [os.environ.get("SOCIALCORE_WEIGHTS")])]
+    folders = [recorded.parent, Path(os.environ.get("SOCIALCORE_WEIGHTS", recorded.parent))]
     expected = (recipe.sha256 or {}).get(role)
-    for path in (Path(folder) / recorded.name for folder in folders):
+    for path in (folder / recorded.name for folder in folders):
         if path.is_file() and expected in (None, file_digest(path)):
             return path
     raise SocialcoreError(

@@ -40,7 +40,7 @@ def fit_fusion(
     means, blocks = ratings.mean(axis=0), blocks_of(people)
     kernels, centred = [design.on(rows) for design in designs], ratings - means
     ridges, lengths = [], []
-    total = np.zeros((), designs[0].gram_dtype)
+    total: Floats = np.zeros((), designs[0].gram_dtype)
     for kernel in kernels:
         gram = kernel.between(rows)
         lengths.append(mean_length(gram))

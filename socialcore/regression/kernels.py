@@ -63,7 +63,7 @@ class Design:
 
     def gram_about(self, centre: Floats, scale: Floats | None) -> Floats:
         faces = len(self.matrix)
-        gram = np.zeros((faces, faces), self.gram_dtype)
+        gram: Floats = np.zeros((faces, faces), self.gram_dtype)
         bands = [slice(start, start + _ROWS) for start in range(0, faces, _ROWS)]
         for block in self.blocks(centre, scale):
             for index, rows in enumerate(bands):
@@ -98,7 +98,7 @@ class Kernel:
 
     def between(self, rows: Indices) -> Floats:
         """(rows, training faces) centred inner products."""
-        block = self._gram[np.ix_(rows, self.train)]
+        block: Floats = self._gram[np.ix_(rows, self.train)]
         block -= self._with_mean[rows, None]
         block -= self._with_mean[self.train] - self._with_mean[self.train].mean()
         return block
@@ -108,7 +108,8 @@ class Kernel:
 
     def primal(self, dual: Floats) -> tuple[Floats, Floats]:
         """(features, traits) weights and (traits,) offsets: `matrix @ weights + offsets`."""
-        spread = np.zeros((len(self.design.matrix), dual.shape[1]), self.design.working_dtype)
+        shape = (len(self.design.matrix), dual.shape[1])
+        spread: Floats = np.zeros(shape, self.design.working_dtype)
         spread[self.train] = dual
         weights = np.vstack([b.T @ spread for b in self.design.blocks(self.centre, self.scale)])
         if self.scale is not None:

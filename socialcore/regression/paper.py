@@ -105,4 +105,4 @@ def _choose_penalty(errors: Floats) -> Indices:
     low, high = PAPER_GRID.start, PAPER_GRID.stop - 1
     best = low + errors[PAPER_GRID].argmin(axis=0)
     below, above = errors[: low + 1].argmin(axis=0), high + errors[high:].argmin(axis=0)
-    return np.select([best == low, best == high], [below, above], best)
+    return np.asarray(np.select([best == low, best == high], [below, above], best))

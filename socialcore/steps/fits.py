@@ -63,7 +63,7 @@ def trace_learning_curve(
     predictions: Path,
     curve: Path,
 ) -> None:
-    """The ten-fold r of `fusion` when it is fitted on only a share of each fold's training faces."""
+    """The ten-fold r of `fusion` when it is fitted on a share of each fold's training faces."""
     problem, rated, _ = load_problem(faces, ratings, features, "Learning curve")
     fold = read_folds(folds)
     fewest = min(len(np.unique(problem.people[rows])) for rows, _ in problem.parts())

@@ -1,6 +1,7 @@
 """Testing one study's models on another study's faces."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def measure_transfer(
             f"`transfer.{target['name']}` must map this study's traits to some of "
             f"{', '.join(rated)}, as in {{{source['traits'][0]}: {rated.columns[0]}}}."
         )
-    rows = []
+    rows: list[dict[str, Any]] = []
     for model in (read_model(path).select(list(traits)) for path in models):
         predicted = model.predict([matrices[block.name].matrix for block in model.blocks])
         for (trait, theirs), guess in zip(traits.items(), predicted.T, strict=True):
