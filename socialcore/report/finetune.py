@@ -40,7 +40,7 @@ def finetune_section(features: str, table: pd.DataFrame, history: Mapping[str, A
         )
     folds = [curve["validation_loss"] for name, curve in curves.items() if name != "all faces"]
     method = (
-        f"The network's last {count(settings['layers'], 'layer')}, the "
+        f"The network's tuned part ({settings['modules']}), the "
         f"{'tuned' if settings['tune_pca'] else 'fixed'} PCA weights and the ridge weights were "
         f"trained as one module, for {aim}. In {sum(np.nanargmin(f) > 0 for f in folds)} of "
         f"{len(folds)} folds, the validation faces preferred a tuned state to the first one."

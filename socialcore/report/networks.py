@@ -41,8 +41,8 @@ def _siamese(scores: Mapping[str, float]) -> str:
     return (
         "Telling whether two of the test photos show one person, it has an AUC of "
         f"{number(scores['auc'], 3)}, where 0.5 is chance. The distance between raw pixels has "
-        f"{number(scores['pixels_auc'], 3)}. Photos from one sitting share their light and hair, "
-        "which makes this easier than recognising someone on another day."
+        f"{number(scores['pixels_auc'], 3)}. Where a person's photos come from one sitting, they "
+        "share light and hair, and this is easier than recognising someone on another day."
     )
 
 
