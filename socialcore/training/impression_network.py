@@ -52,7 +52,7 @@ def _factorise(fit: Fit) -> tuple[Floats, Floats, Floats]:
 
 
 def _linear(weights: Floats, bias: Floats) -> nn.Linear:
-    layer = nn.Linear(*weights.shape, device="meta")  # type: ignore[call-arg,misc]
+    layer = nn.Linear(*weights.shape, device="meta")  # type: ignore[misc]
     layer.weight = nn.Parameter(torch.tensor(weights.T, dtype=torch.float32).contiguous())
     layer.bias = nn.Parameter(torch.tensor(bias, dtype=torch.float32))
     return layer

@@ -101,8 +101,9 @@ def train(
                 error = validation_error()
             if error <= min(curves["validation_error"], default=error):
                 best = copy.deepcopy(network.state_dict())
-            for curve, value in zip(curves.values(), (step, np.mean(losses), error), strict=True):
-                curve.append(float(value))
+            curves["step"].append(step)
+            curves["training_loss"].append(float(np.mean(losses)))
+            curves["validation_error"].append(error)
             losses = []
     network.load_state_dict(best)
     network.eval().requires_grad_(False)

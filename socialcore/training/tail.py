@@ -49,7 +49,7 @@ class Tail(nn.Module):
             output = functional_call(part, state, (x, *args), kwargs)
             x = output if isinstance(output, Tensor) else output[0]
         features = pool(x, self.recipe.pool, self.recipe.layer_norm)
-        return features.unflatten(0, frozen.shape[:2]).mean(1)
+        return features.reshape(*frozen.shape[:2], -1).mean(1)
 
     def network_state(self, dtype: torch.dtype) -> dict[str, Tensor]:
         """The weights under their names in the whole network, as they were computed with."""
