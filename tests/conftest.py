@@ -9,6 +9,13 @@ from socialcore.studies.demo.drawing import draw_face, sample_face
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 
+def pytest_collection_modifyitems(items):
+    """The long files first, so that two workers finish together."""
+    items.sort(
+        key=lambda item: (item.path.name != "test_demo.py", item.path.parent.name != "workflow")
+    )
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("SOCIALCORE_DATA"):

@@ -71,6 +71,12 @@ class Project:
         return statuses, sorted(version.name for version in client.search_model_versions())
 
 
+@pytest.fixture(autouse=True)
+def _default_store():
+    """MLflow keeps the last store it was pointed at, in the process and in its environment."""
+    mlflow.set_tracking_uri(None)
+
+
 @pytest.fixture(scope="session")
 def project():
     return Project
