@@ -15,6 +15,7 @@ from socialcore.regression.fusion import fit_fusion
 from socialcore.regression.metrics import pearson, r2
 from socialcore.regression.paper import fit_paper
 from socialcore.steps.fit_files import load_problem, read_folds
+from socialcore.tables import read_by_face, read_table
 
 SETS = [
     "geometry",
@@ -46,6 +47,11 @@ def main(folder):
 
     for name, count, method in ROWS:
         report(name, replace(whole, designs=whole.designs[:count]), method)
+    predicted = read_by_face(folder / "predictions" / "fusion.csv")
+    pairs = read_table(folder / "lookalikes.csv", text=["face", "other"])
+    alone = ~predicted.index.isin([*pairs["face"], *pairs["other"]])
+    score = pearson(whole.ratings[alone], predicted.to_numpy()[alone]).mean()
+    print(f"fusion on the {alone.sum()} faces without a look-alike: r {score:.4f}")
     shuffled = replace(whole, ratings=np.random.default_rng(0).permutation(whole.ratings))
     for name, design in zip(SETS[:4], whole.designs, strict=False):
         report(f"shuffled: {name}", replace(shuffled, designs=[design]), fit_paper)

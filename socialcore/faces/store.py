@@ -31,8 +31,10 @@ class FaceStore:
         """Work through the images, yielding each when it is stored."""
 
         def read(image: ImageFile) -> tuple[ImageFile, Pixels | UnusableImageError | None]:
-            try:
-                return image, None if self._file(image).exists() else decode(image.path)
+            if self._file(image).exists():
+                return image, None
+            try:  # a file that has gone is an error, not an outcome to keep for its content
+                return image, decode(image.path.read_bytes())
             except UnusableImageError as error:
                 return image, error
 

@@ -1,7 +1,7 @@
 """Scores of predictions against mean ratings. Arrays are (faces, traits); results (traits,)."""
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from socialcore.arrays import Floats
 
@@ -14,7 +14,7 @@ def pearson(rated: Floats, predicted: Floats) -> Floats:
 
 
 def spearman(rated: Floats, predicted: Floats) -> Floats:
-    return pearson(rankdata(rated, axis=0), rankdata(predicted, axis=0))
+    return pearson(*(pd.DataFrame(values).rank().to_numpy() for values in (rated, predicted)))
 
 
 def r2(rated: Floats, predicted: Floats) -> Floats:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from socialcore.config.names import slugs
-from socialcore.files import digest, file_digest, read_json, write_json
+from socialcore.files import digest, file_digest, read_json, write_json, write_text
 from socialcore.progress import track
 from socialcore.tables import read_table
 
@@ -33,3 +33,7 @@ def plan_study(summary: Path, matches: Path, shard_size: int, plan: Path) -> Non
         "rows": rows,
     }
     write_json(plan, content)
+    label = plan.parents[1] / "SIMULATED.txt"  # for the tables, which have no room to say it
+    label.unlink(missing_ok=True)
+    if study["simulated"]:
+        write_text(label, "Everything in this folder comes from simulated data.\n")

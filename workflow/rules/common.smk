@@ -13,7 +13,7 @@ from socialcore.files import read_json
 from socialcore.steps.claim import claim
 from socialcore.steps.export import export_model
 from socialcore.steps.logs import errors_since
-from socialcore.studies.locate import study_stamp
+from socialcore.studies.locate import data_root, study_stamp
 from socialcore.tracking.location import tracking_uri
 
 try:
@@ -26,6 +26,7 @@ RESULTS = Path(config["results"]).expanduser().as_posix()
 OUT = f"{RESULTS}/{{study}}"
 WORK = f"{OUT}/work"
 LOGS = f"{OUT}/logs"
+PLACES = [str(Path.cwd()), str(data_root().resolve())]  # what a study's paths are relative to
 
 GPUS = int(config["device"] == "cuda")
 ENV = "../../envs/cpu.yaml"
@@ -106,9 +107,9 @@ def study_files(wildcards):
 
 
 def stamp(wildcards):
-    """Changes with any file of the study. The demo's files are a rule's output instead."""
+    """Changes with any file of the study, or its place. The demo's files are a rule's output."""
     settings = study_settings(wildcards)
-    return "" if settings.get("source") == "demo" else study_stamp(settings)
+    return "" if settings.get("source") == "demo" else [study_stamp(settings), *PLACES]
 
 
 def plan_file(wildcards):

@@ -31,6 +31,7 @@ checkpoint fetch_study:
     params:
         step=step("studies.fetch_study"),
         settings=study_settings,
+        _places=PLACES,
     script:
         "../scripts/run_step.py"
 
