@@ -1,8 +1,8 @@
 """Does hiding what `explain` ranks highest change a score more than hiding as much at random?
 
-python benchmarks/accuracy/check_explanations.py PHOTO...
+python benchmarks/accuracy/check_explanations.py [--flat] PHOTO...
 
-The check hides in another way than `explain` does: with a flat colour, and leaving the landmarks.
+Both are hidden as `explain` hides or, with --flat, under their mean colour, leaving the landmarks.
 Random regions are blobs on the face, since hiding background would be too easy to beat.
 """
 
@@ -19,13 +19,18 @@ from socialcore import load_model
 from socialcore.arrays import Mask
 from socialcore.faces.frame import Face
 from socialcore.impressions.explain import explain
-from socialcore.impressions.regions import REGIONS
+from socialcore.impressions.regions import REGIONS, hide_area
 from socialcore.impressions.single import open_photo
 from socialcore.progress import track
 
 TRAITS = ("happy", "trustworthy", "dominant", "attractive")
 TOP, RANDOM = 2, 2  # regions hidden together, and random draws to compare with
 _FIRST_ON_THE_FACE = list(REGIONS).index("left cheek")
+
+
+def blurred(face: Face, mask: Mask) -> Face:
+    x, y = face.landmarks.round().astype(int).clip(0, len(mask) - 1).T
+    return hide_area(face, mask, np.flatnonzero(mask[y, x]).tolist())
 
 
 def covered(face: Face, mask: Mask) -> Face:
@@ -39,8 +44,11 @@ def random_mask(on_face: Mask, area: int, rng: np.random.Generator) -> Mask:
     return np.asarray(noise >= np.sort(noise, axis=None)[-area])
 
 
-def hidings(photos: list[Path], traits: Sequence[str] = TRAITS) -> Iterator[dict[str, object]]:
+def hidings(
+    photos: list[Path], traits: Sequence[str] = TRAITS, flat: bool = False
+) -> Iterator[dict[str, object]]:
     scorer, rng = load_model(), np.random.default_rng(0)
+    hide = covered if flat else blurred
     for photo in track(photos, "Explaining"):
         explanation = explain(face := open_photo(photo)[1], scorer)
         on_face = explanation.labels >= _FIRST_ON_THE_FACE
@@ -48,7 +56,7 @@ def hidings(photos: list[Path], traits: Sequence[str] = TRAITS) -> Iterator[dict
             table, column = explanation.table(trait), scorer.traits.index(trait)
             top = np.isin(explanation.labels, table.index[:TOP])
             masks = [top, *(random_mask(on_face, top.sum(), rng) for _ in range(RANDOM))]
-            scores = scorer.predict([covered(face, mask) for mask in masks])[:, column]
+            scores = scorer.predict([hide(face, mask) for mask in masks])[:, column]
             change = np.abs(scores - explanation.scores[column]) / scorer.model.summary(trait).sd
             yield {
                 "trait": trait,
@@ -60,8 +68,8 @@ def hidings(photos: list[Path], traits: Sequence[str] = TRAITS) -> Iterator[dict
             }
 
 
-def main(photos: list[Path]) -> None:
-    table = pd.DataFrame(hidings(photos))
+def main(photos: list[Path], flat: bool = False) -> None:
+    table = pd.DataFrame(hidings(photos, flat=flat))
     for keys in (["trait"], ["trait", "folder"]):
         summary = table.groupby(keys, sort=False).agg(
             faces=("top", "size"),

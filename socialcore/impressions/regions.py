@@ -61,11 +61,14 @@ def divide(landmarks: Floats) -> Indices:
 
 def hide(face: Face, labels: Indices, region: str) -> Face:
     """The face with that region blurred away, and its landmarks where a typical face has them."""
-    inside = (labels == list(REGIONS).index(region)).astype(np.float32)
-    weight = cv2.GaussianBlur(inside, (0, 0), _FEATHER)
+    return hide_area(face, labels == list(REGIONS).index(region), list(REGIONS[region]))
+
+
+def hide_area(face: Face, area: Mask, points: list[int]) -> Face:
+    weight = cv2.GaussianBlur(area.astype(np.float32), (0, 0), _FEATHER)
     blurred = cv2.GaussianBlur(face.pixels, (0, 0), _BLUR)
     landmarks = face.landmarks.copy()
-    landmarks[REGIONS[region]] = REFERENCE_SHAPE[REGIONS[region]]
+    landmarks[points] = REFERENCE_SHAPE[points]
     pixels = cv2.blendLinear(blurred, face.pixels, weight, 1 - weight)
     return replace(face, pixels=np.asarray(pixels), landmarks=landmarks)
 

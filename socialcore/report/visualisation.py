@@ -48,14 +48,15 @@ def traits_section(
         Panel(
             "The direction of change",
             "The study's mean shape in grey, and in blue where its landmarks lie when the trait is "
-            f"{SHAPE_SDS} standard deviations higher. `socialcore edit` moves faces this way. "
+            f"{SHAPE_SDS} standard deviations higher. The edit command moves faces this way. "
             "(visualisation/shapes.csv)",
             _shapes(mean_shape, shapes),
         ),
         Panel(
             "Geometric measures and traits",
             "Each measure's correlation with the mean rating, over all faces. Red means that faces "
-            "with more of it are rated higher. (visualisation/measures.csv)",
+            "with more of it are rated higher. Skin smoothness is the share of edge pixels, so "
+            "more of it is rougher. (visualisation/measures.csv)",
             _measures(measures),
         ),
     ]
