@@ -56,7 +56,7 @@ def divide(landmarks: Floats) -> Indices:
     labels = np.zeros_like(x)
     for index, name in enumerate(REGIONS):
         labels[areas[name]] = index
-    return labels
+    return np.asarray(labels)
 
 
 def hide(face: Face, labels: Indices, region: str) -> Face:

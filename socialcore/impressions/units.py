@@ -52,7 +52,7 @@ class Ascent:
     """
 
     def __init__(self, recipe: Recipe, device: str = "auto") -> None:
-        pool = "class" if recipe.pool == "class" else None
+        pool = recipe.pool if recipe.pool == "class" else None
         whole = replace(recipe, pool=pool, crop="frame", mirror=False)
         self.backbone = backbone = Backbone(whole, device)
         layer = str(recipe.layer)
@@ -66,7 +66,8 @@ class Ascent:
     def draw(self, units: Sequence[int], steps: int, seed: int = 0) -> dict[int, UnitPicture]:
         """Each distinct unit, once."""
         size = self._across**2 * (32 if self.backbone.device.type == "cuda" else 1)
-        groups, pictures = list(batched(sorted(set(units)), size)), {}
+        groups = list(batched(sorted(set(units)), size))
+        pictures: dict[int, UnitPicture] = {}
         for group in track(groups, "Drawing units", len(groups)):
             filled = group + group[-1:] * (-len(group) % self._across**2)
             pictures |= dict(zip(group, self._ascend(filled, steps, seed), strict=False))

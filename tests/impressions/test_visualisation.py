@@ -56,7 +56,7 @@ def test_ascent_drives_each_unit_and_is_seeded(recipes, kind):
     ascent = Ascent(resolve(recipes[kind]), "cpu")
     drawn = ascent.draw([7, 2, 7, 11], steps=15)
     assert list(drawn) == [2, 7, 11]
-    assert all(picture.end > picture.start for picture in drawn.values())
+    assert min(gains := [p.end - p.start for p in drawn.values()]) > 0, gains
     assert np.array_equal(ascent.draw([2, 7, 11], steps=15)[7].pixels, drawn[7].pixels)
 
 

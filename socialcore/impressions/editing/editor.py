@@ -69,8 +69,8 @@ def read_editor(path: Path) -> Editor:
             appearances = stored["appearances"] * stored["appearance_steps"]
             if about.pop("frame") != FRAME or appearances.shape[1:] != (SIDE, SIDE, 4):
                 raise SocialcoreError(f"{path} aligns faces to a frame that this socialcore lacks.")
-            arrays = {name: stored[name] for name in ("correlations", "mean_shape", "shapes")}
-            return Editor(**about, **arrays, appearances=appearances)
+            about |= {name: stored[name] for name in ("correlations", "mean_shape", "shapes")}
+            return Editor(**about, appearances=appearances)
     except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError) as error:
         raise SocialcoreError(
             f"{path} is not a whole editor file. The workflow writes one as "

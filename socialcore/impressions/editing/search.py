@@ -42,7 +42,8 @@ def search(attempt: Callable[[Floats], Attempt[T]], by: float, correlations: Flo
     """
     goal = by * np.eye(len(correlations))[0]
     limit = min(MAX_STRENGTH, MAX_STRENGTH_PER_SD * abs(by) * _cost_of_holding(correlations))
-    slopes, attempts = USUAL_GAIN * correlations, []
+    slopes = USUAL_GAIN * correlations
+    attempts: list[Attempt[T]] = []
     amounts, changes = np.zeros(len(goal)), np.zeros(len(goal))
     for _ in range(_ATTEMPTS + 2 * (len(goal) - 1)):
         step = _next(slopes, amounts, changes, goal, correlations, limit) - amounts

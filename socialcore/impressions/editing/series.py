@@ -71,5 +71,5 @@ def _save(file: Path, pixels: Pixels, how: Mapping[str, object], kept: Mapping[s
     text.add_text("Description", description)
     text.add_text("Software", "socialcore")
     with atomic(file) as scratch:
-        jpeg = {"quality": 98, "subsampling": 0, "comment": description}
+        jpeg: dict[str, Any] = {"quality": 98, "subsampling": 0, "comment": description}
         Image.fromarray(pixels).save(scratch, exif=exif, pnginfo=text, **jpeg, **kept)
