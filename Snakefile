@@ -18,6 +18,7 @@ if Path("config.yaml").exists():
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/common_training.smk"
 include: "workflow/rules/studies.smk"
 include: "workflow/rules/faces.smk"
 include: "workflow/rules/features.smk"
@@ -28,6 +29,7 @@ include: "workflow/rules/sweep.smk"
 include: "workflow/rules/transfer.smk"
 include: "workflow/rules/ready.smk"
 include: "workflow/rules/analysis.smk"
+include: "workflow/rules/common_visualisation.smk"
 include: "workflow/rules/visualisation.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/tracking.smk"

@@ -1,10 +1,3 @@
-def default_to_tune():
-    """A network that the run needs anyway, or else the one that can always be trained."""
-    sets = {name: entry("feature_sets", name) for name in config["features"]}
-    networks = [name for name, recipe in sets.items() if recipe.get("kind", "network") == "network"]
-    return networks[0] if networks else "landmark_net_conv3_2"
-
-
 FINETUNE = dict(config.get("finetune", {}))
 _chosen = FINETUNE.pop("features", None)
 if config["paper"]:

@@ -1,22 +1,6 @@
-BASELINES = ("geometry", "pixels")
-
 if config["paper"]:
     SECTIONS.append(f"{WORK}/sections/sweep.json")
     RUNS.append(f"{WORK}/runs/sweep.json")
-
-
-def sweep_obstacle(wildcards):
-    return training_obstacle(wildcards.study, network_to_train(wildcards.features))
-
-
-def swept_networks(wildcards):
-    for name in SWEPT:
-        if entry("feature_sets", name).get("kind", "network") != "network":
-            raise WorkflowError(f"`sweep.networks` names {name!r}, which is not a network.")
-    return [
-        *collect(rules.sweep_layers.output, features=dict.fromkeys(SWEPT), **wildcards),
-        *collect(rules.score_baseline.output, features=BASELINES, **wildcards),
-    ]
 
 
 rule sweep_layers:
