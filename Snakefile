@@ -1,4 +1,4 @@
-"""From rated faces to a registered model of each trait. See README.md."""
+# From rated faces to a registered model of each trait. See README.md.
 
 import sys
 from pathlib import Path

@@ -38,13 +38,14 @@ class Explanation:
     """(regions, traits) in points of the rating scale."""
 
     def table(self, trait: str) -> pd.DataFrame:
-        """One row a region, the largest effect first. The index is the region's label."""
+        """One row a region, the largest effect for its area first. The index is its label."""
         summary = self.model.summary(trait)
         effect = self.effects[:, self.model.traits.index(summary.name)]
         area = np.bincount(self.labels.ravel(), minlength=len(REGIONS)) / self.labels.size
         columns = {"region": list(REGIONS), "effect": effect, "effect_sd": effect / summary.sd}
         table = pd.DataFrame(columns | {"area": area})
-        return table.sort_values("effect", key=np.abs, ascending=False, kind="stable")
+        # By effect alone, a large region would come first for its size.
+        return table.iloc[np.argsort(-np.abs(effect) / np.maximum(area, 1e-3), kind="stable")]
 
 
 def explain(face: Face, scorer: Scorer) -> Explanation:

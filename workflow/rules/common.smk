@@ -1,4 +1,4 @@
-"""What the rules share. Only Snakemake's own dependencies can be imported here."""
+# What the rules share. Only Snakemake's own dependencies can be imported here.
 
 import time
 from functools import cache
@@ -140,7 +140,9 @@ def network_to_train(features):
     """The feature set's network, if the workflow has to train it."""
     recipe = entry("feature_sets", features)
     record = NETWORKS.get(recipe.get("network"))
-    return recipe["network"] if record and record.trained_here and not recipe.get("weights") else None
+    return (
+        recipe["network"] if record and record.trained_here and not recipe.get("weights") else None
+    )
 
 
 def recipe_of(wildcards):

@@ -28,6 +28,7 @@ rule extract_features:
         done=f"{WORK}/shards/features/{{features}}/{{shard}}.txt",
     log:
         f"{LOGS}/extract_features/{{features}}/{{shard}}.log",
+    priority: 1
     conda:
         NETWORK_ENV
     threads: lambda wildcards: HALF_THE_CORES if is_network(wildcards) else 1
@@ -35,7 +36,6 @@ rule extract_features:
         mem_mb=3000,
         runtime=120,
         gpu=lambda wildcards: GPUS * is_network(wildcards),
-    priority: 1
     params:
         step=step("features.extract_features"),
         shard="{shard}",

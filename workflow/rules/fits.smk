@@ -37,14 +37,14 @@ rule fit_models:
         description=f"{WORK}/fits/{{fit}}.json",
     log:
         f"{LOGS}/fit_models/{{fit}}.log",
+    wildcard_constraints:
+        fit=f"fusion-accurate|{FEATURES_NAME}(?:-ridge)?",
     conda:
         ENV
     threads: HALF_THE_CORES
     resources:
         mem_mb=memory_for(3),
         runtime=480,
-    wildcard_constraints:
-        fit=f"fusion-accurate|{FEATURES_NAME}(?:-ridge)?",
     params:
         step=step("fits.fit_models"),
         name="{fit}",
@@ -94,7 +94,9 @@ rule trace_learning_curve:
         faces=rules.list_faces.output.faces,
         ratings=rules.check_study.output.ratings,
         folds=rules.assign_folds.output.folds,
-        features=collect(rules.gather_features.output.matrix, features=config["features"], allow_missing=True),
+        features=collect(
+            rules.gather_features.output.matrix, features=config["features"], allow_missing=True
+        ),
         predictions=f"{OUT}/predictions/{HEADLINE}.csv",
     output:
         curve=f"{OUT}/analysis/learning_curve.csv",
