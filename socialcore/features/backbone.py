@@ -101,7 +101,7 @@ def as_map(activation: Tensor) -> Tensor:
         return activation[:, :, None, None]
     if activation.ndim == 3:
         side = math.isqrt(activation.shape[1])
-        return activation[:, -side * side :].unflatten(1, (side, side)).permute(0, 3, 1, 2)
+        return torch.unflatten(activation[:, -side * side :], 1, (side, side)).permute(0, 3, 1, 2)
     return activation
 
 
