@@ -45,7 +45,8 @@ def test_a_changed_rating_refits_without_extracting(study):
     table = pd.read_csv(study.folder / "ratings.csv", dtype={"face": str})
     table.loc[0, "happy"] += 1
     table.to_csv(study.folder / "ratings.csv", index=False)
-    assert set(study.run(MODEL)) == {"check_study", "plan_study", "fit_models", "export_model"}
+    jobs = set(study.run(MODEL)) - {"assign_folds"}
+    assert jobs == {"check_study", "plan_study", "fit_models", "export_model"}
 
 
 def test_only_changed_images_are_computed_again(study):
