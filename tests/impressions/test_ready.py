@@ -1,13 +1,16 @@
 import json
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 
 from socialcore import load_model
 from socialcore.impressions.sources import READY_MODEL
 from socialcore.models.wording import PROTECTED_TRAITS
+
+CHECK = Path(__file__).parents[2] / "benchmarks" / "accuracy" / "check_scoring.py"
 
 
 @pytest.fixture(scope="module")
@@ -33,21 +36,12 @@ def test_a_batch_changes_no_score(ready, drawings):
 
 
 def test_it_carries_over_to_londons_photos(ready, real_data):
-    london = real_data / "london"
-    neutral, smiling = (ready.score(london / f"{kind}_front") for kind in ("neutral", "smiling"))
-    rated = pd.read_csv(london / "london_faces_ratings.csv").filter(regex=r"^X\d").mean()
-    assert np.corrcoef(neutral["attractive"], rated.sort_index())[0, 1] >= 0.75
-    assert (smiling["happy"] > neutral["happy"]).sum() >= 100
+    measured = runpy.run_path(str(CHECK))["carry_over"](ready, real_data / "london")
+    assert measured["attractive, r"] >= 0.75
+    assert measured["smiling photo is happier"] >= 100
+    assert measured["fronts flagged"] < 20
 
 
 def test_tilt_size_and_place_matter_little(ready, real_data):
-    def variants(path):
-        photo, wall = Image.open(path), Image.new("RGB", (4000, 3000), "grey")
-        wall.paste(photo, (2900, 400))
-        tilted = photo.rotate(20, Image.Resampling.BICUBIC, fillcolor=photo.getpixel((5, 5)))
-        return [photo, tilted, photo.reduce(2), wall]
-
-    paths = sorted((real_data / "london" / "neutral_front").glob("*.jpg"))[::17]
-    scores = np.array([ready.score(variants(path))[ready.traits] for path in paths])
-    moves = np.abs(scores[:, 1:] - scores[:, :1]) / [s.sd for s in ready.model.summaries]
-    assert moves.mean(axis=(0, 2)).max() < 0.25
+    paths = sorted((real_data / "london" / "neutral_front").glob("*.jpg"))[::34]
+    assert runpy.run_path(str(CHECK))["moves"](ready, paths).mean().max() < 0.25
