@@ -14,7 +14,10 @@ def pearson(rated: Floats, predicted: Floats) -> Floats:
 
 
 def spearman(rated: Floats, predicted: Floats) -> Floats:
-    return pearson(*(pd.DataFrame(values).rank().to_numpy() for values in (rated, predicted)))
+    ranks = (
+        pd.DataFrame(side).rank().to_numpy().reshape(side.shape) for side in (rated, predicted)
+    )
+    return pearson(*ranks)
 
 
 def r2(rated: Floats, predicted: Floats) -> Floats:

@@ -2,6 +2,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 from socialcore.regression import intervals, metrics
 from socialcore.regression.evaluation import Problem, predict_folds, score_splits
@@ -94,6 +95,13 @@ def test_fusion_ignores_a_useless_feature_set_and_bends_to_a_scales_ends(simulat
     r2 = [metrics.r2(bunched[test], fit.predict(test)).mean() for fit in (alone, straight, bent)]
     assert r2[0] - 0.02 < r2[1] < r2[2] - 0.02
     assert (np.diff(bent.curves.heights, axis=0) >= 0).all()
+
+
+def test_spearman_takes_one_trait_or_many(simulate):
+    rated, predicted = simulate(seed=1)[1].round(), simulate(seed=2)[1]
+    expected = [spearmanr(a, b)[0] for a, b in zip(rated.T, predicted.T, strict=True)]
+    np.testing.assert_allclose(metrics.spearman(rated, predicted), expected)
+    assert float(metrics.spearman(rated[:, 0], predicted[:, 0])) == pytest.approx(expected[0])
 
 
 def test_intervals_cover_nine_in_ten_new_errors():
