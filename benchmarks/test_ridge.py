@@ -41,5 +41,5 @@ def test_both_agree_given_the_same_penalties(both, data):
     """himalaya chooses penalties by five folds, and socialcore by leave-one-out."""
     (gram, cross, ratings), ((ours, penalties), theirs) = data, both
     same = KernelRidge(penalties, kernel="precomputed", warn=False).fit(gram, ratings)
-    np.testing.assert_allclose(ours, same.predict(cross), atol=1e-3)
+    np.testing.assert_allclose(ours, same.predict(cross), atol=0.01 * ours.std())
     assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.99
