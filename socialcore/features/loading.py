@@ -1,6 +1,7 @@
 """A recipe's network with its weights. Weights that are missing are an error, never random."""
 
 import pkgutil
+import re
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -10,6 +11,7 @@ from torch import nn
 
 from socialcore.errors import SocialcoreError
 from socialcore.features.catalogue import NETWORKS, Network
+from socialcore.features.plain_vit import LAYOUTS, load_plain_vit
 from socialcore.features.recipe import Recipe
 from socialcore.features.resolve import hub_error, locate_weights
 
@@ -81,6 +83,16 @@ def _published_state(record: Network) -> State:
 
 
 def _from_hub(recipe: Recipe) -> nn.Module:
+    name = str(recipe.network)
+    if name not in LAYOUTS or recipe.weights or not re.fullmatch(r"block\d+", str(recipe.layer)):
+        return _from_transformers(recipe)
+    try:
+        return load_plain_vit(name, recipe.revision)
+    except Exception as error:  # the hub client's errors share no base class
+        raise hub_error(name, error) from error
+
+
+def _from_transformers(recipe: Recipe) -> nn.Module:
     import transformers
 
     transformers.logging.set_verbosity_error()

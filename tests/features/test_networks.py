@@ -1,4 +1,4 @@
-"""Networks with seeded random weights: these check the plumbing, never accuracy."""
+"""Networks, mostly with seeded random weights: these check the plumbing, never accuracy."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+import yaml
 
 from socialcore.errors import SocialcoreError
 from socialcore.faces.store import ImageFile
@@ -14,6 +15,7 @@ from socialcore.features.backbone import Backbone
 from socialcore.features.loading import read_state
 from socialcore.features.matrix import read_matrix, write_matrix
 from socialcore.features.network import Extractor
+from socialcore.features.plain_vit import PlainViT
 from socialcore.features.recipe import Recipe
 from socialcore.features.resolve import resolve
 from socialcore.features.store import FeatureStore
@@ -43,6 +45,19 @@ def test_a_block_is_the_models_own_hidden_state(tiny, frames):
     torch.testing.assert_close(backbone.features(frames), grid.flatten(1), atol=1e-4, rtol=1e-4)
     token = Backbone(replace(recipe, pool="class"), "cpu", torch.float32).features(frames)
     torch.testing.assert_close(token, hidden[:, 0], atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["dinov2_small", "vit_base"])
+def test_the_default_networks_equal_those_of_transformers(name, frames):
+    config = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text())
+    recipe = resolve(Recipe(**config["feature_sets"][name]))
+    backbone = Backbone(recipe, "cpu", torch.float32)
+    model = transformers.AutoModel.from_pretrained(recipe.network, revision=recipe.revision)
+    images = backbone.preprocess(frames[:1])
+    hidden = model(images, output_hidden_states=True).hidden_states
+    assert isinstance(backbone.network, PlainViT)
+    for block, ours in enumerate(backbone.activations(images, list(backbone.layers))[:11], 1):
+        torch.testing.assert_close(ours, hidden[block], atol=2e-3, rtol=1e-3)
 
 
 def test_the_pass_stops_at_the_layer(tiny, frames):
