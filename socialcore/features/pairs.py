@@ -11,9 +11,7 @@ NAMES = [
     for measure in ("distance", "slope")
     for i, j in zip(FIRST, SECOND, strict=True)
 ]
-# Multiplying by this takes every pair's difference, faster than indexing does.
-_DIFFERENCES = np.ascontiguousarray((np.eye(68)[SECOND] - np.eye(68)[FIRST]).T, dtype=np.float32)
-_BLOCK = 32  # faces whose scratch arrays fit in the cache
+_STARTS = np.flatnonzero(np.diff(FIRST)) + 1  # where the pairs' first landmark changes
 _TINY = np.float32(1e-12)
 
 
@@ -23,14 +21,13 @@ def distances_and_slopes(landmarks: Floats) -> Floats:
     A slope is |Δx| / distance: 1 for a level pair, 0 for a vertical or coincident one. Unlike
     Δy/Δx or an angle, it is bounded and has no jump.
     """
-    points = np.ascontiguousarray(np.moveaxis(landmarks, 2, 0), dtype=np.float32)
-    result = np.empty((len(landmarks), 2 * PAIRS), dtype=np.float32)
-    for start in range(0, len(landmarks), _BLOCK):
-        rows = slice(start, start + _BLOCK)
-        dx, dy = points[0, rows] @ _DIFFERENCES, points[1, rows] @ _DIFFERENCES
+    # Faces run along the last axis, so that each step works on long, contiguous rows.
+    points = np.ascontiguousarray(landmarks.T, dtype=np.float32)
+    result = np.empty((2, PAIRS, len(landmarks)), dtype=np.float32)
+    for first, (distances, slopes) in enumerate(np.split(result, _STARTS, axis=1)):
+        dx, dy = points[:, first + 1 :] - points[:, first, None]
         dy *= dy
-        dy += dx * dx
-        result[rows, :PAIRS] = np.sqrt(dy, out=dy)
-        dy += _TINY
-        np.divide(np.abs(dx, out=dx), dy, out=result[rows, PAIRS:])
-    return result
+        dy += np.square(dx, out=distances)
+        np.sqrt(dy, out=distances)
+        np.divide(np.abs(dx, out=dx), np.add(distances, _TINY, out=dy), out=slopes)
+    return result.reshape(2 * PAIRS, -1).T
