@@ -1,16 +1,22 @@
 """Scoring a method on faces that it never saw. Ratings are (faces, traits), NaN where missing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from socialcore.arrays import Floats, Indices
 from socialcore.progress import track
 from socialcore.regression.fit import Fit, Method
 from socialcore.regression.kernels import Design
 from socialcore.regression.metrics import METRICS
-from socialcore.regression.splits import hold_out, repeated_splits
+from socialcore.regression.splits import Split, hold_out, repeated_splits
+
+_PARALLEL_FACES = 2500  # past this, splits side by side would take too much memory
 
 
 @dataclass(frozen=True)
@@ -37,16 +43,36 @@ class Problem:
 def score_splits(problem: Problem, method: Method, repeats: int, seed: int) -> dict[str, Floats]:
     """Each metric's (repeats, traits) test scores over the paper's splits."""
     scores = {name: np.empty((repeats, problem.ratings.shape[1])) for name in METRICS}
-    for rows, traits in problem.parts():
-        splits = repeated_splits(problem.people[rows], repeats, seed)
-        for index, split in enumerate(track(splits, f"{problem.label}, splits", repeats)):
-            shown = np.concatenate([split.train, split.validation])
-            fit = problem.fit(method, rows[shown], traits, np.arange(len(split.train), len(shown)))
-            test = rows[split.test]
-            rated, predicted = problem.ratings[np.ix_(test, traits)], fit.predict(test)
-            for name, metric in METRICS.items():
-                scores[name][index, traits] = metric(rated, predicted)
+
+    def score(rows: Indices, traits: Indices, index: int, split: Split) -> None:
+        shown = np.concatenate([split.train, split.validation])
+        fit = problem.fit(method, rows[shown], traits, np.arange(len(split.train), len(shown)))
+        test = rows[split.test]
+        rated, predicted = problem.ratings[np.ix_(test, traits)], fit.predict(test)
+        for name, metric in METRICS.items():
+            scores[name][index, traits] = metric(rated, predicted)
+
+    jobs = [
+        partial(score, rows, traits, index, split)
+        for rows, traits in problem.parts()
+        for index, split in enumerate(repeated_splits(problem.people[rows], repeats, seed))
+    ]
+    for _ in track(_run(jobs, len(problem.people)), f"{problem.label}, splits", len(jobs)):
+        pass
     return scores
+
+
+def _run(jobs: Sequence[Callable[[], None]], faces: int) -> Iterator[None]:
+    """A small decomposition cannot keep several cores busy, so each core takes its own job."""
+    blas = ThreadpoolController().select(user_api="blas")
+    cores = max((library["num_threads"] for library in blas.info()), default=1)
+    if faces > _PARALLEL_FACES:
+        yield from map(call, jobs)
+        return
+    yield jobs[0]()  # on all cores, since it makes the Gram matrices
+    single = partial(blas.limit, limits=1)  # some libraries keep this for each thread
+    with single(), ThreadPoolExecutor(cores, initializer=single) as pool:
+        yield from pool.map(call, jobs[1:])
 
 
 def predict_folds(problem: Problem, method: Method, folds: Indices, share: float = 1.0) -> Floats:

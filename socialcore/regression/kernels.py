@@ -122,7 +122,7 @@ def decompose(gram: Floats, components: int, precision: type = np.float64) -> Sp
     if len(gram) > EXACT_FACES:
         values, vectors = _leading(gram, components)
     else:
-        values, vectors = scipy.linalg.eigh(gram, driver="evd", check_finite=False)
+        values, vectors = np.linalg.eigh(gram)  # unlike SciPy's, it lets other threads run
     values, vectors = values[::-1][:components], vectors[:, ::-1][:, :components]
     keep = values > max(values[0], 0) * (1e-7 if precision == np.float32 else 1e-11)
     return Spectrum(values[keep].astype(float), np.ascontiguousarray(vectors[:, keep], float))

@@ -56,6 +56,7 @@ class _Path:
         self.centred = ratings - self.means
         self.loadings = self.vectors.T @ self.centred
         self.shrinkages = (len(ratings) - 1) / (len(ratings) - 1 + PENALTIES)
+        self._chosen: dict[int, Indices] = {}
 
     def choose_components(self, rows: Indices, ratings: Floats) -> Indices:
         counts = np.unique(np.minimum(COMPONENT_COUNTS, len(self.values)))
@@ -71,7 +72,7 @@ class _Path:
     def fit(self, components: Indices) -> Fit:
         components = np.minimum(components, len(self.values))
         counts, which = np.unique(components, return_inverse=True)
-        penalty = np.array(list(self._penalties(counts)))[which, np.arange(len(which))]
+        penalty = self._penalties(counts)[which, np.arange(len(which))]
         used = np.arange(len(self.values))[:, None] < components
         weights = used * self.loadings / self.values[:, None] * self.shrinkages[penalty]
         choices = {"components": components, "penalty": PENALTIES[penalty]}
@@ -84,20 +85,27 @@ class _Path:
             total = total + scores[:, start:stop] @ self.loadings[start:stop]
             yield total
 
-    def _penalties(self, counts: Indices) -> Iterator[Indices]:
-        """For each number of components, each trait's position in PENALTIES."""
+    def _penalties(self, counts: Indices) -> Indices:
+        """(counts, traits) positions in PENALTIES."""
+        new = np.setdiff1d(counts, list(self._chosen))
+        for count, fitted in zip(new, self._partial_sums(self.vectors, new), strict=True):
+            self._chosen[count] = _choose_penalty(self._errors(self.vectors[:, :count], fitted))
+        return np.array([self._chosen[count] for count in counts])
+
+    def _errors(self, vectors: Floats, fitted: Floats) -> Floats:
+        """(penalties, traits) squared leave-one-out errors of the model on these components."""
         y, s = self.centred, self.shrinkages[:, None]
-        leverages = np.pad(np.square(self.vectors).cumsum(axis=1), [(0, 0), (1, 0)])
-        for count, fitted in zip(counts, self._partial_sums(self.vectors, counts), strict=True):
-            if max(block.shape[1] for block in self.blocks) > 1:
-                residuals = y - s[..., None] * fitted
-                errors = np.square(left_out(residuals, self.vectors[:, :count], s, self.blocks))
-                yield _choose_penalty(errors.sum(axis=1))
-            else:  # the same sum of squares, expanded about s = 1 into three matrix products
-                weight = np.maximum(1 - 1 / len(y) - s * leverages[:, count], FLOOR) ** -2
-                rest, give = y - fitted, 1 - s
-                cross = 2 * give * (weight @ (rest * fitted))
-                yield _choose_penalty(weight @ rest**2 + cross + give**2 * (weight @ fitted**2))
+        if vectors.shape[1] == len(y) - 1:
+            # With every component, all penalties tie exactly. Rounding must not pick among them.
+            return np.zeros((len(s), y.shape[1]))
+        if max(block.shape[1] for block in self.blocks) > 1:
+            residuals = left_out(y - s[..., None] * fitted, vectors, s, self.blocks)
+            return np.asarray(np.square(residuals).sum(axis=1))
+        # The same sum of squares, expanded about s = 1 into three matrix products.
+        room = np.maximum(1 - 1 / len(y) - s * np.vecdot(vectors, vectors), FLOOR)
+        weight, rest, give = 1 / room**2, y - fitted, 1 - s
+        cross = 2 * give * (weight @ (rest * fitted))
+        return np.asarray(weight @ rest**2 + cross + give**2 * (weight @ fitted**2))
 
 
 def _choose_penalty(errors: Floats) -> Indices:

@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
+from threadpoolctl import threadpool_limits
 
 from socialcore.regression import intervals, metrics
 from socialcore.regression.evaluation import Problem, predict_folds, score_splits
@@ -110,3 +111,13 @@ def test_intervals_cover_nine_in_ten_new_errors():
         0.9, abs=0.02
     )
     assert intervals.coverage(errors, np.arange(4000) % 10) == pytest.approx(0.9, abs=0.01)
+
+
+def test_the_number_of_cores_changes_no_score(simulate):
+    matrix, ratings = simulate()
+    problem, scores = Problem([Design(matrix)], ratings, np.arange(len(matrix))), []
+    for cores in (1, 2):
+        with threadpool_limits(cores):
+            scores.append(score_splits(problem, fit_paper, 6, 0)["pearson"])
+    np.testing.assert_allclose(*scores)
+    assert len(np.unique(scores[0][:, 0])) == 6

@@ -60,6 +60,16 @@ def test_the_grid_widens_for_noise(simulate):
 
 
 @pytest.mark.parametrize("people", [ALONE, TOGETHER])
+def test_a_tie_among_penalties_goes_to_the_smallest(simulate, people):
+    """Validation faces that repeat the training ones ask for every component."""
+    matrix, ratings = (np.tile(part, (2, 1)) for part in simulate(30))
+    rows = np.arange(60)
+    fit = fit_paper([Design(matrix)], rows, ratings, np.tile(people, 2), rows[30:])
+    assert set(fit.choices["components"]) == {29}
+    assert set(fit.choices["penalty"]) == {PENALTIES[0]}
+
+
+@pytest.mark.parametrize("people", [ALONE, TOGETHER])
 def test_ridge_leaves_out_as_refitting_does(simulate, people):
     matrix, ratings = simulate(30)
     gram, means = Design(matrix).on(ALONE).between(ALONE), ratings.mean(axis=0)

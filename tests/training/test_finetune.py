@@ -76,9 +76,12 @@ def test_the_state_kept_is_the_best_on_the_validation_faces(tuner, tmp_path, tun
 
 def test_training_lowers_the_loss_where_ratings_are_missing(tuner, tmp_path):
     gentle = SETTINGS.model_copy(update={"rate": 1e-4, "batch_size": 64})
-    gappy = replace(with_ratings(tuner, slice(15), 1, np.nan), settings=gentle)
+    ratings = tuner.problem.ratings
+    noise = np.random.default_rng(0).normal(0, ratings.std(axis=0), ratings.shape)
+    noisy = with_ratings(tuner, slice(None), slice(None), ratings + noise)  # or ridge fits exactly
+    gappy = replace(with_ratings(noisy, slice(15), 1, np.nan), settings=gentle)
     losses = gappy.tune(TRAIN, tmp_path / "state.pt").curves["training_loss"]
-    assert losses[-1] < losses[0]
+    assert 0.01 < losses[-1] < losses[0]
 
 
 @pytest.mark.parametrize("targets", [[0, 1], [0]])
