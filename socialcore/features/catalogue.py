@@ -27,6 +27,8 @@ class Network:
     """Module names in the publisher's file, where they differ from the architecture's."""
     trained_here: bool = False
     """The workflow trains it from scratch, unless the recipe names a weights file."""
+    cpu_batch: int | None = None
+    """For maps so large that a usual batch would take fresh pages from the system at each layer."""
 
 
 _VGG_CONVOLUTIONS = {
@@ -53,6 +55,7 @@ NETWORKS = {
         _VGG_LAYERS,
         _IMAGENET_TERMS,
         torchvision_weights="VGG16_Weights.IMAGENET1K_V1",
+        cpu_batch=2,
     ),
     "alexnet": Network(
         "AlexNet",
@@ -83,6 +86,7 @@ NETWORKS = {
         mean=(129.1863 / 255, 104.7624 / 255, 93.5940 / 255),
         std=(1 / 255, 1 / 255, 1 / 255),
         key_names=_VGG_FACE_KEYS,
+        cpu_batch=2,
     ),
     "siamese": Network(
         "Siamese network",

@@ -9,6 +9,7 @@ from torch import Tensor
 from socialcore.arrays import Floats, Pixels
 from socialcore.faces.frame import Face
 from socialcore.features.backbone import Backbone
+from socialcore.features.catalogue import NETWORKS
 from socialcore.features.recipe import Recipe
 
 # On a CPU, small batches stay in the cache; a GPU wants large ones.
@@ -18,7 +19,9 @@ BATCH_SIZES = {"cpu": 8, "cuda": 256}
 class Extractor:
     def __init__(self, recipe: Recipe, device: str = "auto") -> None:
         self.backbone = Backbone(recipe, device)
-        self.batch_size = BATCH_SIZES[self.backbone.device.type]
+        kind, record = self.backbone.device.type, NETWORKS.get(str(recipe.network))
+        own = record.cpu_batch if record and kind == "cpu" else None
+        self.batch_size = own or BATCH_SIZES[kind]
 
     def __call__(self, batches: Iterable[Sequence[Face]]) -> Iterator[Floats]:
         return self.from_pixels(np.stack([face.pixels for face in faces]) for faces in batches)
