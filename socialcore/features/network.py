@@ -11,6 +11,7 @@ from socialcore.faces.frame import Face
 from socialcore.features.backbone import Backbone
 from socialcore.features.catalogue import NETWORKS
 from socialcore.features.recipe import Recipe
+from socialcore.features.winograd import use_winograd
 
 # On a CPU, small batches stay in the cache; a GPU wants large ones.
 BATCH_SIZES = {"cpu": 8, "cuda": 256}
@@ -19,9 +20,12 @@ BATCH_SIZES = {"cpu": 8, "cuda": 256}
 class Extractor:
     def __init__(self, recipe: Recipe, device: str = "auto") -> None:
         self.backbone = Backbone(recipe, device)
-        kind, record = self.backbone.device.type, NETWORKS.get(str(recipe.network))
-        own = record.cpu_batch if record and kind == "cpu" else None
-        self.batch_size = own or BATCH_SIZES[kind]
+        self.batch_size = BATCH_SIZES[self.backbone.device.type]
+        record = NETWORKS.get(str(recipe.network))
+        if record and self.backbone.device.type == "cpu":
+            self.batch_size = record.cpu_batch or self.batch_size
+            if self.backbone.dtype == torch.float32:
+                use_winograd(self.backbone.network)
 
     def __call__(self, batches: Iterable[Sequence[Face]]) -> Iterator[Floats]:
         return self.from_pixels(np.stack([face.pixels for face in faces]) for faces in batches)

@@ -19,6 +19,7 @@ from socialcore.features.plain_vit import PlainViT
 from socialcore.features.recipe import Recipe
 from socialcore.features.resolve import resolve
 from socialcore.features.store import FeatureStore
+from socialcore.features.winograd import Winograd, use_winograd
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +82,19 @@ def test_the_tuned_path_agrees_with_float32(tiny, frames, device):
     batches = Extractor(tiny[1], device).from_pixels(part.numpy() for part in frames.split(2))
     tuned = torch.from_numpy(np.vstack(list(batches)))
     assert torch.cosine_similarity(exact, tuned).min() > 0.999
+
+
+@pytest.mark.parametrize("shape", [(8, 8), (13, 14), (1, 3)])
+def test_winograd_gives_what_the_convolutions_gave(shape):
+    torch.manual_seed(0)
+    network = torch.nn.Sequential(
+        torch.nn.Conv2d(128, 130, 3, padding=1), torch.nn.Conv2d(130, 8, 3, stride=2, padding=1)
+    ).requires_grad_(False)
+    maps = torch.randn(3, 128, *shape)
+    expected = network(maps)
+    use_winograd(network)
+    assert [type(layer) for layer in network] == [Winograd, torch.nn.Conv2d]
+    torch.testing.assert_close(network(maps), expected, atol=1e-4, rtol=1e-4)
 
 
 def test_the_batch_is_halved_when_memory_runs_out(tiny, frames, monkeypatch):
