@@ -27,22 +27,30 @@ def results_of(study):
     return {file.relative_to(study.out): file.read_bytes() for file in files}
 
 
-def test_a_killed_run_ends_as_an_undisturbed_one(own_study, finished, tmp_path):
-    """SOCIALCORE_KILLS=20 makes it the long version. Each kill falls soon after a job starts."""
-    study, rng = own_study.copy(tmp_path), random.Random(0)
-    kills = int(os.environ.get("SOCIALCORE_KILLS", 3))
-    for _ in range(kills):
-        process = study.start(TRACKED)
-        starts = (line for line in process.stdout if line.startswith("Execute"))
-        for _ in range(rng.randint(1, max(1, 15 // kills))):
-            next(starts, None)
-        time.sleep(rng.uniform(0, 2.5))
-        os.killpg(process.pid, signal.SIGKILL)
-        process.communicate()
-    study.run(TRACKED)
-    assert results_of(study) == results_of(finished)
-    assert not list(study.out.parent.rglob(".partial-*"))
-    assert study.store() == finished.store()
+def kill(study, rng):
+    """Kill a run soon after one of its jobs starts. False if it had finished by then."""
+    process = study.start(TRACKED)
+    starts = (line for line in process.stdout if line.startswith("Execute"))
+    for _ in range(rng.randint(1, 5)):
+        next(starts, None)
+    time.sleep(rng.uniform(0, 2.5))
+    os.killpg(process.pid, signal.SIGKILL)
+    output = process.communicate()[0]
+    assert process.returncode in (0, -signal.SIGKILL), output
+    return process.returncode != 0
+
+
+def test_a_killed_run_ends_as_an_undisturbed_one(own_study, finished, tmp_path_factory):
+    """SOCIALCORE_KILLS=20 makes it the long version, which takes the study through many times."""
+    kills, rng = int(os.environ.get("SOCIALCORE_KILLS", 3)), random.Random(0)
+    while kills:
+        study = own_study.copy(tmp_path_factory.mktemp("killed"))
+        while kills and kill(study, rng):
+            kills -= 1
+        study.run(TRACKED)
+        assert results_of(study) == results_of(finished)
+        assert not list(study.out.parent.rglob(".partial-*"))
+        assert study.store() == finished.store()
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
