@@ -8,6 +8,7 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 from socialcore.errors import SocialcoreError
+from socialcore.version import __version__
 
 if TYPE_CHECKING:
     from socialcore.regression.estimator import PaperRegressor
@@ -23,6 +24,7 @@ __all__ = [
     "Scorer",
     "Selection",
     "SocialcoreError",
+    "__version__",
     "edit_photos",
     "load_model",
     "measure",
