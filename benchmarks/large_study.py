@@ -108,7 +108,7 @@ def run_job(folder, fit):
 
     Those run one after another on fewer faces, so they add hours and no memory.
     """
-    from socialcore.jobs.fits import Task, fit_models
+    from socialcore.workflow.jobs.fits import Task, fit_models
 
     method = METHODS[fit]
     task = Task(fit=fit, solver=method.solver, features=SETS[fit], prior=method.prior)

@@ -13,7 +13,7 @@ from socialcore.fingerprints import PACKAGE
 DIGESTS = """
 import json
 from socialcore.config.recipe import Recipe
-from socialcore.graph.run import step
+from socialcore.workflow.run import step
 from socialcore.results.caches import faces_key, features_key
 from socialcore.tracking.bundle import scoring_digest
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from socialcore import SocialcoreError
 from socialcore.cli import app
-from socialcore.graph.validate import validate
+from socialcore.workflow.validate import validate
 
 ROOT = Path(__file__).parents[1]
 FILES = ("--images", "my faces", "--ratings", "#1.csv")

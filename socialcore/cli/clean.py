@@ -1,7 +1,7 @@
 """`socialcore clean`."""
 
 from socialcore.cli.options import ResultsOption
-from socialcore.cli.project import results_folder
+from socialcore.workflow.project import results_folder
 
 
 def clean(results: ResultsOption = None) -> None:

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from socialcore.cli.options import ResultsOption
-from socialcore.cli.project import become, command, require, results_folder
 from socialcore.errors import SocialcoreError
 from socialcore.tracking.location import default_uri, tracking_uri
+from socialcore.workflow.project import become, command, require, results_folder
 
 _HOST = "127.0.0.1"
 

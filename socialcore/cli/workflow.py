@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from socialcore.cli.project import command, require
 from socialcore.cli.table_options import with_table_options
 from socialcore.errors import SocialcoreError
 from socialcore.files import write_text
-from socialcore.jobs.logs import QUIET
+from socialcore.workflow.logs import QUIET
+from socialcore.workflow.project import command, require
 
 if TYPE_CHECKING:
     from socialcore.config.study import TableSettings
@@ -78,10 +78,10 @@ def _add_study(target: Path, name: str, keys: dict[str, Any]) -> None:
 
     from socialcore.cli.config_file import with_study
     from socialcore.config.study import StudySettings
-    from socialcore.graph.validate import STUDY_NAME
     from socialcore.studies.locate import PATH_KEYS
     from socialcore.studies.study import load_study
     from socialcore.studies.summary import summarise
+    from socialcore.workflow.validate import STUDY_NAME
 
     if not re.fullmatch(STUDY_NAME, name):
         raise SocialcoreError(f"--study: the name {name!r} must be of letters, digits, _ and -.")

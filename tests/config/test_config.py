@@ -7,8 +7,8 @@ import yaml
 
 from socialcore.config.definition import Config, schema_text
 from socialcore.errors import SocialcoreError
-from socialcore.graph.validate import validate
 from socialcore.results.slugs import slugs
+from socialcore.workflow.validate import validate
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = ROOT / "workflow" / "schemas" / "config.schema.json"

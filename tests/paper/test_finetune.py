@@ -15,7 +15,6 @@ from socialcore.features.network import Extractor
 from socialcore.features.plain_vit import PlainViT
 from socialcore.features.resolve import resolve
 from socialcore.files import read_json
-from socialcore.jobs.finetune import describe_finetuning, finetune_network
 from socialcore.models.file import read_model
 from socialcore.paper.finetune import FineTuner
 from socialcore.paper.impression_network import ImpressionNetwork
@@ -26,6 +25,7 @@ from socialcore.regression.paper import fit_paper
 from socialcore.report.sections import read_section
 from socialcore.tables import read_table
 from socialcore.tracking.run_record import read_record
+from socialcore.workflow.jobs.finetune import describe_finetuning, finetune_network
 
 SETTINGS = FinetuneSettings(epochs=3, patience=3, batch_size=8, rate=3e-3)
 TRAIN, TEST = np.arange(40), np.arange(40, 50)

@@ -10,7 +10,6 @@ from socialcore.config.training import SweepSettings
 from socialcore.errors import SocialcoreError
 from socialcore.features.backbone import Backbone
 from socialcore.features.loading import read_state, write_state
-from socialcore.jobs.sweep import compare_networks, score_baseline, sweep_layers
 from socialcore.paper.selection import compare_families, score_candidate, summarise_networks
 from socialcore.paper.sweep import extract_candidates, list_candidates
 from socialcore.regression.evaluation import score_splits
@@ -20,6 +19,7 @@ from socialcore.report.sweep import answer
 from socialcore.results.fit_files import load_problem
 from socialcore.tables import read_table
 from socialcore.tracking.run_record import read_record
+from socialcore.workflow.jobs.sweep import compare_networks, score_baseline, sweep_layers
 
 
 def test_one_pass_gives_each_layer_as_its_own_feature_set_would(study):

@@ -22,14 +22,14 @@ from socialcore.features.backbone import Backbone, pool
 from socialcore.features.matrix import read_matrix
 from socialcore.features.reference_shape import REFERENCE_SHAPE
 from socialcore.features.resolve import resolve
-from socialcore.graph.paper import Paper
-from socialcore.graph.run import Run
-from socialcore.jobs.visualisation import draw_units
 from socialcore.models.wording import PROTECTED
 from socialcore.paper.portraits import MEASURES, average_face, correlate_measures, extremes
 from socialcore.paper.units import Ascent, top_units
 from socialcore.report.visualisation import traits_section, units_section
 from socialcore.tables import read_table
+from socialcore.workflow.jobs.visualisation import draw_units
+from socialcore.workflow.paper import Paper
+from socialcore.workflow.run import Run
 
 
 @pytest.fixture(scope="module")

@@ -9,14 +9,14 @@ import pandas as pd
 
 from socialcore.config.analysis import AnalysisSettings, ReportSettings
 from socialcore.files import write_json
-from socialcore.jobs.analysis import analyse_fits, analyse_raters, plan_ratings
-from socialcore.jobs.report import write_report
 from socialcore.models.file import read_model, write_model
 from socialcore.ratings.norms import summarise
 from socialcore.report.sections import Panel, Section, write_section
 from socialcore.report.style import new_figure, to_png
 from socialcore.results.champion import ALL_TRAITS
 from socialcore.tables import write_table
+from socialcore.workflow.jobs.analysis import analyse_fits, analyse_raters, plan_ratings
+from socialcore.workflow.jobs.report import write_report
 
 SETTINGS = AnalysisSettings(halvings=10, resamples=100, permutations=100, minimum_group=10)
 AWKWARD = [r"<b>$\kind{$</b>", "=1+1", "_007", "noise"]

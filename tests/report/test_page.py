@@ -14,7 +14,6 @@ from PIL import Image
 from socialcore.config.analysis import ReportSettings
 from socialcore.config.recipe import Recipe
 from socialcore.files import write_json
-from socialcore.jobs.report import write_report
 from socialcore.models.file import read_model, write_model
 from socialcore.models.shipped import SHIPPED
 from socialcore.report.methods import Methods
@@ -25,6 +24,7 @@ from socialcore.report.style import SIMULATED
 from socialcore.results.folder import StudyFolder
 from socialcore.studies.matching import coverage_notes
 from socialcore.tables import read_table, write_table
+from socialcore.workflow.jobs.report import write_report
 from tests.report.simulated import AWKWARD, SETTINGS, Page, build
 
 

@@ -14,11 +14,11 @@ from socialcore.cli.ratings import ratings as ratings_command
 from socialcore.config.study import StudySettings
 from socialcore.errors import SocialcoreError
 from socialcore.files import file_digest, read_json
-from socialcore.jobs.studies import check_study, fetch_study
 from socialcore.results.folder import StudyFolder
 from socialcore.studies.download import omi_checksums
 from socialcore.studies.locate import data_root
 from socialcore.tables import read_by_face, read_table
+from socialcore.workflow.jobs.studies import check_study, fetch_study
 
 N = 24
 real = pytest.mark.skipif("SOCIALCORE_DATA" not in os.environ, reason="needs $SOCIALCORE_DATA")

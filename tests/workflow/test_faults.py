@@ -12,11 +12,11 @@ import time
 import mlflow
 import pytest
 
-from socialcore.jobs import runner
 from socialcore.results.folder import StudyFolder
 from socialcore.results.lock import claim
 from socialcore.tracking.record import record_study
 from socialcore.tracking.registry import Registry
+from socialcore.workflow import runner
 
 TRACKED = "results/mine/work/tracked.json"
 
@@ -132,6 +132,6 @@ def test_a_full_disk_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(runner, "full", full, raising=False)
     monkeypatch.setattr(sys, "stderr", sys.stderr)
     monkeypatch.setenv("OPENCV_FOR_THREADS_NUM", "1")
-    step = {"function": "socialcore.jobs.runner:full"}
+    step = {"function": "socialcore.workflow.runner:full"}
     assert runner.run_step(step, {}, tmp_path / "job.log", 1) == 1
     assert "The disk is full" in (tmp_path / "job.log").read_text()

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from socialcore.jobs import launcher
+from socialcore.workflow import launcher
 
 JOBS = """
 import json, multiprocessing, os, time

@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from socialcore.jobs.logs import messages_in
+from socialcore.workflow.logs import messages_in
 
 ROOT = Path(__file__).parents[2]
 RATINGS = "results/mine/ratings.csv"

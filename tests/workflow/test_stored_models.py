@@ -12,7 +12,6 @@ from PIL import Image
 
 from socialcore import load_model
 from socialcore.config.recipe import Recipe
-from socialcore.graph.run import Run
 from socialcore.models.file import read_model, write_model
 from socialcore.regression.heads import Sharing
 from socialcore.results.folder import StudyFolder
@@ -20,6 +19,7 @@ from socialcore.tracking.descriptions import describe_version
 from socialcore.tracking.location import local_folder
 from socialcore.tracking.plots import save_scatter
 from socialcore.tracking.record import record_study
+from socialcore.workflow.run import Run
 
 
 def stored(study, name, fit):

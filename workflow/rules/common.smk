@@ -8,11 +8,11 @@ from contextlib import contextmanager
 
 from socialcore.errors import SocialcoreError
 from socialcore.fingerprints import code_digest
-from socialcore.graph.paper import TRAINED, Paper
-from socialcore.graph.run import Run, fit_pattern, step
-from socialcore.graph.validate import FEATURES_NAME, STUDY_NAME, validate
-from socialcore.jobs.launcher import launching
-from socialcore.jobs.logs import QUIET, errors_since
+from socialcore.workflow.paper import TRAINED, Paper
+from socialcore.workflow.run import Run, fit_pattern, step
+from socialcore.workflow.validate import FEATURES_NAME, STUDY_NAME, validate
+from socialcore.workflow.launcher import launching
+from socialcore.workflow.logs import QUIET, errors_since
 from socialcore.models.shipped import OMI_FACES, REAL_PHOTOGRAPHS, SHIPPED
 from socialcore.results.lock import claim
 from socialcore.tracking.bundle import scoring_digest
@@ -22,7 +22,7 @@ gc.set_threshold(200_000)  # fingerprints make many objects, and keep them
 script = launching(script)
 DISPLAY = None
 if QUIET in os.environ and workflow.is_main_process and not workflow.output_settings.dryrun:
-    from socialcore.cli.display import Display
+    from socialcore.workflow.display import Display
 
     DISPLAY = Display(workflow, logger)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))  # in a checkout, the library is not installed
 
-from socialcore.jobs.launcher import request_of
-from socialcore.jobs.runner import run_step
+from socialcore.workflow.launcher import request_of
+from socialcore.workflow.runner import run_step
 
 sys.exit(run_step(*request_of(globals()["snakemake"])))

@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from socialcore.cli.project import command, results_folder
 from socialcore.files import read_json
 from socialcore.results.layout import Layout
+from socialcore.workflow.project import command, results_folder
 
 _MOST_FILES = 5
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from socialcore.cli.ending import ending
-from socialcore.jobs.logs import cause_in, failure, messages_in
 from socialcore.progress import say
+from socialcore.workflow.ending import ending
+from socialcore.workflow.logs import cause_in, failure, messages_in
 
 # By rule, or else by rule file.
 _STAGES = {

@@ -9,9 +9,9 @@ from socialcore.errors import SocialcoreError
 from socialcore.features.catalogue import NETWORKS, network_of
 from socialcore.fingerprints import code_digest
 from socialcore.fits.methods import key_of
-from socialcore.graph.run import Entry, Run
 from socialcore.paper.photos import lack_of_pairs, list_photos
 from socialcore.studies.locate import study_folder, study_stamp
+from socialcore.workflow.run import Entry, Run
 
 TRAINED = "|".join(name for name, record in NETWORKS.items() if record.trainer)
 BASELINES = ("geometry", "pixels")

@@ -22,7 +22,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from socialcore.jobs.logs import ERROR_MARK
+from socialcore.workflow.logs import ERROR_MARK
 
 Request = tuple[Mapping[str, Any], Mapping[str, Any], Path, int]
 """The arguments of `run_step`."""
@@ -127,7 +127,7 @@ def _on_interrupt(handler: Callable[..., object]) -> None:
 def _prepare(function: str) -> None:
     gc.disable()
     with suppress(Exception):  # the job meets it again, and reports it
-        pkgutil.resolve_name("socialcore.jobs.runner")
+        pkgutil.resolve_name("socialcore.workflow.runner")
         pkgutil.resolve_name(function)
         if caches := sys.modules.get("socialcore.results.caches"):
             caches.faces_key()  # reads the code that most jobs take a fingerprint of
@@ -136,7 +136,7 @@ def _prepare(function: str) -> None:
 
 
 def _work(*request: Any) -> None:
-    from socialcore.jobs.runner import run_step
+    from socialcore.workflow.runner import run_step
 
     _on_interrupt(signal.default_int_handler)
     atexit._clear()  # the launcher's

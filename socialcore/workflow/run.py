@@ -19,17 +19,17 @@ from socialcore.fits.methods import (
     preferred,
 )
 from socialcore.folders import list_files
-from socialcore.graph.validate import FEATURES_NAME
 from socialcore.models.shipped import SHIPPED
 from socialcore.results.layout import Layout
 from socialcore.studies.locate import data_root, study_stamp
+from socialcore.workflow.validate import FEATURES_NAME
 
 Entry = dict[str, Any]
 
 
 def step(function: str) -> dict[str, str]:
-    """A function of socialcore/jobs/, and a fingerprint that reruns it when its code changes."""
-    name = "socialcore.jobs." + ":".join(function.split("."))
+    """The name of a job's function, and a fingerprint that reruns it when its code changes."""
+    name = "socialcore.workflow.jobs." + ":".join(function.split("."))
     return {"function": name, "code": code_digest(name)}
 
 

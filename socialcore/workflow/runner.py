@@ -17,7 +17,7 @@ from typing import Any, TextIO
 from pydantic import ValidationError, validate_call
 
 from socialcore.errors import SocialcoreError
-from socialcore.jobs.logs import ERROR_MARK, QUIET
+from socialcore.workflow.logs import ERROR_MARK, QUIET
 
 
 class _Tee(io.TextIOBase):

@@ -9,9 +9,9 @@ from socialcore.features.catalogue import KINDS, NETWORKS, code_of
 from socialcore.files import digest, read_json
 from socialcore.fingerprints import code_digest
 from socialcore.folders import list_images, stamp_of
-from socialcore.graph.run import Entry, Run
 from socialcore.models.shipped import SHIPPED
 from socialcore.results.layout import SCORES, CorpusLayout, Layout
+from socialcore.workflow.run import Entry, Run
 
 _STARTED = time.time()
 

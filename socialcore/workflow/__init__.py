@@ -1,0 +1,1 @@
+"""Running the workflow. All but the jobs needs only Snakemake's own dependencies."""
