@@ -1,7 +1,5 @@
 """The sections on accuracy: by trait and fit, face by face, and by the number of faces."""
 
-import math
-
 import pandas as pd
 
 from socialcore.analysis.accuracy import MEAN
@@ -13,15 +11,14 @@ from socialcore.report.plots import (
     draw_rows,
     mark_zero,
     of_some,
+    predicted_against_rated,
     rows_height,
     short,
-    some,
-    tiles,
 )
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, GREY, INK, MARKERS, SMALL, new_figure, panel
-from socialcore.report.words import intervals, number, p_value, paragraphs
+from socialcore.report.words import intervals, p_value, paragraphs
 
 CEILING, HALVES = "#52606d", "#bcc4cc"
 
@@ -127,30 +124,14 @@ def _splits(results: Results) -> Panel | None:
 
 
 def _scatter(results: Results) -> Panel:
-    traits, scores = results.traits, results.of_fit("accuracy")
-    if len(traits) == 1:
-        figure, axes = new_figure(COLUMN, 3.8)
-        axes.set(xlabel="predicted", ylabel="rated", title=short(traits[0]))
-        plots = [axes]
-    else:
-        figure, plots = tiles(some(traits), 0.88)
-    many = len(plots) * len(results.rated) > 2000  # dots as vectors would take megabytes
-    size = min(4.5, 90 / math.sqrt(min(len(plots), 16) * len(results.rated)))
-    for axes, trait in zip(plots, some(traits), strict=True):
-        x, y = results.predicted[trait], results.rated[trait]
-        ends = [min(x.min(), y.min()), max(x.max(), y.max())]
-        axes.plot(ends, ends, color=GREY, lw=0.8)
-        axes.plot(x, y, "o", ms=max(size, 1.3), mew=0, alpha=0.55, rasterized=many)
-        r = f"r = {number(scores.loc[trait, 'pearson'])}"
-        veil = {"color": "white", "alpha": 0.7, "pad": 0, "lw": 0}
-        axes.text(0.99, 0.03, r, ha="right", size=SMALL, transform=axes.transAxes, bbox=veil)
+    figure = predicted_against_rated(results.rated, results.predicted, results.of_fit("accuracy"))
     caption = (
         f"Each dot is a face, predicted by {results.headline} without having seen it; on the line "
         "the prediction is exact. Predictions spread less than ratings because a regression "
         "hedges toward the mean."
     )
-    if len(traits) > 1:
-        caption += of_some(" Predictions run across and ratings up, on one scale.", traits)
+    if len(results.traits) > 1:
+        caption += of_some(" Predictions run across and ratings up, on one scale.", results.traits)
     caption += f" (predictions/{results.headline}.csv)"
     return panel("Predicted against rated", caption, figure)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -14,6 +15,7 @@ from matplotlib.transforms import Bbox
 
 from socialcore.arrays import Floats
 from socialcore.report.style import COLUMN, DIVERGING, FAINT, GREY, INK, SMALL, new_figure
+from socialcore.report.words import interval, number
 
 LONGEST_LABEL = 24
 MOST_TRAITS = 40
@@ -153,6 +155,54 @@ def tiles(titles: Sequence[str], aspect: float) -> tuple[Figure, list[Any]]:
         plots[-1].set_axis_off()
         plots[-1].set_title(short(title, int(15 * width)), size=SMALL, y=1, pad=2.5)
     return figure, plots
+
+
+@mpl.rc_context()
+def predicted_against_rated(
+    rated: pd.DataFrame, predicted: pd.DataFrame, accuracy: pd.DataFrame
+) -> Figure:
+    """Plot each face's mean rating against its prediction, from the best predicted trait down.
+
+    Matplotlib's settings are left as they were.
+
+    Parameters
+    ----------
+    rated, predicted : DataFrame
+        A row a face and a column a trait. Faces are matched by the index.
+    accuracy : DataFrame
+        Indexed by trait, with `pearson`, `pearson_low` and `pearson_high`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        One plot a trait, for up to 40 traits.
+
+    Examples
+    --------
+    >>> predicted_against_rated(rated, predicted, accuracy).savefig("fit.png")  # doctest: +SKIP
+    """
+    ranked = accuracy["pearson"].loc[rated.columns].sort_values(ascending=False, kind="stable")
+    traits = some(list(ranked.index))
+    veil = {"size": SMALL, "bbox": {"color": "white", "alpha": 0.7, "pad": 0, "lw": 0}}
+    if len(traits) == 1:
+        figure, axes = new_figure(COLUMN, 3.8)
+        axes.set(xlabel="predicted", ylabel="rated", title=short(traits[0]))
+        axes.tick_params(labelsize=SMALL, colors=INK)  # ticks are made only as they are drawn
+        plots, scores = [axes], [interval(accuracy.loc[traits].iloc[0], "pearson")]
+    else:
+        figure, plots = tiles(traits, 0.88)
+        scores = [number(ranked[trait]) for trait in traits]
+        key = "↑ rated\n→ predicted"
+        plots[0].text(0, 1, key, va="top", transform=plots[0].transAxes, zorder=3, **veil)
+    many = len(plots) * len(rated) > 2000  # dots as vectors would take megabytes
+    size = min(4.5, 90 / math.sqrt(min(len(plots), 16) * len(rated)))
+    for axes, trait, score in zip(plots, traits, scores, strict=True):
+        x, y = predicted[trait].reindex(rated.index), rated[trait]
+        ends = [min(x.min(), y.min()), max(x.max(), y.max())]
+        axes.plot(ends, ends, color=GREY, lw=0.8)
+        axes.plot(x, y, "o", ms=max(size, 1.3), mew=0, alpha=0.55, rasterized=many)
+        axes.text(0.99, 0.03, f"r = {score}", ha="right", transform=axes.transAxes, **veil)
+    return figure
 
 
 def name_points(axes: Any, x: pd.Series, y: pd.Series) -> None:

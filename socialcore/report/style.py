@@ -60,6 +60,13 @@ def _style() -> dict[Any, Any]:
     }
 
 
+class _Figure(Figure):
+    """A figure that a notebook shows even where pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        return to_png(self)
+
+
 def new_figure(
     width: float = WIDTH, height: float = 4.0, rows: int = 1, columns: int = 1, **options: Any
 ) -> tuple[Figure, Any]:
@@ -69,7 +76,7 @@ def new_figure(
     Mathtext is off, so a logarithmic axis needs a plain formatter.
     """
     mpl.rcParams.update(_style())
-    figure = Figure(figsize=(width, height), dpi=DPI, layout="constrained")
+    figure = _Figure(figsize=(width, height), dpi=DPI, layout="constrained")
     return figure, figure.subplots(rows, columns, **options)
 
 
@@ -81,6 +88,7 @@ def to_png(figure: Figure) -> bytes:
 
 def panel(title: str, caption: str, figure: Figure, png: bool = False) -> Panel:
     """The figure as vectors, and as pixels too if it is to be a file of its own."""
+    mpl.rcParams.update(_style())
     for axes in figure.axes:  # long names at the side can leave little room
         axes.xaxis.label.set_wrap(True)
     if layout := figure.get_layout_engine():  # once, where saving would draw everything twice
