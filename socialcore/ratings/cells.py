@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from socialcore.arrays import Floats, Mask
-from socialcore.ratings import hints, limits, names
-from socialcore.ratings.doubt import Doubt, Keys
+from socialcore.ratings import keywords, limits, names
+from socialcore.ratings.ambiguity import Doubt, Keys
 from socialcore.ratings.table import Table
 
 MISSING = frozenset(
@@ -91,11 +91,12 @@ class Cells:
                 text = table.texts[codes[row, column]][:80]
                 where = f"{table.where(row, columns[column])}: '{text}'"
                 is_rare = faulty.sum() <= 3 and 4 * counts[texts.index[faulty]].sum() <= count
-                options: list[Keys] = [{"words": n} for n in hints.usual_numbers(texts[faulty])]
+                options: list[Keys] = [{"words": n} for n in keywords.usual_numbers(texts[faulty])]
                 is_typo = np.isnan(values[codes[row, column]]) and re.search(r"\d", text)
                 if is_rare and cure and not is_typo:
                     options.append({"missing": list(texts[faulty])})
-                options += [{"decimal": ","}] * ("thousands" in problem)
+                if "thousands" in problem:
+                    options.append({"decimal": ","})
                 raise Doubt(f"{where} {problem}", options, cure)
         return values[codes]
 

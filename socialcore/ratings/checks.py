@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from socialcore.ratings import hints, names
+from socialcore.ratings import keywords, names
 from socialcore.ratings.agreement import chance_of_agreement, groups
-from socialcore.ratings.doubt import Doubt, Keys
+from socialcore.ratings.ambiguity import Doubt, Keys
 from socialcore.ratings.reading import Reading
-from socialcore.ratings.remedies import rater_options
 from socialcore.ratings.roles import holds_images
 from socialcore.ratings.splits import check_splits
-from socialcore.ratings.suspects import check_raters_as_traits, check_traits
+from socialcore.ratings.suggested_keys import rater_options
+from socialcore.ratings.trait_checks import check_raters_as_traits, check_traits
 
 _MANY_LOOKS = 10
 
@@ -82,7 +82,7 @@ def _check_looks(reading: Reading, answers: pd.DataFrame) -> list[str]:
     problem = f"a rater typically answers {looks:,} times on one face and trait"
     table = reading.table
     is_counted = any(
-        hints.counts_looks(table.header[column]) and len(table.distinct(column)) == looks
+        keywords.counts_looks(table.header[column]) and len(table.distinct(column)) == looks
         for column in reading.unread()
     )
     if looks >= _MANY_LOOKS and {"face", "layout"} <= reading.guessed and not is_counted:

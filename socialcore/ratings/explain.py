@@ -1,7 +1,7 @@
 """A reading, written out for the person who must judge it."""
 
+from socialcore.ratings.ambiguity import config_lines
 from socialcore.ratings.apply import Ratings
-from socialcore.ratings.doubt import config_lines
 
 _LAYOUTS = {
     "means": "a table of means",

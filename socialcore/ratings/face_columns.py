@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from socialcore.config.study import TableSettings
-from socialcore.ratings import headers, hints, names
+from socialcore.ratings import headers, keywords, names
+from socialcore.ratings.ambiguity import Doubt, Keys
 from socialcore.ratings.cells import Cells
-from socialcore.ratings.doubt import Doubt, Keys
 from socialcore.ratings.headers import Parts
 from socialcore.ratings.questions import map_columns
 from socialcore.ratings.reading import Rated, Reading, label
@@ -64,7 +64,7 @@ def _refuse_hidden_traits(
         return []
     form, traits = grids[0]
     problem = f"the headers may each name a face and a trait ({names.listing(traits, 4)})"
-    may_be_ids = ":" not in form and not hints.are_impressions(traits)
+    may_be_ids = ":" not in form and not keywords.are_impressions(traits)
     if settings.layout and may_be_ids:
         return [f"Warning: {problem}, but each is read as a face. `headers` can split them."]
     options: list[Keys] = [{"headers": form} for form, _ in grids]
@@ -73,9 +73,10 @@ def _refuse_hidden_traits(
             "headers": form.replace("{face}", "{rater}"),
             "columns": {"face": table.name(0)},
         }
-        options = [by_rater] * (not table.named(*names.RATER)) + options
+        if not table.named(*names.RATER):
+            options = [by_rater, *options]
     raise Doubt(
         f"{table.source}: {problem}. `headers` splits them by their form, and `questions` maps "
         "them one by one.",
-        options + [{"layout": "face_columns"}] * may_be_ids,
+        [*options, {"layout": "face_columns"}] if may_be_ids else options,
     )

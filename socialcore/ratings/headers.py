@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from socialcore.errors import SocialcoreError
-from socialcore.ratings import hints, names
+from socialcore.ratings import keywords, names
 
 Parts = dict[str, str]  # by role
 _JOINS = ("{}_{}", "{}.{}", "{} - {}", "{}-{}", "{} [{}]", "{}:{}", "{} {}", "{}{}")
@@ -45,7 +45,8 @@ def _is_about_the_task(parts: Parts) -> bool:
 
 def grids(headers: Mapping[int, str], role: str) -> Iterator[tuple[str, list[str]]]:
     """The forms under which most headers cross words with faces or raters, with those words."""
-    item = ":1" * (2 * sum(h.endswith(":1") for h in headers.values()) > len(headers))  # PsyToolkit
+    is_psytoolkit = 2 * sum(h.endswith(":1") for h in headers.values()) > len(headers)
+    item = ":1" if is_psytoolkit else ""
     plain = {column: header for column, header in headers.items() if not names.is_image(header)}
     for join in _JOINS:
         fitting = []
@@ -57,12 +58,12 @@ def grids(headers: Mapping[int, str], role: str) -> Iterator[tuple[str, list[str
             is_full = len(found) >= max(0.75 * len(traits) * len(others), len(headers) / 2)
             is_full |= len(found) >= len(headers) / 2 and all(map(names.is_numbered_rater, others))
             are_words = not any(
-                hints.is_kind_of_face(re.sub(r"\d", "", t)) or names.is_image(t) for t in traits
+                keywords.is_kind_of_face(re.sub(r"\d", "", t)) or names.is_image(t) for t in traits
             )
             if is_grid and is_full and are_words:
                 fitting.append((form, traits))
         if fitting:
-            yield from [f for f in fitting if hints.are_impressions(f[1])] or fitting
+            yield from [f for f in fitting if keywords.are_impressions(f[1])] or fitting
             return
 
 

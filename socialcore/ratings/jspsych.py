@@ -16,8 +16,8 @@ from socialcore.arrays import Mask
 from socialcore.config.study import TableSettings
 from socialcore.errors import SocialcoreError
 from socialcore.ratings import names
+from socialcore.ratings.ambiguity import Doubt
 from socialcore.ratings.cells import numeral
-from socialcore.ratings.doubt import Doubt
 from socialcore.ratings.selection import other_tasks
 from socialcore.ratings.sheets import as_text
 from socialcore.ratings.table import Table

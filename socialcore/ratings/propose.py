@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from socialcore.config.study import TableSettings
 from socialcore.errors import SocialcoreError
-from socialcore.ratings import hints, names, published
+from socialcore.ratings import keywords, names, published
+from socialcore.ratings.ambiguity import Doubt, Keys, merged
 from socialcore.ratings.cells import Cells
-from socialcore.ratings.doubt import Doubt, Keys, merged
 from socialcore.ratings.face_columns import with_face_columns
 from socialcore.ratings.face_rows import with_face_rows
 from socialcore.ratings.platforms import Platform
@@ -102,19 +102,19 @@ def _with_rows(
 
 def _no_ratings(table: Table, free: list[int]) -> Doubt:
     """Answers in words show as several columns, or many rows, with the same few texts."""
-    few = [column for column in free if not hints.is_circumstance(table.header[column])]
+    few = [column for column in free if not keywords.is_circumstance(table.header[column])]
     few = [column for column in few if len(table.distinct(column)) <= min(11, len(table) - 1)]
     said = {
         column: [t for t in table.distinct(column) if not Cells().is_missing(t)] for column in few
     }
-    known = [text for texts in said.values() if hints.usual_numbers(texts) for text in texts]
+    known = [text for texts in said.values() if keywords.usual_numbers(texts) for text in texts]
     words = list(dict.fromkeys(known or [text for texts in said.values() for text in texts]))
     own = [name for column, name in enumerate(table.header) if column not in table.derived]
     return Doubt(
         f"{table.source} has no column of numeric ratings among "
         f"{names.listing(dict.fromkeys(filter(None, own)), 30)}."
         + (f" Some columns hold words ({names.listing(words, 11)})." if words else ""),
-        [{"words": numbers} for numbers in hints.usual_numbers(known)],
+        [{"words": numbers} for numbers in keywords.usual_numbers(known)],
         "Give each answer's number under `words`, as in `--words Never=1 --words Always=5`."
         if words
         else "Name the columns under `traits`, or their form under `headers`.",

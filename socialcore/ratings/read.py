@@ -7,8 +7,8 @@ from pathlib import Path
 
 from socialcore.config.study import TableSettings
 from socialcore.errors import SocialcoreError
+from socialcore.ratings.ambiguity import Doubt, Keys, config_lines, first_key, flags, merged
 from socialcore.ratings.apply import Ratings, apply
-from socialcore.ratings.doubt import Doubt, Keys, config_lines, first_key, flags, merged
 from socialcore.ratings.propose import propose
 from socialcore.ratings.sheets import read_tables
 from socialcore.ratings.sources import one_table

@@ -8,8 +8,8 @@ from typing import TypeAlias
 from socialcore.arrays import Mask
 from socialcore.config.study import Layout, Screening
 from socialcore.ratings import names
+from socialcore.ratings.ambiguity import Keys
 from socialcore.ratings.cells import Cells
-from socialcore.ratings.doubt import Keys
 from socialcore.ratings.table import Table
 
 ROLES = ("face", "trait", "rater")

@@ -6,9 +6,9 @@ from itertools import chain
 
 from socialcore.config.study import TableSettings
 from socialcore.errors import SocialcoreError
-from socialcore.ratings import hints, names
+from socialcore.ratings import keywords, names
+from socialcore.ratings.ambiguity import Doubt, Keys
 from socialcore.ratings.cells import has_numbers, numeral
-from socialcore.ratings.doubt import Doubt, Keys
 from socialcore.ratings.headers import beside
 from socialcore.ratings.platforms import Platform
 from socialcore.ratings.table import Table
@@ -192,14 +192,14 @@ def _with_face(table: Table, roles: Roles, named: list[int], spoken_for: set[int
             return replace(roles, face=(ids[0],))
         if labels[:1] == filled[:1]:
             return replace(roles, face=(filled[0],))
-    labels = [c for c in labels if not hints.is_personal(table.header[c]) and _is_text(table, c)]
+    labels = [c for c in labels if not keywords.is_personal(table.header[c]) and _is_text(table, c)]
     most = max((len(table.distinct(column)) for column in labels), default=0)
     labels = [column for column in labels if 2 * len(table.distinct(column)) > most]
     options: list[Keys] = [{"columns": {"face": table.name(c)}} for c in labels + table.named("id")]
-    has_traits = hints.are_impressions(
+    has_traits = keywords.are_impressions(
         name
         for column in filled
-        if not (hints.is_personal(name := table.header[column]) or names.is_detail(name))
+        if not (keywords.is_personal(name := table.header[column]) or names.is_detail(name))
         if has_numbers(table, column) and not names.is_face(name)
     ) and not any(map(names.is_face, headers))
     if roles.rater is not None:  # with a column a face, a rater has only a row a trait
@@ -207,7 +207,7 @@ def _with_face(table: Table, roles: Roles, named: list[int], spoken_for: set[int
     raise Doubt(
         f"{table.source} has no column that clearly names the faces: its columns are "
         f"{names.listing(headers, 30)}.",
-        options[:4] + [{"layout": "face_columns"}] * (not has_traits),
+        options[:4] if has_traits else [*options[:4], {"layout": "face_columns"}],
         "Set `columns: face`, or `layout: face_columns` if each column is a face.",
     )
 
@@ -232,7 +232,11 @@ def _are_side_by_side(table: Table, pictures: list[int]) -> bool:
 
 def _could_name_faces(table: Table, column: int) -> bool:
     texts, header = table.distinct(column), table.header[column]
-    if _MOMENT.fullmatch(texts[0]) or hints.are_impressions(texts) or hints.usual_numbers(texts):
+    if (
+        _MOMENT.fullmatch(texts[0])
+        or keywords.are_impressions(texts)
+        or keywords.usual_numbers(texts)
+    ):
         return False
     return not header or not all(map(numeral, texts))
 
@@ -255,7 +259,7 @@ def _headers_are_faces(table: Table, filled: list[int], rater: int | None) -> bo
     faces = [header for header in headers if names.is_face(header)]
     others = [h for h in headers if not (names.is_face(h) or names.is_detail(h))]
     others = [header for header in others if names.squash(header) not in names.PERSONAL]
-    if len(faces) <= max(1, len(others)) or all(map(hints.is_account, faces)):
+    if len(faces) <= max(1, len(others)) or all(map(keywords.is_account, faces)):
         return False
     if rater is not None or all(map(names.is_image, faces)):
         return True

@@ -8,7 +8,7 @@ import pandas as pd
 
 from socialcore.config.study import TableSettings
 from socialcore.ratings import jspsych, names
-from socialcore.ratings.doubt import Doubt, Keys
+from socialcore.ratings.ambiguity import Doubt, Keys
 from socialcore.ratings.platforms import JSPSYCH, PLAIN, SURVEY, Platform, recognise
 from socialcore.ratings.table import FILE, Table, stack
 
@@ -25,7 +25,8 @@ def one_table(
     others = [name for name, own in platforms.items() if not (own.is_log and own is platform)]
     if others and settings.layout != "trials":
         options: list[Keys] = [{"layout": "trials"}]
-        options += [{"layout": "trials", "columns": {"trait": FILE}}] * (not platform.is_log)
+        if not platform.is_log:
+            options.append({"layout": "trials", "columns": {"trait": FILE}})
         options += [{"sheet": name} for name in others if source.lower().endswith(".zip")]
         raise Doubt(
             f"{source} holds several tables, and these are not from jsPsych, PsychoPy or Gorilla: "

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from socialcore.arrays import Indices
-from socialcore.ratings import hints, names
+from socialcore.ratings import keywords, names
 from socialcore.ratings.agreement import groups, orders_faces_anew
+from socialcore.ratings.ambiguity import Doubt
 from socialcore.ratings.cells import numeral
-from socialcore.ratings.doubt import Doubt
 from socialcore.ratings.reading import Reading
-from socialcore.ratings.remedies import Split, are_means, options_for
 from socialcore.ratings.roles import holds_images
+from socialcore.ratings.suggested_keys import Split, are_means, options_for
 from socialcore.ratings.table import FILE
 
 _MAX_LEVELS = 100
@@ -25,7 +25,7 @@ def check_splits(reading: Reading, answers: pd.DataFrame) -> list[str]:
     columns = reading.unread() + [c for role, c in reading.others.items() if role == "repeat"]
     columns += sorted(table.derived - set(reading.roles()) - set(table.named(FILE)))
     if "traits" in reading.guessed and len(reading.rated) > 1:
-        columns += [r.column for r in reading.rated if not hints.is_impression(str(r.trait))]
+        columns += [r.column for r in reading.rated if not keywords.is_impression(str(r.trait))]
     cells = groups(answers["face"], answers["trait"])
     design = answers.assign(cell=cells, own=groups(cells, answers["rater"]))
     found = [_split(reading, design, c) for c in sorted(set(columns) - reading.set_aside)]
@@ -56,22 +56,24 @@ def _split(reading: Reading, answers: pd.DataFrame, column: int) -> Split | None
     is_rated = any(rated.column == column for rated in reading.rated)
     within = _tells_answers_apart(answers, levels, is_text, is_rated)
     if not within:
-        is_design = is_text or hints.names_traits(header) or hints.names_pictures(header)
+        is_design = is_text or keywords.names_traits(header) or keywords.names_pictures(header)
         is_design |= names.words(header) in ("condition", "block", "task", "group")
         across = np.mean(_kinds(answers["cell"].to_numpy(), levels) > 1) > 0.5
-        if is_rated or hints.is_personal(header) or not (is_design and across):
+        if is_rated or keywords.is_personal(header) or not (is_design and across):
             return None
-    is_flag = bool(hints.usual_numbers(labels))
+    is_flag = bool(keywords.usual_numbers(labels))
     meaning = ""
-    if hints.names_pictures(header) or (within and hints.is_about_face(header)):
+    if keywords.names_pictures(header) or (within and keywords.is_about_face(header)):
         meaning = "picture"
     elif answers["trait"].nunique() == 1 or _may_name_trait(reading, within):
-        is_trait = hints.are_impressions(labels) or (hints.names_traits(header) and not is_flag)
+        is_trait = keywords.are_impressions(labels) or (
+            keywords.names_traits(header) and not is_flag
+        )
         meaning = "trait" if is_trait else ""
     stops = bool(meaning) or is_rated or (within and reading.layout == "means")
     is_lone = len(reading.rated) == 1 and not reading.columns("trait")
     if "trait" in reading.guessed or not (is_text and is_lone):  # `trait` says that all rate one
-        stops |= within and not hints.counts_looks(header)
+        stops |= within and not keywords.counts_looks(header)
         # One unnamed column of ratings may mix traits that order the faces alike.
         stops |= is_lone and is_text and not is_flag and not _names_raters(answers, levels)
     traits = pd.factorize(answers["trait"])[0]
@@ -84,7 +86,7 @@ def _may_name_trait(reading: Reading, within: bool) -> bool:
     """Beside several columns of numbers, which may be one rating and some distractions."""
     traits = [str(rated.trait) for rated in reading.rated]
     is_unnamed = any(names.squash(trait) in names.RATING for trait in traits)
-    is_unnamed |= "traits" in reading.guessed and not hints.are_impressions(traits)
+    is_unnamed |= "traits" in reading.guessed and not keywords.are_impressions(traits)
     return (within or is_unnamed) and not reading.columns("trait")
 
 
@@ -92,13 +94,13 @@ def _levels(reading: Reading, rows: Indices, column: int) -> tuple[list[str], In
     """A column's values, and each row's among them or -1. None, if it cannot be of the design."""
     table = reading.table
     codes, used = pd.factorize(table.codes[rows, column])
-    if len(used) > _MAX_LEVELS or hints.is_circumstance(table.header[column]):
+    if len(used) > _MAX_LEVELS or keywords.is_circumstance(table.header[column]):
         return [], codes
     texts = [table.texts[code] for code in used]
     spelling = names.one_spelling(text for text in texts if not reading.cells.is_missing(text))
     labels = list(dict.fromkeys(spelling.values()))
-    is_repeat = column == reading.others.get("repeat") and not hints.are_impressions(labels)
-    if len(labels) < 2 or is_repeat or hints.are_turns(labels) or _is_raw(reading, column):
+    is_repeat = column == reading.others.get("repeat") and not keywords.are_impressions(labels)
+    if len(labels) < 2 or is_repeat or keywords.are_turns(labels) or _is_raw(reading, column):
         return [], codes
     return labels, np.array([labels.index(spelling[t]) if t in spelling else -1 for t in texts])[
         codes
@@ -128,7 +130,7 @@ def _tells_answers_apart(
     own = groups(answers["own"])
     sizes = np.bincount(own)
     several = sizes > 1
-    if several.mean() < 0.25 or answers["cell"][several[own]].nunique() < 3 - 2 * is_text:
+    if several.mean() < 0.25 or answers["cell"][several[own]].nunique() < (1 if is_text else 3):
         return False
     kinds, count = _kinds(own, levels), levels.max() + 1
     if answers["rater"].isna().all() and not is_rated:  # then the rows may simply be raters

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from socialcore.ratings import hints, names
+from socialcore.ratings import keywords, names
 from socialcore.ratings.cells import numeral
 from socialcore.ratings.roles import Roles
 from socialcore.ratings.table import Table
@@ -27,7 +27,7 @@ def trait_columns(table: Table, numeric: list[int], roles: Roles) -> list[int]:
         if column not in labels and not names.is_detail(table.header[column])
         if not _describes(table, column, roles)
     ]
-    return [column for column in columns if not hints.is_aside(table.header[column])] or columns
+    return [column for column in columns if not keywords.is_aside(table.header[column])] or columns
 
 
 def _describes(table: Table, column: int, roles: Roles) -> bool:

@@ -14,7 +14,7 @@ import pandas as pd
 from socialcore.errors import SocialcoreError
 from socialcore.progress import track
 from socialcore.ratings import names
-from socialcore.ratings.doubt import Doubt
+from socialcore.ratings.ambiguity import Doubt
 from socialcore.ratings.table import HEAD_ROWS, Row, Table, find_header, from_rows
 
 # The sheet that holds the ratings in the 10k, SCUT and Chicago workbooks.

@@ -1,14 +1,14 @@
-"""The keys worth trying where each face's ratings fall into groups."""
+"""Study keys to suggest when a column splits each face's ratings into groups."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from socialcore.ratings import hints, names
+from socialcore.ratings import keywords, names
 from socialcore.ratings.agreement import chance_of_agreement, groups
+from socialcore.ratings.ambiguity import Keys
 from socialcore.ratings.cells import numeral
-from socialcore.ratings.doubt import Keys
 from socialcore.ratings.reading import Reading
 from socialcore.ratings.roles import holds_images
 
@@ -44,7 +44,7 @@ def options_for(reading: Reading, splits: list[Split], answers: pd.DataFrame) ->
     faces = reading.columns("face")
     if parts and faces and len({rated.face for rated in reading.rated}) == 1:
         options.append({"columns": {"face": list(map(name, _fewest(reading, faces, parts)))}})
-    is_named = len(traits) == 1 and (reading.trait or hints.is_impression(traits[0]))
+    is_named = len(traits) == 1 and (reading.trait or keywords.is_impression(traits[0]))
     is_plain = all(
         not s.meaning or (is_named and not s.within and s.meaning == "trait") for s in splits
     )
@@ -77,7 +77,7 @@ def rater_options(reading: Reading, answers: pd.DataFrame) -> list[Keys]:
         column: groups(answers["face"], table.codes[rows, column]).max() + 1
         for column in reading.unread()
         if 2 * len(table.distinct(column)) <= len(table)
-        and not hints.is_personal(table.header[column])
+        and not keywords.is_personal(table.header[column])
     }
     best = max(pairs, key=pairs.__getitem__, default=None)
     if best is None or pairs[best] < 2 * answers["face"].nunique():
@@ -94,7 +94,7 @@ def _likely_rating(reading: Reading, answers: pd.DataFrame) -> str | None:
     spread = answers.groupby(["trait", "face"], observed=True)["rating"].agg(np.ptp)
     spread = spread.groupby("trait", observed=True).median()
     varying = [
-        trait for trait in traits if 0 < spread[trait] <= 100 and not hints.is_personal(trait)
+        trait for trait in traits if 0 < spread[trait] <= 100 and not keywords.is_personal(trait)
     ]
     found = [trait for trait in traits if names.squash(trait) in names.RATING] or varying
     return found[0] if len(found) == 1 and reading.table.named(found[0]) else None

@@ -1,4 +1,4 @@
-"""A stop that some of a study's keys might settle, and how such keys are written."""
+"""The error for a rating file that can be read in several ways, and the keys that it suggests."""
 
 import json
 import re

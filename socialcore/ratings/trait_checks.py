@@ -1,13 +1,13 @@
-"""Columns that were taken for traits, but whose values are those of raters, codes or clocks."""
+"""Checks that the columns taken for traits do not hold raters, codes or times."""
 
 import numpy as np
 import pandas as pd
 
-from socialcore.ratings import headers, hints, names
+from socialcore.ratings import headers, keywords, names
 from socialcore.ratings.agreement import chance_of_agreement
-from socialcore.ratings.doubt import Doubt, Keys
+from socialcore.ratings.ambiguity import Doubt, Keys
 from socialcore.ratings.reading import Reading
-from socialcore.ratings.remedies import doubtful_face
+from socialcore.ratings.suggested_keys import doubtful_face
 
 _MIN_ROWS = 4
 
@@ -36,13 +36,13 @@ def check_raters_as_traits(reading: Reading, answers: pd.DataFrame) -> None:
         if all(names.is_numbered_rater(p["rater"]) for p in headers.split(columns, form).values())
     ]
     are_single = (
-        own.shape[1] > 1 and _is_whole(own).all() and not any(map(hints.is_impression, own))
+        own.shape[1] > 1 and _is_whole(own).all() and not any(map(keywords.is_impression, own))
     )
     has_mean = any(np.allclose(values[total], own.mean(axis=1), atol=0.01) for total in totals)
     is_open = "layout" in reading.guessed and own.shape[1] >= 3 and len(own) >= _MIN_ROWS
     is_open = is_open and own.nunique().min() > 1
     is_open = is_open and answers["face"].nunique() > 0.6 * answers["row"].nunique()
-    are_accounts = 2 * sum(map(hints.is_account, own)) > own.shape[1]
+    are_accounts = 2 * sum(map(keywords.is_account, own)) > own.shape[1]
     if forms or are_accounts or (are_single and (has_mean or is_open)):
         options: list[Keys] = [{"headers": form} for form in forms] or [{"layout": "rater_columns"}]
         if doubtful_face(reading) and not (forms or are_accounts):
@@ -50,7 +50,7 @@ def check_raters_as_traits(reading: Reading, answers: pd.DataFrame) -> None:
         raise Doubt(
             f"{reading.table.source}: the columns {names.listing(own, 4)} look like raters, and "
             "not like traits.",
-            options + [{"layout": "means"}] * (not forms),
+            options if forms else [*options, {"layout": "means"}],
             "If they are traits, list them under `traits`.",
         )
 
@@ -61,7 +61,7 @@ def check_traits(reading: Reading, answers: pd.DataFrame) -> list[str]:
     values = _by_row(answers)
     values = values.loc[:, values.count() >= _MIN_ROWS]
     odd = _odd_means(values) if reading.layout == "means" else _odd_trials(values, answers)
-    doubts = {trait: why for trait, why in odd.items() if not hints.is_impression(trait)}
+    doubts = {trait: why for trait, why in odd.items() if not keywords.is_impression(trait)}
     notes = [f"Warning: '{t}' is read as a trait, but {odd[t]}." for t in odd if t not in doubts]
     for copy, original in _copies(values.drop(columns=list(doubts))).items():
         if _is_z_scored(values[copy]) or names.squash(original) in names.squash(copy):
@@ -74,11 +74,11 @@ def check_traits(reading: Reading, answers: pd.DataFrame) -> list[str]:
     kept = [column for trait, column in columns.items() if trait not in doubts]
     said = "; ".join(f"'{trait}' {why}" for trait, why in list(doubts.items())[:8])
     ignored = {"columns": {"ignore": [columns[trait] for trait in doubts]}}
+    option = {"traits": kept} if len(kept) <= len(doubts) + 3 and not reading.trait else ignored
     raise Doubt(
         f"{reading.table.source} has columns that do not look like ratings: {said}. Only those "
         "that `traits` lists are read without this check.",
-        [{"traits": kept} if len(kept) <= len(doubts) + 3 and not reading.trait else ignored]
-        * bool(kept),
+        [option] if kept else [],
     )
 
 

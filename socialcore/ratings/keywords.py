@@ -1,4 +1,4 @@
-"""What words suggest about a column. They tip a doubt, and never settle a rating's value."""
+"""Words that suggest what a column holds. They guide guesses, and never set a rating's value."""
 
 import re
 from collections.abc import Iterable
