@@ -1,4 +1,4 @@
-"""`ready-1` on a folder, beside one pass of the best published system's network."""
+"""The ready model on a folder, beside one pass of the best published system's network."""
 
 import shutil
 
@@ -25,7 +25,7 @@ def dinov2_giant():
 
 def test_a_photo(measure, answers, side, omi_images, tmp_path):
     if side == "socialcore":
-        folder, scorer = tmp_path, load_model("ready-1", "cpu")
+        folder, scorer = tmp_path, load_model("ready", "cpu")
         for image in omi_images[:48]:
             shutil.copy(image, folder)
         scorer.score(omi_images[:2])

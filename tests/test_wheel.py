@@ -27,7 +27,12 @@ def test_the_wheel_holds_the_package_and_the_workflow(installed):
     workflow = files_in(ROOT, "Snakefile", "config.yaml", "workflow", "envs", "profiles")
     expected = files_in(ROOT, "socialcore") | {"socialcore/_workflow" / file for file in workflow}
     assert files_in(installed, "socialcore") == expected
-    assert Path("socialcore/ready/omi-fusion.npz") in expected
+    assert Path("socialcore/ready/ready-2.npz") in expected
+
+
+def test_the_wheel_is_under_4_mb(installed):
+    (wheel,) = installed.parent.glob("*.whl")
+    assert wheel.stat().st_size < 4_000_000
 
 
 def test_the_wheels_workflow_runs_in_an_empty_folder(installed, tmp_path, monkeypatch):

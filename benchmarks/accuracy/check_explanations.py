@@ -47,7 +47,7 @@ def random_mask(on_face: Mask, area: int, rng: np.random.Generator) -> Mask:
 def hidings(
     photos: list[Path], traits: Sequence[str] = TRAITS, flat: bool = False
 ) -> Iterator[dict[str, object]]:
-    scorer, rng = load_model("ready-1"), np.random.default_rng(0)
+    scorer, rng = load_model(), np.random.default_rng(0)
     hide = covered if flat else blurred
     for photo in track(photos, "Explaining"):
         explanation = explain(face := open_photo(photo)[1], scorer)

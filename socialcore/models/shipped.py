@@ -17,13 +17,11 @@ class Shipped:
     model: Path
     editor: Path
     card: Path
-    fit: str
-    solver: str
-    wording: str
     feature_sets: dict[str, dict[str, Any]]
     """As in the config, which cannot change them."""
-    words: bool = False
-    """Its solver starts from text directions in the first feature set's last part."""
+    solver: str = "socialcore.regression.worded:fit_worded"
+    """It starts from text directions in the first feature set's last part."""
+    wording: str = "ridge regression that leans toward the meaning of each trait's words"
 
 
 _FACE = [0.2, 0.3, 0.8, 0.9]
@@ -38,51 +36,18 @@ _SIGLIP2 = {
     ],
 }
 
-_WORDED = (
-    "socialcore.regression.worded:fit_worded",
-    "ridge regression that leans toward the meaning of each trait's words",
-)
-
 SHIPPED = {
-    "ready-1": Shipped(
-        FOLDER / "omi-fusion.npz",
-        FOLDER / "omi-editor.npz",
-        FOLDER / "MODEL_CARD.md",
-        "fusion",
-        "socialcore.regression.fusion:fit_fusion",
-        "a non-negative stack of ridge regressions",
-        {
-            "geometry": {"kind": "geometry"},
-            "dlib_descriptor": {"kind": "dlib_descriptor"},
-            "dinov2_small": {
-                "network": "facebook/dinov2-small",
-                "revision": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
-            }
-            | {"layer": "block12", "layer_norm": True, "pool": 8},
-            "vit_base": {
-                "network": "google/vit-base-patch16-224",
-                "revision": "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3",
-            }
-            | {"layer": "block10", "layer_norm": True, "pool": 7},
-        },
-    ),
     "ready-2": Shipped(
         FOLDER / "ready-2.npz",
         FOLDER / "ready-2-editor.npz",
         FOLDER / "ready-2.md",
-        "ready-2",
-        *_WORDED,
         {"siglip2": _SIGLIP2, "dlib_descriptor": {"kind": "dlib_descriptor"}},
-        words=True,
     ),
     "ready-fast": Shipped(
         FOLDER / "ready-fast.npz",
         FOLDER / "ready-2-editor.npz",
         FOLDER / "ready-fast.md",
-        "ready-fast",
-        *_WORDED,
         {"siglip2_small": _SIGLIP2 | {"size": 144, "crop": "close"}},
-        words=True,
     ),
 }
 READY = "ready-2"

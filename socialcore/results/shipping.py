@@ -28,10 +28,8 @@ def fit_shipped(folder: StudyFolder, name: str, device: str) -> FittedModel:
         Design(images.matrix(f"{name}-{key}", recipe, device, rated.index), recipe.standardise)
         for key, recipe in recipes.items()
     ]
-    prior = (
-        words_prior(next(iter(recipes.values())), designs, list(rated)) if shipped.words else None
-    )
-    problem = Problem(designs, rated.to_numpy(), np.arange(len(rated)), shipped.fit, prior)
+    prior = words_prior(next(iter(recipes.values())), designs, list(rated))
+    problem = Problem(designs, rated.to_numpy(), np.arange(len(rated)), name, prior)
     solver, folds = pkgutil.resolve_name(shipped.solver), assign_folds(problem.people)
     about = folder.study.for_models
     return fit_and_score(about, problem, solver, recipes, rated, folds, EvaluationSettings()).model

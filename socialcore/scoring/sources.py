@@ -44,7 +44,7 @@ def model_file(source: str | Path | None, traits: Sequence[str] = ()) -> Path:
             return shipped.model
         raise SocialcoreError(
             f"{source} is no model file, results folder or models:/ URI, nor one of the shipped "
-            f"models ({', '.join(SHIPPED)})."
+            f"models ({', '.join(SHIPPED)}). A model of an earlier release opens by its path."
         )
     file = (folder := find_study(path)).model(champion(folder, traits)) if path.is_dir() else path
     if (study := study_of(file)) and study.is_stale(read_model(file)):

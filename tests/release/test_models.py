@@ -1,4 +1,4 @@
-import hashlib
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +8,9 @@ import torch
 from PIL import Image
 
 import socialcore
+from socialcore.stimuli.editing.edit import find_editor
+from socialcore.stimuli.editing.editor import read_editor
 
-READY_MODEL = Path(socialcore.__file__).parent / "ready" / "omi-fusion.npz"
-CHECKSUMS = {
-    READY_MODEL: "e42a8f60431d65489661b6804b9050d23b9bcbe381f467d46373d7bbe95fccc7",
-    READY_MODEL.with_name(
-        "omi-editor.npz"
-    ): "8ed288facd61cfcf53006a6b37d3a88ecc03e2e1bb6e25d03ab66cfb433101d6",
-}
 # In standard deviations of a trait. The expected scores are in float32, and bfloat16 moved them by
 # up to 0.012, 0.042 and 0.049 on an AMD EPYC.
 TOLERANCE = {"ready": 0.03, "fusion": 0.1, "tuned": 0.1}
@@ -26,9 +21,24 @@ FIRST, BOX = ["file", "face_index", "status"], ["left", "top", "right", "bottom"
 
 
 @pytest.fixture(scope="module")
-def files(data):
-    tuned = data / "dinov2_small-finetuned.npz"  # its layers lie beside it
-    return {"ready": READY_MODEL, "fusion": data / "fusion-accurate.npz", "tuned": tuned}
+def ready_1(tmp_path_factory):
+    """The model that both releases shipped, beside their editors. They come from git, for size."""
+    folder = tmp_path_factory.mktemp("ready")
+    for name in ("omi-fusion.npz", "omi-editor.npz", "ready-2-editor.npz"):
+        show = ["git", "show", f"fba50d2:socialcore/ready/{name}"]
+        shown = subprocess.run(show, cwd=Path(__file__).parent, capture_output=True)
+        if shown.returncode:
+            pytest.skip("needs a clone that has the commit fba50d2")
+        (folder / name).write_bytes(shown.stdout)
+    return folder / "omi-fusion.npz"
+
+
+@pytest.fixture
+def file(model, data, request):
+    if model == "ready":
+        return request.getfixturevalue("ready_1")
+    # The tuned model's layers lie beside it.
+    return data / {"fusion": "fusion-accurate.npz", "tuned": "dinov2_small-finetuned.npz"}[model]
 
 
 @pytest.fixture
@@ -39,13 +49,13 @@ def float32(monkeypatch):
 
 
 @pytest.fixture
-def score(command, files):
-    return lambda *arguments: command("score", *arguments, "--model", files["fusion"])
+def score(command, data):
+    return lambda *arguments: command("score", *arguments, "--model", data / "fusion-accurate.npz")
 
 
 @pytest.fixture
-def edit(command, data, files, photos, tmp_path):
-    sources = ["--model", files["fusion"], "--editor", data / "editor.npz"]
+def edit(command, data, photos, tmp_path):
+    sources = ["--model", data / "fusion-accurate.npz", "--editor", data / "editor.npz"]
     output = ["--trait", "happy", "--output", tmp_path / "edited.png"]
     return lambda *options: command("edit", photos[0], *sources, *output, *options).iloc[0]
 
@@ -62,21 +72,16 @@ def assert_released(expected, request):
     return check
 
 
-@pytest.mark.parametrize("file", CHECKSUMS, ids=lambda file: file.name)
-def test_a_shipped_file_is_unchanged(file):
-    assert hashlib.sha256(file.read_bytes()).hexdigest() == CHECKSUMS[file]
-
-
 @pytest.mark.parametrize("model", TOLERANCE)
-def test_a_released_model_gives_its_scores(model, files, photos, expected, assert_released):
-    scorer = socialcore.load_model(files[model])
+def test_a_released_model_gives_its_scores(model, file, photos, expected, assert_released):
+    scorer = socialcore.load_model(file)
     assert scorer.traits == list(expected[model]["sd"])
     assert_released(scorer.score(photos), model)
 
 
 @pytest.mark.parametrize("model", TOLERANCE)
-def test_in_float32_it_gives_them_closely(model, files, photos, float32, assert_released):
-    assert_released(socialcore.load_model(files[model]).score(photos), model)
+def test_in_float32_it_gives_them_closely(model, file, photos, float32, assert_released):
+    assert_released(socialcore.load_model(file).score(photos), model)
 
 
 def test_one_trait_of_a_model_with_sharing_scores_as_among_all(score, photos, float32, expected):
@@ -140,6 +145,13 @@ def test_a_released_editor_achieves_what_it_did(edit, expected, tmp_path):
     for column, atol in {"achieved": 0.15, "strength": 0.15, "identity_distance": 0.04}.items():
         assert row[column] == pytest.approx(released[column], abs=atol), column
     assert (tmp_path / "edited.png").exists()
+
+
+def test_ready_1_edits_with_the_editor_beside_it(ready_1, command, photos, tmp_path):
+    own = read_editor(ready_1.with_name("omi-editor.npz"))
+    assert find_editor(ready_1, {"name": "omi"}).study == own.study
+    options = ["--trait", "happy", "--by", "0.3", "--output", tmp_path / "edited.png"]
+    assert command("edit", photos[0], "--model", ready_1, *options).achieved[0] > 0.1
 
 
 def test_max_distance_stops_an_edit_short(edit, expected):

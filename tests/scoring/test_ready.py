@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from socialcore import load_model
+from socialcore import SocialcoreError, load_model
 from socialcore.config.recipe import Recipe
 from socialcore.features.resolve import resolve
 from socialcore.fits.card import model_card
@@ -16,6 +16,8 @@ from socialcore.models.file import read_model
 from socialcore.models.shipped import READY, SHIPPED
 from socialcore.models.wording import PROTECTED_TRAITS
 from socialcore.scoring.sources import model_file
+from socialcore.stimuli.editing.edit import find_editor
+from socialcore.stimuli.editing.editor import read_editor
 
 CHECK = Path(__file__).parents[2] / "benchmarks" / "accuracy" / "check_scoring.py"
 
@@ -28,8 +30,8 @@ def ready():
 @pytest.mark.parametrize("name", SHIPPED)
 def test_it_is_small_credited_and_holds_no_faces(name):
     shipped, ready = SHIPPED[name], load_model(name)
-    assert shipped.model.stat().st_size + shipped.editor.stat().st_size <= 8_000_000
-    assert ready.traits == load_model("ready-1").traits
+    assert shipped.model.stat().st_size + shipped.editor.stat().st_size <= 2_000_000
+    assert ready.traits == load_model().traits
     assert (len(ready.traits), ready.model.study["scale"]) == (22, [0, 100])
     assert not PROTECTED_TRAITS & set(ready.traits)
     assert "CC BY-NC-SA 4.0" in ready.notice
@@ -41,8 +43,21 @@ def test_it_is_small_credited_and_holds_no_faces(name):
 def test_a_file_wins_over_a_shipped_models_name(demo_model_file, tmp_path, monkeypatch):
     assert model_file("ready") == model_file(None) == model_file("ready-2")
     monkeypatch.chdir(tmp_path)
-    shutil.copy(demo_model_file, "ready-1")
-    assert load_model("ready-1").model.study["simulated"]
+    shutil.copy(demo_model_file, "ready-fast")
+    assert load_model("ready-fast").model.study["simulated"]
+
+
+def test_a_model_that_has_left_the_package_is_refused_by_name():
+    with pytest.raises(SocialcoreError, match=r"ready-1 is no .*ready-2.* opens by its path"):
+        load_model("ready-1")
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_it_finds_its_own_editor_without_a_warning(name, capsys):
+    shipped = SHIPPED[name]
+    found = find_editor(shipped.model, read_model(shipped.model).study)
+    assert np.array_equal(found.appearances, read_editor(shipped.editor).appearances)
+    assert not capsys.readouterr().err
 
 
 def test_the_configs_siglip2_is_the_ready_models():

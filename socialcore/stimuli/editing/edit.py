@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,6 @@ from socialcore.faces.decode import UnusableImageError
 from socialcore.faces.find import open_photo
 from socialcore.faces.frame import Face
 from socialcore.features import dlib_descriptor
-from socialcore.models.shipped import SHIPPED
 from socialcore.progress import say
 from socialcore.results.layout import Layout
 from socialcore.scoring.scorer import Scorer
@@ -45,15 +45,16 @@ class Reading(NamedTuple):
 
 
 def find_editor(model_file: Path, fitted_on: Mapping[str, Any]) -> Editor:
-    """A shipped model's own editor; otherwise that of the model's results folder."""
-    study = fitted_on["name"]
-    for shipped in SHIPPED.values():
-        if model_file.resolve() == shipped.model.resolve():
-            return read_editor(shipped.editor)
-    for folder in model_file.resolve().parents[:3]:
-        file = Layout(folder).editor
+    """Read the editor of a model's study, from beside the model or from its results folder."""
+    study, model = fitted_on["name"], model_file.resolve()
+    # Of several, the one whose name starts most like the model's: omi-editor for omi-fusion.
+    beside = sorted(
+        model.parent.glob("[!.]*-editor.npz"),
+        key=lambda file: (-len(commonprefix([file.name, model.name])), file),  # noqa: RUF071
+    )
+    for file in [*beside, *(Layout(folder).editor for folder in model.parents[:3])]:
         if file.is_file() and (editor := read_editor(file)).study["name"] == study:
-            if editor.study.get("data") != fitted_on.get("data"):
+            if fitted_on.get("data") not in (None, editor.study.get("data")):
                 say(f"Warning: {file} was learned from other ratings or images than the model.")
             return editor
     raise SocialcoreError(
