@@ -26,14 +26,9 @@ def edit(
         ),
     ] = None,
     steps: Annotated[
-        int | None, typer.Option(min=2, max=99, help="A series of this many, from -BY to +BY.")
+        int | None,
+        typer.Option(min=2, max=99, help="Even steps over the face's range, within ±BY if given."),
     ] = None,
-    even: Annotated[
-        bool,
-        typer.Option(
-            "--even", help="Space --steps over the range that the face allows, as a batch does."
-        ),
-    ] = False,
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="Align the face, and cut to this many pixels.")
     ] = None,
@@ -58,29 +53,17 @@ def edit(
     from socialcore.stimuli.editing.batch import write_batch
     from socialcore.stimuli.editing.edit import SAME_PERSON, find_editor
     from socialcore.stimuli.editing.editor import read_editor
-    from socialcore.stimuli.editing.series import columns, plan, write_series
+    from socialcore.stimuli.editing.series import columns, make_request, write_series
     from socialcore.tables import to_csv, write_table
 
-    if steps and by and len(by) > 1:
-        raise typer.BadParameter("Give either --steps with one --by, or several --by.")
     if len(photo) == 1 and not photo[0].exists():
         raise SocialcoreError(f"{photo[0]}: no such file.")
     options: dict[str, Any] = {"size": _size(size), "max_distance": max_distance or SAME_PERSON}
+    options["shape_only"] = shape_only
     file, scorer = open_model(model, device, [trait])
     directions = read_editor(editor) if editor else find_editor(file, scorer.model.study)
     batch = len(photo) > 1 or photo[0].is_dir()
-    even = even or (batch and bool(steps))
-    request = plan(
-        scorer,
-        directions,
-        trait,
-        by or [],
-        steps,
-        even,
-        hold or [],
-        shape_only=shape_only,
-        **options,
-    )
+    request = make_request(scorer, directions, trait, by or [], steps, hold or [], **options)
     say(directions.notice.replace("\n\n", "\n"))
     if batch:
         table = write_batch(photo, output, request, scorer, directions, file)
@@ -88,7 +71,7 @@ def edit(
         check_outputs(photo[0], files := request.files(output))
         rows = write_series(photo[0], output, request, scorer, directions)
         table = pd.DataFrame(track(rows, "Editing", len(files)), columns=columns(scorer)).round(4)
-        if steps or len(request.by) > 1:
+        if len(files) > 1:
             write_table(output.with_suffix(".csv"), table)
     sys.stdout.write(to_csv(table))
     if batch and (table["status"] != "ok").all():

@@ -30,7 +30,7 @@ from socialcore.tables import to_csv
 
 
 def plan_shards(corpus: CorpusLayout, settings: CorpusSettings, size: int, method: object) -> None:
-    """`method` is whatever else changes the scores. Downloads happen here, and in no shard."""
+    """Deal unscored photos into shards, and fetch weights. A new `method` rescores them all."""
     folder = Path(settings.images).expanduser()
     if not folder.is_dir():
         raise SocialcoreError(f"`score` names {folder}, which is not a folder.")

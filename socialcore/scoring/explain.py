@@ -55,7 +55,7 @@ def explain(face: Face, scorer: Scorer) -> Explanation:
 
 
 def draw_explanation(explanation: Explanation, trait: str) -> Image.Image:
-    """The face, the face tinted by each region's effect, and the effects as bars."""
+    """Draw the face, the face tinted by each region's effect, and the effects as bars."""
     model, table = explanation.model, explanation.table(trait)
     summary = model.summary(trait)
     shares = table["effect_sd"] / max(table["effect_sd"].abs().max(), _FAINTEST_SCALE)
@@ -67,7 +67,7 @@ def draw_explanation(explanation: Explanation, trait: str) -> Image.Image:
     score = explanation.scores[model.traits.index(summary.name)]
     score = np.clip(score, *model.study["scale"] or (-np.inf, np.inf))
     title = f"{summary.name}: {score:.3g}, where the study's mean is {summary.mean:.3g}"
-    title = "SIMULATED study. " * model.study["simulated"] + title
+    title = f"SIMULATED study. {title}" if model.study["simulated"] else title
     pen.text((12, _HEAD / 2), title, _INK, ImageFont.load_default(22), "lm")
     axis = 2 * _SIDE + 290
     for row, (region, effect, share) in enumerate(
@@ -87,7 +87,7 @@ def draw_explanation(explanation: Explanation, trait: str) -> Image.Image:
 
 
 def _tinted(explanation: Explanation, shares: Floats) -> Floats:
-    """`shares` (regions,) run from -1 to 1."""
+    """Tint each region of the face by its share of the largest effect, from -1 to 1."""
     field = cv2.GaussianBlur(shares[explanation.labels], (0, 0), FRAME_SIZE / 150)[..., None]
     grey = 60 + 0.7 * explanation.face.pixels.mean(axis=2, keepdims=True)
     colour, weight = np.where(field > 0, _RAISES, _LOWERS), 0.7 * np.abs(field)

@@ -1,4 +1,4 @@
-"""Which photo makes the best impression."""
+"""Ranking photos by a weighted mean of their scores."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ SHEET_PHOTOS = 60
 
 
 def parse_weights(specs: Sequence[str], model: FittedModel) -> dict[str, float]:
-    """`happy` or `happy=2` for each trait. A negative weight prefers less of the trait."""
+    """Parse `happy` or `happy=2` into weights. A negative one prefers less of the trait."""
     weights: dict[str, float] = {}
     for spec in specs:
         name, sign, text = spec.rpartition("=")
@@ -59,7 +59,7 @@ def rank(scores: pd.DataFrame, weights: Mapping[str, float], model: FittedModel)
 
 
 def write_sheet(path: Path, ranked: pd.DataFrame, title: str) -> None:
-    """The leading photos' faces, in order."""
+    """Draw the highest-ranked faces on a contact sheet, in order."""
     if path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise SocialcoreError(f"The contact sheet {path} must end in .jpg or .png.")
     top = ranked[ranked["status"] == "ok"].head(SHEET_PHOTOS)
@@ -67,7 +67,7 @@ def write_sheet(path: Path, ranked: pd.DataFrame, title: str) -> None:
     tiles = [np.asarray(cv2.resize(f, (224, 224), interpolation=cv2.INTER_AREA)) for f in faces]
     labels = [
         f"{row.rank}. {Path(row.file).name}\n{row.impression:+.2f} SD"
-        + ", too close to the next" * row.close_to_next
+        + (", too close to the next" if row.close_to_next else "")
         for row in top.itertuples()
     ]
     with atomic(path) as scratch:

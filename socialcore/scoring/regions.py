@@ -39,7 +39,7 @@ _FEATHER = 2
 
 
 def divide(landmarks: Floats) -> Indices:
-    """(FRAME_SIZE, FRAME_SIZE) each pixel's position in REGIONS."""
+    """Label each pixel of the aligned frame with its region's position in REGIONS."""
     y, x = np.mgrid[:FRAME_SIZE, :FRAME_SIZE]
     face = _hull(outline(landmarks), 6)
     brows, lips = landmarks[[17, 26], 1].mean(), landmarks[[3, 4, 12, 13], 1].mean()
@@ -60,7 +60,7 @@ def divide(landmarks: Floats) -> Indices:
 
 
 def hide(face: Face, labels: Indices, region: str) -> Face:
-    """The face with that region blurred away, and its landmarks where a typical face has them."""
+    """Blur a region away, and move its landmarks to where a typical face has them."""
     return hide_area(face, labels == list(REGIONS).index(region), list(REGIONS[region]))
 
 

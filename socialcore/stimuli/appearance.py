@@ -1,5 +1,7 @@
 """The measures of one face: the paper's, and those that stimuli are described and matched by."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -28,10 +30,10 @@ _LARGEST = 2000  # pixels a side at which a whole image is measured
 
 
 def measure_face(pixels: Pixels, face: Face) -> dict[str, float]:
-    """Each of NAMES, for a face and the photo that it is in."""
+    """Return each measure in NAMES, for a face and the photo that it is in."""
     inside = np.zeros((FRAME_SIZE, FRAME_SIZE), np.uint8)
     cv2.fillConvexPoly(inside, cv2.convexHull(face.landmarks.round().astype(np.int32)), [1])
-    every = -(-max(pixels.shape) // _LARGEST)
+    every = math.ceil(max(pixels.shape) / _LARGEST)
     own, whole = _lightness(face.pixels)[inside > 0], _lightness(pixels[::every, ::every])
     values = [
         fwhr(face.landmarks),

@@ -1,23 +1,26 @@
 """A table of measures from photos, with dlib's landmarks or a lab's own templates."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from socialcore.arrays import Pixels
 from socialcore.errors import SocialcoreError
-from socialcore.faces.decode import Photo
-from socialcore.faces.find import Photos, Seen, each_photo, read, search
+from socialcore.faces.find import Photos, each_photo, read, search
 from socialcore.faces.flags import photo_flags
-from socialcore.faces.frame import Face
 from socialcore.faces.sheets import STROKES, draw_sheet, with_landmarks
 from socialcore.faces.templates import place
 from socialcore.files import write_text
 from socialcore.progress import say, track
 from socialcore.stimuli.appearance import NAMES, measure_face, webmorph_fwhr
-from socialcore.stimuli.pictures import SHEET_FACES, check_sheet, relative_names, save_sheet
+from socialcore.stimuli.pictures import (
+    SHEET_FACES,
+    AnyPath,
+    check_sheet,
+    relative_names,
+    save_sheet,
+)
 from socialcore.stimuli.refitting import refit
 from socialcore.streams import prefetch
 from socialcore.studies.templates import FRL_POINTS, match_templates, read_template, template_text
@@ -29,17 +32,34 @@ MAX_TILT = 5  # degrees, beyond which WebMorph's formula is off by several per c
 def measure(
     photos: Photos,
     *,
-    templates: str | os.PathLike[str] | None = None,
-    write_templates: str | os.PathLike[str] | None = None,
-    sheet: str | os.PathLike[str] | None = None,
+    templates: AnyPath | None = None,
+    write_templates: AnyPath | None = None,
+    sheet: AnyPath | None = None,
     all_faces: bool = False,
 ) -> pd.DataFrame:
-    """Measure the largest face in each photo: paths, folders, bytes, arrays or PIL images.
+    """Measure the shape, pose, skin, luminance and contrast of each face.
 
-    The columns are `file`, `face_index`, `status`, `flags`, then one a measure. `templates` is a
-    folder of `.tem` files, named after the images, whose points replace dlib's. `write_templates`
-    is a folder for each photo's 68 points, in which no file is replaced. `sheet` is a picture of
-    the points on the faces.
+    Parameters
+    ----------
+    photos : path, bytes, array, PIL image, or an iterable of them
+        Photos, or folders of them.
+    templates : path, optional
+        A folder of WebMorph `.tem` files, named after the photos, whose points replace dlib's.
+    write_templates : path, optional
+        A folder to write each photo's 68 points to, as `.tem` files. None is overwritten.
+    sheet : path, optional
+        A `.png` or `.jpg` file to draw the faces and their points in.
+    all_faces : bool
+        Measure every face in a photo, and not only the largest.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row a face: `file`, `face_index`, `status`, `flags`, then the measures, such as `fwhr`.
+
+    Examples
+    --------
+    >>> socialcore.measure("photos")[["file", "fwhr", "luminance"]]
     """
     check_sheet(sheet)
     photos = list(each_photo(photos))
@@ -47,27 +67,37 @@ def measure(
     if len(paths) == len(photos) and not any(path.exists() for path in paths):
         raise SocialcoreError(f"There is no image at {paths[0] if paths else 'the paths given'}.")
     given = match_templates(Path(templates), paths) if templates else {}
-    targets = _targets(Path(write_templates), paths) if write_templates else {}
+    targets = _template_files(Path(write_templates), paths) if write_templates else {}
     if kept := sum(file.exists() for file in targets.values()):
         say(f"Templates already in {write_templates}, and left as they are: {kept:,}.")
+    if len({len(read_template(file)) for file in given.values()}) > 1:
+        say("Warning: FRL and 68-point templates are mixed, and their measures differ in level.")
     rows, tiles, labels = list[dict[str, object]](), list[Pixels](), []
-    for position, (seen, path) in enumerate(_look(photos, given, all_faces)):
+    for position, opened in enumerate(prefetch(map(read, track(photos, "Measuring")))):
+        path = Path(opened.photo) if isinstance(opened.photo, str | Path) else None
+        template = given.get(path) if path else None
+        seen = place(opened, template) if template else search(opened, all_faces)
         name = str(seen.photo) if path else f"<{position}>"
         if seen.pixels is None or not seen.faces:
             rows.append({"file": name, "status": seen.status, "flags": ""})
             continue
-        template = given.get(path) if path else None
         for index, found in enumerate(seen.faces if all_faces else seen.faces[:1]):
             better = None if template else refit(seen.pixels, found)
-            face, notes = (
-                better or found,
-                {"refitted": better, "no-template": given and not template},
-            )
-            values = _measured(seen.pixels, face, template, [n for n in notes if notes[n]])
-            rows.append({"file": name, "face_index": index, "status": seen.status, **values})
+            face = better or found
+            values, flags = measure_face(seen.pixels, face), photo_flags(face)
+            if template and len(points := read_template(template)) == FRL_POINTS:
+                values["fwhr"] = webmorph_fwhr(points)
+                if abs(values["roll"]) > MAX_TILT:
+                    flags.append("tilted")
+            if better:
+                flags.append("refitted")
+            if given and not template:
+                flags.append("no-template")
+            row = {"file": name, "face_index": index, "status": "ok", "flags": " ".join(flags)}
+            rows.append(row | values)
             if sheet and len(tiles) < SHEET_FACES:
                 tiles.append(with_landmarks(face))
-                labels.append(f"{Path(name).name}\nfwhr {values['fwhr']:.2f} {values['flags']}")
+                labels.append(f"{Path(name).name}\nfwhr {values['fwhr']:.2f} {row['flags']}")
             if index == 0 and path in targets and not targets[path].exists():
                 write_text(targets[path], template_text(face.photo_landmarks, STROKES))
     if sheet and tiles:
@@ -76,28 +106,7 @@ def measure(
     return pd.DataFrame(rows, columns=COLUMNS).astype({"face_index": "Int64"})
 
 
-def _look(
-    photos: Sequence[Photo], templates: Mapping[Path, Path], all_faces: bool
-) -> Iterator[tuple[Seen, Path | None]]:
-    if len({len(read_template(file)) for file in templates.values()}) > 1:
-        say("Warning: FRL and 68-point templates are mixed, and their measures differ in level.")
-    for seen in prefetch(map(read, track(photos, "Measuring"))):
-        path = Path(seen.photo) if isinstance(seen.photo, str | Path) else None
-        template = templates.get(path) if path else None
-        yield place(seen, template) if template else search(seen, all_faces), path
-
-
-def _measured(
-    pixels: Pixels, face: Face, template: Path | None, notes: list[str]
-) -> dict[str, float | str]:
-    values, found = measure_face(pixels, face), photo_flags(face)
-    if template and len(points := read_template(template)) == FRL_POINTS:
-        values["fwhr"] = webmorph_fwhr(points)
-        found += ["tilted"] * (abs(values["roll"]) > MAX_TILT)
-    return {"flags": " ".join(found + notes), **values}
-
-
-def _targets(folder: Path, paths: Sequence[Path]) -> dict[Path, Path]:
+def _template_files(folder: Path, paths: Sequence[Path]) -> dict[Path, Path]:
     owners: dict[Path, Path] = {}
     for path, name in relative_names(paths).items():
         if (other := owners.setdefault(file := (folder / name).with_suffix(".tem"), path)) != path:

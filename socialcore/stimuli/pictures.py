@@ -1,26 +1,52 @@
-"""Naming a set of photos, and the files and folders that are made from them."""
+"""Listing and naming a set of photos, and checking the files and folders made from them."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from PIL import Image
+import numpy as np
+from PIL import Image, ImageOps
 
+from socialcore.arrays import Pixels
 from socialcore.errors import SocialcoreError
+from socialcore.faces.decode import UnusableImageError, decode
+from socialcore.faces.find import each_photo
 from socialcore.files import atomic
 from socialcore.folders import list_files
 
 SHEET_FACES = 400
+AnyPath = str | os.PathLike[str]
+
+
+def list_photos(photos: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    """List the paths, with each folder replaced by its images."""
+    return [Path(str(photo)) for photo in each_photo(as_paths(photos))]
+
+
+def as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+
+
+def open_image(file: Path) -> Image.Image:
+    try:
+        return Image.fromarray(decode(file))
+    except UnusableImageError as error:
+        raise SocialcoreError(f"{file}: {error}. Replace it, or leave it out.") from error
+
+
+def photo_tile(file: Path, side: int) -> Pixels:
+    """Fit the whole photo into a white square, for a contact sheet."""
+    return np.asarray(ImageOps.pad(open_image(file), (side, side), color="white"))
 
 
 def relative_names(paths: Iterable[Path]) -> dict[Path, str]:
-    """Each file's path below the folder that holds them all."""
+    """Return each file's path below the folder that holds them all."""
     whole = {path: Path(os.path.abspath(path)) for path in paths}  # noqa: PTH100 (keeps links)
     top = os.path.commonpath([path.parent for path in whole.values()] or [Path()])
     return {path: full.relative_to(top).as_posix() for path, full in whole.items()}
 
 
-def check_sheet(path: str | os.PathLike[str] | None) -> None:
+def check_sheet(path: AnyPath | None) -> None:
     if path and (Path(path).is_dir() or Path(path).suffix.lower() not in (".jpg", ".jpeg", ".png")):
         raise SocialcoreError(f"The sheet {path} must be a file that ends in .png or .jpg.")
 
@@ -31,6 +57,6 @@ def save_sheet(path: Path, sheet: Image.Image) -> None:
 
 
 def check_empty(folder: Path) -> None:
-    """An earlier set's files would pass for part of this one, or lose the user's changes."""
+    """Refuse a folder that holds files: they would pass for new ones, or be overwritten."""
     if folder.is_file() or list_files(folder):
         raise SocialcoreError(f"{folder} is in use. Name a new or empty folder.")

@@ -1,4 +1,4 @@
-"""A second opinion on a face's landmarks: the median of fits from several starts.
+"""Correcting a bad fit of a face's landmarks, by the median of fits from several starts.
 
 dlib now and then takes a beard's edge for the mouth. Stored models depend on that one fit as it
 is. A measure does not, and has no other features to make up for it.
@@ -19,7 +19,7 @@ _MAX_GAP = 4  # mean pixels of the frame between two fits of brows, eyes, nose a
 
 
 def refit(pixels: Pixels, face: Face) -> Face | None:
-    """The face as most starts see it, or None where that is much as it was."""
+    """Return the face with corrected landmarks, or None if they needed no correction."""
     agreed = _median_fit(face)
     if np.linalg.norm(agreed - face.landmarks, axis=1)[17:].mean() <= _MAX_GAP:
         return None
@@ -35,7 +35,7 @@ def _median_fit(face: Face) -> Floats:
 
 
 def _fits(pixels: Pixels) -> Floats:
-    """(starts, 68, 2) on an aligned face."""
+    """Fit an aligned face's landmarks from each starting box: (starts, 68, 2)."""
     down = np.array([0, 1, 0, 1]) * (UPRIGHT_BOX[3] - UPRIGHT_BOX[1])
     boxes = np.round(FRAME_SIZE * (UPRIGHT_BOX + np.outer(_SHIFTS, down))).astype(int).tolist()
     shapes = (landmarker()(pixels, dlib.rectangle(*box)) for box in boxes)

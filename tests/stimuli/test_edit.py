@@ -26,7 +26,7 @@ from socialcore.stimuli.editing.editor import read_editor, write_editor
 from socialcore.stimuli.editing.learn import learn_editor
 from socialcore.stimuli.editing.limits import natural_moves, natural_skin
 from socialcore.stimuli.editing.render import render
-from socialcore.stimuli.editing.search import MAX_STRENGTH, Attempt, between, search, strength
+from socialcore.stimuli.editing.search import MAX_STRENGTH, Attempt, interpolate, search, strength
 from socialcore.stimuli.editing.series import MARK
 
 
@@ -91,7 +91,7 @@ def test_a_spline_carries_landmarks_to_their_partners():
 
 
 def test_directions_are_the_planted_ones(editor):
-    happy, dominant = editor.shapes[editor.rows(["happy", "dominant"])]
+    happy, dominant = editor.select(["happy", "dominant"]).shapes
     assert happy[[48, 54], 1].mean() < happy[[51, 57], 1].mean() - 1  # the mouth's corners rise
     assert dominant[11, 0] - dominant[5, 0] > 2  # the jaw widens
     assert dominant[[19, 24], 1].mean() > 0.5  # the brows drop
@@ -136,7 +136,7 @@ def test_rendering_has_no_seam_and_keeps_grey_grey(editor, photo):
 def test_a_turned_photo_gets_the_upright_edit_and_stays_turned(editor, scorer, photo, turns):
     pixels = open_photo(photo)[0]
     upright, turned = (
-        PhotoEdit(*open_photo(p), scorer, editor).move("happy", 1.0)[0].pixels
+        PhotoEdit(*open_photo(p), scorer, editor.select(["happy"])).move(1.0).result.pixels
         for p in (pixels, np.rot90(pixels, turns))
     )
     change = np.abs(upright.astype(int) - pixels).mean()
@@ -164,7 +164,7 @@ def test_steps_are_even_on_a_curve_that_saturates(count):
 
     known = [respond(np.array([a])) for a in (-3.5, 0, 3.5)]
     goals, step = np.linspace(known[0].changes[0], known[2].changes[0], count, retstep=True)
-    gaps = np.diff([a.changes[0] for a in between(respond, known, goals, step)])
+    gaps = np.diff([a.changes[0] for a in interpolate(respond, known, goals, step)])
     assert gaps == pytest.approx(step, rel=0.4)
 
 
@@ -172,7 +172,7 @@ def test_steps_are_even_on_a_curve_that_saturates(count):
 @pytest.mark.parametrize("amount", [-MAX_STRENGTH, MAX_STRENGTH])
 def test_the_strongest_edit_pinches_no_mouth_and_lights_no_brow(trait, amount):
     ready = read_editor(SHIPPED[READY].editor)
-    (row,), resting = ready.rows([trait]), ready.mean_shape.copy()
+    row, resting = ready.traits.index(trait), ready.mean_shape.copy()
     resting[48:, 0] += (resting[48:, 0] - resting[48:, 0].mean()) * -0.15
     moved = resting + natural_moves(resting, amount * ready.shapes[row])
     assert 0.88 < np.ptp(moved[48:, 0]) / np.ptp(resting[48:, 0]) < 1.25
@@ -199,7 +199,7 @@ def test_an_edit_scores_as_reported_and_touches_only_the_face(edit, photo, score
 
 
 def test_a_series_rises_and_has_a_table(edit, photo, tmp_path):
-    table, _ = edit(photo, tmp_path / "out" / "me.png", "--by", "1", "--steps", "3")
+    table, _ = edit(photo, tmp_path / "out" / "me.png", "--by", "1", "--by", "0", "--by", "-1")
     names = {file.name for file in (tmp_path / "out").iterdir()}
     assert names == {"me_-1.png", "me_+0.png", "me_+1.png", "me.csv"}
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out" / "me.csv"), table)
@@ -207,8 +207,8 @@ def test_a_series_rises_and_has_a_table(edit, photo, tmp_path):
     assert table.loc[1, ["achieved", "identity_distance"]].tolist() == [0, 0]
 
 
-def test_one_photo_gets_even_steps_by_an_option(edit, photo, tmp_path):
-    table, messages = edit(photo, tmp_path / "out" / "me.png", "--steps", "5", "--even")
+def test_steps_divide_the_range_that_the_face_allows(edit, photo, tmp_path):
+    table, messages = edit(photo, tmp_path / "out" / "me.png", "--steps", "5")
     assert table["file"].tolist() == [str(tmp_path / "out" / f"me_{n}.png") for n in range(1, 6)]
     gaps = np.diff(table["achieved"])
     assert gaps.min() > gaps.mean() / 2 > 0.1
@@ -322,7 +322,7 @@ def test_a_phones_jpeg_comes_out_upright_marked_and_without_its_place(edit, phot
         ("out.gif", [], "ends in .png or .jpg"),
         ("out.png", ["--by", "nan"], "from -3 to 3"),
         ("out.png", ["--by", "40"], "from -3 to 3"),
-        ("out.png", ["--even"], "needs --steps"),
+        ("out.png", ["--steps", "3", "--by", "1", "--by", "2"], "at most one --by"),
         ("out.png", ["--size", "5x5"], "from 128 to 4096"),
         ("out.png", ["--hold", "Happy"], "both moved and held"),
         ("out.png", ["--hold", "tall"], "model has no trait 'tall'"),
@@ -362,9 +362,9 @@ def test_londons_faces_move_the_right_way_and_stay_themselves(real_data):
     """A quick form of benchmarks/accuracy/check_edits.py, with the mouth's width as the judge."""
     scorer, editor = load_model(), read_editor(SHIPPED[READY].editor)
     for photo in sorted((real_data / "london" / "neutral_front").glob("*.jpg"))[10:12]:
-        editing = PhotoEdit(*open_photo(photo), scorer, editor)
-        sadder, happier = (editing.move("happy", by)[0] for by in (-1, 1))
+        editing = PhotoEdit(*open_photo(photo), scorer, editor.select(["happy"]))
+        sadder, happier = (editing.move(by).result for by in (-1, 1))
         readings = (sadder, editing.original, happier)
         assert np.diff([np.ptp(r.face.landmarks[48:, 0]) for r in readings]).min() > 0
-        assert editing.changes(happier, ["happy"])[0] == pytest.approx(1, abs=0.25)
+        assert editing.changes(happier)[0] == pytest.approx(1, abs=0.25)
         assert max(map(editing.identity_distance, readings)) < SAME_PERSON

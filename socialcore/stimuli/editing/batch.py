@@ -9,11 +9,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageOps
 
 from socialcore.errors import SocialcoreError
-from socialcore.faces.decode import UnusableImageError, decode
-from socialcore.faces.find import each_photo
+from socialcore.faces.decode import UnusableImageError
 from socialcore.faces.sheets import draw_sheet
 from socialcore.files import atomic, digest, file_digest, read_json, write_json
 from socialcore.progress import say, track
@@ -21,22 +19,21 @@ from socialcore.scoring.scorer import Scorer
 from socialcore.scoring.sources import load_model, model_file
 from socialcore.stimuli.editing.edit import SAME_PERSON, UneditableError, find_editor
 from socialcore.stimuli.editing.editor import Editor, read_editor
-from socialcore.stimuli.editing.series import Request, columns, plan, write_series
-from socialcore.stimuli.pictures import relative_names
+from socialcore.stimuli.editing.series import Request, columns, make_request, write_series
+from socialcore.stimuli.pictures import AnyPath, as_paths, list_photos, photo_tile, relative_names
 from socialcore.streams import batched
 from socialcore.tables import write_table
 
 # The sheet is a PDF so that whatever reads the folder's images finds stimuli alone.
 MANIFEST, SHEET = "manifest.csv", "sheet.pdf"
 _RECORDS = ".socialcore-edit"
-_TILE, _SHEET_FILES = (320, 320), 1000
-_Place = str | os.PathLike[str]
+_TILE, _SHEET_FILES = 320, 1000
 
 
 def edit_photos(
-    photos: _Place | Iterable[_Place],
+    photos: AnyPath | Iterable[AnyPath],
     trait: str,
-    output: _Place,
+    output: AnyPath,
     *,
     by: float | Sequence[float] = (),
     steps: int | None = None,
@@ -45,23 +42,54 @@ def edit_photos(
     shape_only: bool = False,
     max_distance: float = SAME_PERSON,
     model: str | Path | None = None,
-    editor: _Place | None = None,
+    editor: AnyPath | None = None,
     device: str = "auto",
 ) -> pd.DataFrame:
-    """Move each photo's face along `trait`, into the folder `output`. Returns the manifest's rows.
+    """Edit photos so that raters would see more or less of a trait in each face.
 
-    `by` is in standard deviations, and is 1 if nothing is asked. `steps` divides the range that
-    each face allows, within ±`by` if that is given. `size` is a width and a height.
+    A second call with the same options resumes, and makes only what is missing.
+
+    Parameters
+    ----------
+    photos : path or iterable of paths
+        Photos, or folders of them. The largest face in each is edited.
+    trait : str
+        The trait to change.
+    output : path
+        The folder for the PNG files, `manifest.csv` and `sheet.pdf`.
+    by : float or sequence of float, default 1
+        The changes to make, in standard deviations of the trait, from -3 to 3.
+    steps : int, optional
+        Make this many even steps over the range that each face allows, within ±`by` if given.
+    hold : str or sequence of str
+        Traits whose scores stay as they are.
+    size : (width, height), optional
+        First align each face, and cut the photo to this many pixels.
+    shape_only : bool
+        Leave the skin's colour and texture alone.
+    max_distance : float
+        Stop short of this identity distance from the original, as dlib measures it.
+    model, device
+        As for `load_model`.
+    editor : path, optional
+        An `editor.npz`. By default, that of the model's study.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row a file: `source`, `status`, `file`, `trait`, `by`, `achieved`, `reached`, `strength`,
+        `identity_distance`, then its scores. A photo that cannot be edited has one row.
+
+    Examples
+    --------
+    >>> table = socialcore.edit_photos("photos", "dominant", "stimuli", steps=5, hold="age")
     """
     scorer = load_model(file := model_file(model, [trait]), device)
     directions = read_editor(Path(editor)) if editor else find_editor(file, scorer.model.study)
     held = [hold] if isinstance(hold, str) else hold
     options = {"size": size, "shape_only": shape_only, "max_distance": max_distance}
-    request = plan(
-        scorer, directions, trait, np.ravel(by).tolist(), steps, bool(steps), held, **options
-    )
-    given = [photos] if isinstance(photos, str | os.PathLike) else photos
-    return write_batch([Path(p) for p in given], Path(output), request, scorer, directions, file)
+    request = make_request(scorer, directions, trait, np.ravel(by).tolist(), steps, held, **options)
+    return write_batch(as_paths(photos), Path(output), request, scorer, directions, file)
 
 
 def write_batch(
@@ -72,10 +100,10 @@ def write_batch(
     editor: Editor,
     model: Path,
 ) -> pd.DataFrame:
-    """One row a file, or for a photo that cannot be edited, one row with the reason."""
-    names = _names(given, folder)
+    """Edit the photos that are not yet done, and return their rows of the manifest."""
+    names = _output_names(given, folder)
     made_by = [file_digest(model), digest(editor.shapes.tolist())]
-    records = _claim(folder, names, request, digest([asdict(request), *made_by]))
+    records = _earlier_records(folder, names, request, digest([asdict(request), *made_by]))
 
     def table(of: Iterable[str]) -> pd.DataFrame:
         rows = [row for name in of for row in records[name]["rows"]]
@@ -94,14 +122,14 @@ def write_batch(
     return table(sorted(names.values()))
 
 
-def _names(given: Sequence[Path], folder: Path) -> dict[Path, str]:
-    """Each photo's place in the folder, before a step joins its name."""
+def _output_names(given: Sequence[Path], folder: Path) -> dict[Path, str]:
+    """Name each photo's output within the folder, without the step."""
     if folder.is_file() or folder.suffix.lower() in (".png", ".jpg", ".jpeg"):
         raise SocialcoreError(f"For several photos --output is a folder, which {folder} is not.")
     for path in given:
         if path.resolve().is_relative_to(folder.resolve()):
             raise SocialcoreError(f"{folder} holds photos to be edited. Choose another --output.")
-    found = (Path(str(photo)) for photo in each_photo(given))
+    found = list_photos(given)
     photos = {p.resolve(): p for p in found if not p.resolve().is_relative_to(folder.resolve())}
     if not photos:
         raise SocialcoreError(f"There are no images in {', '.join(map(str, given))}.")
@@ -111,8 +139,10 @@ def _names(given: Sequence[Path], folder: Path) -> dict[Path, str]:
     return {p: f"{whole[p] if uses[n.casefold()] > 1 else n}.png" for p, n in short.items()}
 
 
-def _claim(folder: Path, names: dict[Path, str], request: Request, settings: str) -> dict[str, Any]:
-    """What earlier runs recorded, by name. Refuses to mix batches, or to replace others' files."""
+def _earlier_records(
+    folder: Path, names: dict[Path, str], request: Request, settings: str
+) -> dict[str, Any]:
+    """Read what earlier runs made, by name. Refuse to mix batches or to replace others' files."""
     if (stamp := folder / _RECORDS / "settings").is_file():
         if read_json(stamp) != settings:
             raise SocialcoreError(
@@ -130,7 +160,7 @@ def _claim(folder: Path, names: dict[Path, str], request: Request, settings: str
         if not (earlier := records.get(name)):
             continue
         elsewhere = earlier["files"] and earlier["path"] != str(photo.resolve())
-        if elsewhere and earlier["content"] != _content(photo):
+        if elsewhere and earlier["content"] != _checksum(photo):
             raise SocialcoreError(
                 f"{folder} holds edits of {earlier['path']}, which those of {photo} would "
                 "replace. Choose another --output."
@@ -139,15 +169,15 @@ def _claim(folder: Path, names: dict[Path, str], request: Request, settings: str
     return records
 
 
-def _content(file: Path) -> str | None:
+def _checksum(file: Path) -> str | None:
     return file_digest(file) if file.is_file() and os.access(file, os.R_OK) else None
 
 
 def _is_done(record: dict[str, Any] | None, photo: Path, folder: Path) -> bool:
-    """A photo that has gone missing keeps its edits."""
-    if not record or not record["files"] or _content(photo) not in (record["content"], None):
+    """Whether a photo's edits are intact and current. A photo that is missing keeps them."""
+    if not record or not record["files"] or _checksum(photo) not in (record["content"], None):
         return False
-    return all(_content(folder / file) == was for file, was in record["files"].items())
+    return all(_checksum(folder / file) == was for file, was in record["files"].items())
 
 
 def _edit(
@@ -169,19 +199,18 @@ def _edit(
     return {
         "name": name,
         "path": str(photo.resolve()),
-        "content": _content(photo),
-        "files": {key: _content(file) for key, file in files.items()},
+        "content": _checksum(photo),
+        "files": {key: _checksum(file) for key, file in files.items()},
         "rows": [row | {"source": str(photo)} for row in rows],
     }
 
 
 def _write_sheet(folder: Path, table: pd.DataFrame, steps: int) -> None:
-    """A row a photo, for as many as anyone would look through."""
+    """Draw the first edits on the pages of a PDF, with a row for each photo."""
     across, pages = steps if 1 < steps < 12 else 5, []
     rows = [row for row in table[:_SHEET_FILES].itertuples() if Path(row.file).is_file()]
     for page in batched(track(rows, "Drawing the sheet"), 5 * across):
-        photos = (Image.fromarray(decode(row.file)) for row in page)
-        tiles = [np.asarray(ImageOps.pad(photo, _TILE, color="white")) for photo in photos]
+        tiles = [photo_tile(row.file, _TILE) for row in page]
         labels = [f"{Path(row.file).name}\n{row.achieved:+.2f} SD" for row in page]
         title = f"Edited faces, and the predicted change in raters' impression of {page[0].trait}."
         pages.append(draw_sheet(tiles, labels, title, across))

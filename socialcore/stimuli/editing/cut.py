@@ -11,7 +11,7 @@ _HEAD = 0.75  # the share of the frame's width that holds a head and its ears
 
 
 def cut(photo: Pixels, face: Face, size: tuple[int, int]) -> tuple[Pixels, float]:
-    """The aligned head in the middle of a (width, height) picture, and the share that is filler."""
+    """Return the aligned head in a (width, height) picture, and the share that is filler."""
     zoom = min(size[0] / _HEAD, size[1]) / FRAME_SIZE
     matrix = zoom * face.to_frame
     matrix[:, 2] += (np.array(size) - zoom * FRAME_SIZE) / 2

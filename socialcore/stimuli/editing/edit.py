@@ -1,9 +1,8 @@
 """Editing one photo: the editor gives the direction, and the model says how far to go."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from os.path import commonprefix
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,21 +20,19 @@ from socialcore.results.layout import Layout
 from socialcore.scoring.scorer import Scorer
 from socialcore.stimuli.editing.editor import Editor, read_editor
 from socialcore.stimuli.editing.render import render
-from socialcore.stimuli.editing.search import Attempt, between, search, strength
+from socialcore.stimuli.editing.search import Attempt, interpolate, search
 
-MAX_BY = 3.0
 SAME_PERSON = 0.45
 """A cautious limit on dlib's distance; its own threshold for one person is 0.6."""
 _MIN_RANGE = 0.1  # standard deviations; the landmarks' jitter alone moves a score nearly as far
-_MIN_FREEDOM = 0.02  # the least variance that a combination of the traits may have
 
 
 class UneditableError(SocialcoreError):
     """One face cannot be edited as asked. In a batch, the others go on."""
 
 
-class Reading(NamedTuple):
-    """A picture, and what the model and dlib make of it."""
+class Scored(NamedTuple):
+    """A picture with its face, its scores and dlib's identity descriptor."""
 
     pixels: Pixels
     face: Face
@@ -63,27 +60,9 @@ def find_editor(model_file: Path, fitted_on: Mapping[str, Any]) -> Editor:
     )
 
 
-def check_request(
-    scorer: Scorer, editor: Editor, trait: str, steps: Sequence[float], hold: Sequence[str]
-) -> list[str]:
-    """The trait, then those to hold, as the model spells them; or why it cannot be done."""
-    moved, *held = (scorer.model.summary(name).name for name in [trait, *hold])
-    if not all(math.isfinite(by) and abs(by) <= MAX_BY for by in steps):
-        raise SocialcoreError(f"--by is in standard deviations, from -{MAX_BY:g} to {MAX_BY:g}.")
-    if moved in held:
-        raise SocialcoreError(f"{moved!r} cannot be both moved and held.")
-    rows = editor.rows(traits := [moved, *dict.fromkeys(held)])
-    if np.linalg.eigvalsh(editor.correlations[np.ix_(rows, rows)])[0] < _MIN_FREEDOM:
-        raise SocialcoreError(
-            f"The study's ratings of {', '.join(traits)} go together too closely to be moved "
-            "apart. Hold fewer traits."
-        )
-    return traits
-
-
 @dataclass
 class PhotoEdit:
-    """A photo and a face in it, ready to be moved along traits."""
+    """A face in a photo, to be moved along the editor's first trait while its others are held."""
 
     photo: Pixels
     face: Face
@@ -92,67 +71,53 @@ class PhotoEdit:
     max_distance: float = SAME_PERSON
 
     @cached_property
-    def original(self) -> Reading:
+    def original(self) -> Scored:
         return self._score(self.photo, self.face)
 
-    def move(self, trait: str, by: float, hold: Sequence[str] = ()) -> tuple[Reading, float]:
-        """The edit nearest to a change of `by` standard deviations, and its strength."""
-        traits = check_request(self.scorer, self.editor, trait, [by], hold)
-        best = self._search(traits, by)
-        return best.result, strength(best.amounts, self._correlations(traits))
+    def move(self, by: float) -> Attempt[Scored]:
+        """Find the edit nearest to a change of `by` standard deviations."""
+        if abs(by) < 1e-6:
+            nothing = np.zeros(len(self.editor.traits))
+            return Attempt(nothing, nothing, 0, self.original)
+        return search(self._attempt, by, self.editor.correlations)
 
-    def spread(
-        self, trait: str, count: int, by: float = MAX_BY, hold: Sequence[str] = ()
-    ) -> list[tuple[float, Reading, float]]:
-        """Even steps over as much of ±`by` as this face allows: each goal, edit and strength."""
-        traits = check_request(self.scorer, self.editor, trait, [by], hold)
-        known = [self._search(traits, end) for end in (-abs(by), 0, abs(by))]
+    def even_steps(self, count: int, by: float) -> list[tuple[float, Attempt[Scored]]]:
+        """Divide as much of ±`by` as this face allows, and return each step's goal and edit."""
+        trait, *held = self.editor.traits
+        known = [self.move(end) for end in (-abs(by), 0, abs(by))]
         low, high = min(a.changes[0] for a in known[:2]), max(a.changes[0] for a in known[1:])
         if high - low < _MIN_RANGE:
-            raise UneditableError(f"Editing hardly moves this face's score for {traits[0]!r}.")
+            raise UneditableError(f"Editing hardly moves this face's score for {trait!r}.")
         goals, step = np.linspace(low, high, count).tolist(), (high - low) / (count - 1)
-        if hold:  # the mix of directions that holds a trait differs from step to step
-            found = [self._search(traits, goal) for goal in goals]
-        else:
-            found = between(partial(self._attempt, traits), known, goals, step)
-        strengths = (strength(a.amounts, self._correlations(traits)) for a in found)
-        return list(zip(goals, (a.result for a in found), strengths, strict=True))
+        # The mix of directions that holds a trait differs from step to step.
+        found = map(self.move, goals) if held else interpolate(self._attempt, known, goals, step)
+        return list(zip(goals, found, strict=True))
 
-    def _search(self, traits: Sequence[str], by: float) -> Attempt[Reading]:
-        if abs(by) < 1e-6:
-            return Attempt(np.zeros(len(traits)), np.zeros(len(traits)), 0, self.original)
-        return search(partial(self._attempt, traits), by, self._correlations(traits))
-
-    def _attempt(self, traits: Sequence[str], amounts: Floats) -> Attempt[Reading]:
-        everything = np.zeros(len(self.editor.traits))
-        everything[self.editor.rows(traits)] = amounts
-        edited = self.read(render(self.photo, self.face, self.editor, everything))
+    def _attempt(self, amounts: Floats) -> Attempt[Scored]:
+        edited = self.rescore(render(self.photo, self.face, self.editor, amounts))
         excess = self.identity_distance(edited) / self.max_distance
-        return Attempt(amounts, self.changes(edited, traits), excess, edited)
+        return Attempt(amounts, self.changes(edited), excess, edited)
 
-    def _correlations(self, traits: Sequence[str]) -> Floats:
-        rows = self.editor.rows(traits)
-        return self.editor.correlations[np.ix_(rows, rows)].astype(float)
-
-    def read(self, pixels: Pixels) -> Reading:
+    def rescore(self, pixels: Pixels) -> Scored:
         """Find and score the face anew, as `socialcore score` would."""
         try:
             return self._score(pixels, open_photo(pixels)[1])
         except UnusableImageError:
             raise UneditableError("No face is found after the edit. Try a smaller --by.") from None
 
-    def _score(self, pixels: Pixels, face: Face) -> Reading:
+    def _score(self, pixels: Pixels, face: Face) -> Scored:
         model, features = self.scorer.model, self.scorer.features([face])
         by_kind = {block.recipe.kind: x for block, x in zip(model.blocks, features, strict=True)}
         if "dlib_descriptor" not in by_kind:
             by_kind["dlib_descriptor"] = dlib_descriptor.extract([face])
         scores = model.predict(features)[0].clip(*model.study["scale"] or (-np.inf, np.inf))
-        return Reading(pixels, face, scores, by_kind["dlib_descriptor"][0])
+        return Scored(pixels, face, scores, by_kind["dlib_descriptor"][0])
 
-    def changes(self, edited: Reading, traits: Sequence[str]) -> Floats:
-        """(traits,) in standard deviations of the study's mean ratings."""
-        model, points = self.scorer.model, edited.scores - self.original.scores
+    def changes(self, edited: Scored) -> Floats:
+        """Return the change in each of the editor's traits, in the study's standard deviations."""
+        model, traits = self.scorer.model, self.editor.traits
+        points = edited.scores - self.original.scores
         return np.array([points[model.traits.index(t)] / model.summary(t).sd for t in traits])
 
-    def identity_distance(self, edited: Reading) -> float:
+    def identity_distance(self, edited: Scored) -> float:
         return float(np.linalg.norm(edited.descriptor - self.original.descriptor))

@@ -1,9 +1,9 @@
-"""What a study teaches about changing a face, and its file: plain arrays and one JSON text."""
+"""The editor: how a study's faces differ along each trait, and its file, editor.npz."""
 
 import json
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ class Editor:
     """How the study's faces differ, on average, for each standard deviation of each trait."""
 
     study: dict[str, Any]
-    """As in a model."""
+    """The study's name, licence and so on, as a model records them."""
     notice: str
     traits: list[str]
     correlations: Floats
@@ -36,12 +36,20 @@ class Editor:
     appearances: Floats
     """(traits, SIDE, SIDE, 4) changes in log RGB and log texture, on the mean shape's skin."""
 
-    def rows(self, traits: Sequence[str]) -> list[int]:
+    def select(self, traits: Sequence[str]) -> "Editor":
+        """Return the editor of these traits alone, in this order."""
         if unknown := [trait for trait in traits if trait not in self.traits]:
             raise SocialcoreError(
                 f"The editor has no trait {unknown[0]!r}. It has {', '.join(self.traits)}."
             )
-        return [self.traits.index(trait) for trait in traits]
+        rows = [self.traits.index(trait) for trait in traits]
+        return replace(
+            self,
+            traits=list(traits),
+            correlations=self.correlations[np.ix_(rows, rows)].astype(float),
+            shapes=self.shapes[rows],
+            appearances=self.appearances[rows],
+        )
 
 
 def write_editor(path: Path, editor: Editor) -> None:

@@ -30,7 +30,7 @@ _STEREOTYPES = "An edit changes what raters would say of a face, and follows the
 def learn_editor(
     faces: Iterable[Face], landmarks: Floats, ratings: pd.DataFrame, study: Mapping[str, Any]
 ) -> Editor:
-    """`faces`, their (faces, 68, 2) `landmarks` and the rows of `ratings` are in one order."""
+    """Learn an editor from faces, their (faces, 68, 2) landmarks and ratings, in one order."""
     scores = (ratings - ratings.mean()) / ratings.std()
     weights = (scores / (ratings.count() - 1)).fillna(0).to_numpy(np.float32).T
     mean_shape = _symmetric(landmarks.mean(axis=0), FRAME_SIZE - 1)
@@ -64,7 +64,7 @@ def _appearance(face: Face) -> Floats:
 
 
 def _symmetric(points: Floats, width: float) -> Floats:
-    """Averaged with the mirror image, which cancels head turn and light from one side."""
+    """Average points with their mirror image, which cancels a turn of the head."""
     return np.asarray((points + points[..., MIRROR, :] * [-1, 1] + [width, 0]) / 2)
 
 

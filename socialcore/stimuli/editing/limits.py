@@ -1,4 +1,4 @@
-"""What keeps a strong edit a face. A study's slopes are straight lines, and faces are not.
+"""Limits on the changes of shape and skin, which keep a strong edit looking natural.
 
 Each part of the change levels off where it would begin to look wrong, so that the others can go
 further. The limits were set by eye.
@@ -29,11 +29,11 @@ _PARTING[_UPPER_LIP], _PARTING[_LOWER_LIP] = -0.5, 0.5
 
 
 def natural_moves(landmarks: Floats, moves: Floats) -> Floats:
-    """As much of the (68, 2) `moves` as this face can take."""
-    return _within_the_lips(landmarks, _within_the_features(landmarks, moves))
+    """Limit the (68, 2) `moves` of the landmarks to what looks natural on this face."""
+    return _limit_lip_gap(landmarks, _limit_mouth_and_nose(landmarks, moves))
 
 
-def _within_the_lips(landmarks: Floats, moves: Floats) -> Floats:
+def _limit_lip_gap(landmarks: Floats, moves: Floats) -> Floats:
     """Lips part or close by at most half their gap, since a warp can make no teeth."""
     gap, change = ((p[_LOWER_LIP, 1] - p[_UPPER_LIP, 1]).mean() for p in (landmarks, moves))
     limit = max(gap - 3, 0) / 2  # dlib leaves closed lips a few pixels apart
@@ -41,8 +41,8 @@ def _within_the_lips(landmarks: Floats, moves: Floats) -> Floats:
     return np.asarray(moves - excess * np.outer(_PARTING, [0, 1]))
 
 
-def _within_the_features(landmarks: Floats, moves: Floats) -> Floats:
-    """The changes of mouth and nose level off.
+def _limit_mouth_and_nose(landmarks: Floats, moves: Floats) -> Floats:
+    """Level off the changes in the width and curve of the mouth, and the width of the nose.
 
     Most of what a study shows of mouths is how far they smile. Carried on past a face at rest,
     that would pinch the lips, and the other way it would stretch closed ones into a grin.
@@ -59,7 +59,7 @@ def _within_the_features(landmarks: Floats, moves: Floats) -> Floats:
     rest = moves[48:] - shift - change * patterns
     smile = np.array([1 - _RESTING_WIDTH / (2 * half), width_and_curve(lips)[1]]).clip(0)
     change = _level_off(change, _LEAST_MOUTH - smile, _MOST_MOUTH)
-    rest *= _share(rest.std() / half, -1, _LIPS + smile[0] / 2)
+    rest *= _damping(rest.std() / half, -1, _LIPS + smile[0] / 2)
     moves[48:] = shift + change * patterns + rest
     flare = np.polyfit(nose, moves[31:36, 0], 1)[0]
     moves[31:36, 0] -= (flare - _level_off(flare, *_NOSE)) * (nose - nose.mean())
@@ -67,7 +67,7 @@ def _within_the_features(landmarks: Floats, moves: Floats) -> Floats:
 
 
 def natural_skin(face: Face, shape: Floats, appearance: Floats) -> Floats:
-    """Lightening lifts a shadow to the level of the skin round it, and little further.
+    """Limit a change of skin, so that it lightens a shadow little past the skin round it.
 
     A slope takes away the shadow of a heavy brow or a smile. On a face that lacks that shadow,
     it would paint a patch of light.
@@ -79,16 +79,16 @@ def natural_skin(face: Face, shape: Floats, appearance: Floats) -> Floats:
     shadow = cv2.GaussianBlur((around - light).clip(0), (0, 0), 1.5)
     wanted = appearance[..., :3].mean(axis=2)
     tint = appearance[..., :3] - wanted[..., None]
-    tint *= _share(np.linalg.norm(tint, axis=2, keepdims=True), -1, _TINT)
+    tint *= _damping(np.linalg.norm(tint, axis=2, keepdims=True), -1, _TINT)
     shading = _level_off(wanted, _DARKEST, _LIGHTEST + shadow / 2)
     shading += skin * (wanted - shading).sum() / skin.sum()  # the skin keeps its overall tone
     return np.dstack([tint + shading[..., None], _level_off(appearance[..., 3], *_TEXTURE)])
 
 
 def _level_off(values: Floats, low: float | Floats, high: float | Floats) -> Floats:
-    """Nearly unchanged up to half of either limit, and never past it."""
-    return values * _share(values, low, high)
+    """Bring values smoothly within the limits, leaving those up to half of one nearly as is."""
+    return values * _damping(values, low, high)
 
 
-def _share(values: Floats, low: float | Floats, high: float | Floats) -> Floats:
+def _damping(values: Floats, low: float | Floats, high: float | Floats) -> Floats:
     return np.asarray((1 + (values / np.where(values < 0, low, high)) ** 4) ** -0.25, np.float32)

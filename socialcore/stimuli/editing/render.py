@@ -21,7 +21,7 @@ _EDGE = 20  # grey levels of detail, past which it is an edge and not texture
 
 
 def render(photo: Pixels, face: Face, editor: Editor, amounts: Floats) -> Pixels:
-    """The photo with its face moved by (traits,) `amounts` of the editor's directions."""
+    """Return the photo with its face moved by (traits,) `amounts` of the editor's directions."""
     moves = natural_moves(face.landmarks, np.tensordot(amounts, editor.shapes, axes=1))
     before = face.landmarks - _LOWER
     spline = Spline(before + moves)
@@ -61,7 +61,7 @@ def _apply(photo: Pixels, to_grid: Floats, offsets: Floats, gains: Floats) -> Pi
 
 
 def _detail(pixels: Pixels, sigma: float) -> Floats:
-    """What a blur removes, less the strong edges: changing those would leave halos round them."""
+    """Return the fine texture, without strong edges: changing those would leave halos."""
     values = pixels.astype(np.float32)
     detail = values - cv2.GaussianBlur(values, (0, 0), sigma)
     return np.asarray(detail / (1 + np.square(detail / _EDGE)))

@@ -1,4 +1,4 @@
-"""How much of each direction moves a face's scores as asked. Arrays in, arrays out."""
+"""Searching for the amount of each direction that changes a face's scores as asked."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -35,7 +35,7 @@ def strength(amounts: Floats, correlations: Floats) -> float:
 
 
 def search(attempt: Callable[[Floats], Attempt[T]], by: float, correlations: Floats) -> Attempt[T]:
-    """The attempt that comes closest to changing the first trait by `by`, and the others by 0.
+    """Return the attempt closest to changing the first trait by `by`, and the others by 0.
 
     In the study, `amounts` of the directions change the ratings by `correlations @ amounts`. That
     gives the first guess. Broyden's method then corrects it from this face's own scores.
@@ -47,7 +47,7 @@ def search(attempt: Callable[[Floats], Attempt[T]], by: float, correlations: Flo
     attempts: list[Attempt[T]] = []
     amounts, changes = np.zeros(len(goal)), np.zeros(len(goal))
     for _ in range(_ATTEMPTS + 2 * (len(goal) - 1)):
-        step = _next(slopes, amounts, changes, goal, correlations, limit) - amounts
+        step = _next_amounts(slopes, amounts, changes, goal, correlations, limit) - amounts
         if attempts and strength(step, correlations) < 0.025 * limit:
             break
         attempts.append(last := attempt(amounts + step))
@@ -61,13 +61,13 @@ def search(attempt: Callable[[Floats], Attempt[T]], by: float, correlations: Flo
     return min(attempts, key=lambda a: (max(a.excess, 1), np.linalg.norm(a.changes - goal)))
 
 
-def between(
+def interpolate(
     attempt: Callable[[Floats], Attempt[T]],
     known: Sequence[Attempt[T]],
     goals: Sequence[float],
     step: float,
 ) -> list[Attempt[T]]:
-    """For each goal within the changes of the `known` attempts, one that lands near it.
+    """Return an attempt near each goal, for goals within the changes of the `known` attempts.
 
     All lie along one direction. Each attempt adds to a curve of change against amount, from which
     the next is read, so a long series costs little more than one scoring a step.
@@ -99,7 +99,7 @@ def _cost_of_holding(correlations: Floats) -> float:
     return float(np.sqrt(np.linalg.inv(correlations)[0, 0]))
 
 
-def _next(
+def _next_amounts(
     slopes: Floats,
     amounts: Floats,
     changes: Floats,

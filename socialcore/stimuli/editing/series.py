@@ -1,4 +1,4 @@
-"""Edits as files that say they are edited, and the table of what each one achieved."""
+"""Writing one photo's edits, each marked as edited, and the table of what they achieved."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,17 +17,19 @@ from socialcore.files import atomic
 from socialcore.progress import say
 from socialcore.scoring.scorer import Scorer
 from socialcore.stimuli.editing.cut import SIDES, cut
-from socialcore.stimuli.editing.edit import MAX_BY, SAME_PERSON, PhotoEdit, Reading, check_request
+from socialcore.stimuli.editing.edit import SAME_PERSON, PhotoEdit, Scored
 from socialcore.stimuli.editing.editor import Editor
-from socialcore.stimuli.editing.search import reached
+from socialcore.stimuli.editing.search import Attempt, reached, strength
 
+MAX_BY = 3.0
+_MIN_FREEDOM = 0.02  # the least variance that a combination of the traits may have
 MARK = "Edited by socialcore: this face has been altered."
 _OWN_COLUMNS = ("file", "trait", "by", "achieved", "reached", "strength", "identity_distance")
 
 
 @dataclass(frozen=True)
 class Request:
-    """What is to be made of each photo."""
+    """The edits to make of each photo."""
 
     traits: Sequence[str]
     """The one to move, then those to hold."""
@@ -38,39 +40,46 @@ class Request:
     shape_only: bool = False
     max_distance: float = SAME_PERSON
 
+    def __post_init__(self) -> None:
+        if self.even_steps is not None and (self.even_steps < 2 or len(self.by) > 1):
+            raise SocialcoreError("--steps takes 2 or more, and at most one --by.")
+        if not all(abs(by) <= MAX_BY for by in self.by):
+            raise SocialcoreError(f"--by is in SD of the trait, from -{MAX_BY:g} to {MAX_BY:g}.")
+        if self.size and not all(SIDES[0] <= side <= SIDES[1] for side in self.size):
+            raise SocialcoreError(f"Each side of --size is from {SIDES[0]} to {SIDES[1]} pixels.")
+        if self.traits[0] in self.traits[1:]:
+            raise SocialcoreError(f"{self.traits[0]!r} cannot be both moved and held.")
+
     def files(self, output: Path) -> dict[Path, float]:
-        """Each file and its step: `output` for one, me_-1.png for several, me_1.png if even."""
+        """Name each step's file: `output` for one `by`, me_-1.png for several, else me_1.png."""
         if count := self.even_steps:
             steps: dict[str, float] = {f"{n:0{len(str(count))}}": n for n in range(1, count + 1)}
         elif len(self.by) == 1:
             return {output: self.by[0]}
         else:
             steps = {f"{by + 0:+.3g}": by for by in sorted(self.by)}
-        return {output.parent / f"{output.stem}_{k}{output.suffix}": v for k, v in steps.items()}
+        return {output.with_stem(f"{output.stem}_{name}"): by for name, by in steps.items()}
 
 
-def plan(
+def make_request(
     scorer: Scorer,
     editor: Editor,
     trait: str,
     by: Sequence[float],
     steps: int | None,
-    even: bool,
     hold: Sequence[str],
     **options: Any,
 ) -> Request:
-    """Checks all that can be checked without a photo. `options` are the rest of `Request`."""
-    if steps is not None and (steps < 2 or len(by) > 1):
-        raise SocialcoreError("Give either --steps, of 2 or more, with one --by, or several --by.")
-    if even and not steps:
-        raise SocialcoreError("--even needs --steps.")
-    if (size := options.get("size")) and not all(SIDES[0] <= side <= SIDES[1] for side in size):
-        raise SocialcoreError(f"Each side of --size is from {SIDES[0]} to {SIDES[1]} pixels.")
-    by = [float(step) for step in by] or [MAX_BY if even else 1.0]
-    traits = check_request(scorer, editor, trait, by, hold)
-    if steps and not even:
-        by = np.linspace(-by[0], by[0], steps).round(6).tolist()
-    return Request(traits, by, steps if even else None, **options)
+    """Check a user's options against the model and editor. `options` are the rest of `Request`."""
+    moved, *held = (scorer.model.summary(name).name for name in [trait, *hold])
+    by = [float(step) for step in by] or [MAX_BY if steps else 1.0]
+    request = Request([moved, *dict.fromkeys(held)], by, steps, **options)
+    if np.linalg.eigvalsh(editor.select(request.traits).correlations)[0] < _MIN_FREEDOM:
+        raise SocialcoreError(
+            f"The study's ratings of {', '.join(request.traits)} go together too closely to be "
+            "moved apart. Hold fewer traits."
+        )
+    return request
 
 
 def columns(scorer: Scorer) -> list[str]:
@@ -81,49 +90,50 @@ def columns(scorer: Scorer) -> list[str]:
 def write_series(
     photo: Path, output: Path, request: Request, scorer: Scorer, editor: Editor
 ) -> Iterator[list[Any]]:
-    """Write `request.files(output)`, and yield each one's `columns`, of the file as written."""
+    """Write `request.files(output)`, and yield a row of `columns` for each file as written."""
     pixels, face = open_photo(photo)
     if request.size:
         pixels, filled = cut(pixels, face, request.size)
         if filled > 0.01:
             say(f"{photo}: {filled:.0%} of the cut lies outside the photo, and is filled in plain.")
         face = open_photo(pixels)[1]
+    editor = editor.select(request.traits)
     if request.shape_only:
         editor = replace(editor, appearances=np.zeros_like(editor.appearances))
     edit = PhotoEdit(pixels, face, scorer, editor, request.max_distance)
     traits, files, kept = request.traits, request.files(output), _colour_and_density(photo)
     trait, *held = traits
-    edits: Iterable[tuple[float, Reading, float]]
+    edits: Iterable[tuple[float, Attempt[Scored]]]
     if request.even_steps:
-        edits = edit.spread(trait, request.even_steps, request.by[0], held)
-        _describe(photo, trait, [edit.changes(edited, traits)[0] for _, edited, _ in edits])
+        edits = edit.even_steps(request.even_steps, request.by[0])
+        _say_range(photo, trait, [attempt.changes[0] for _, attempt in edits])
     else:
-        edits = ((by, *edit.move(trait, by, held)) for by in files.values())
+        edits = ((by, edit.move(by)) for by in files.values())
     how = {"held": held, "shape_only": request.shape_only, "study": editor.study["name"]}
     how["simulated_study"] = editor.study["simulated"]
-    for file, (by, edited, strength) in zip(files, edits, strict=True):
+    for file, (by, (amounts, _, _, edited)) in zip(files, edits, strict=True):
         _save(file, edited.pixels, {"trait": trait, "by": round(by, 6)} | how, kept)
         if file.suffix.lower() != ".png":
-            edited = edit.read(decode(file))
-        changes, distance = edit.changes(edited, traits), edit.identity_distance(edited)
+            edited = edit.rescore(decode(file))
+        changes, distance = edit.changes(edited), edit.identity_distance(edited)
         # The search's tolerance, and a little for what JPEG does to a score.
         if not (close := reached(changes, by, slack=1.5)):
             moved = ", ".join(f"{t} {c:+.2f}" for t, c in zip(traits, changes, strict=True))
             say(f"{file}: the nearest that this face comes to {by:+.3g} is {moved}.")
         if distance > edit.max_distance:
             say(f"{file}: its identity distance, {distance:.3f}, is over {edit.max_distance:g}.")
-        scores = edited.scores.tolist()
-        yield [str(file), trait, by, float(changes[0]), close, strength, distance, *scores]
+        size, scores = strength(amounts, editor.correlations), edited.scores.tolist()
+        yield [str(file), trait, by, float(changes[0]), close, size, distance, *scores]
 
 
-def _describe(photo: Path, trait: str, changes: Sequence[float]) -> None:
+def _say_range(photo: Path, trait: str, changes: Sequence[float]) -> None:
     gaps = np.diff(changes)
-    uneven = " Its steps are uneven: ask for fewer." * bool(gaps.min() < gaps.mean() / 2)
+    uneven = " Its steps are uneven: ask for fewer." if gaps.min() < gaps.mean() / 2 else ""
     say(f"{photo}: {trait} runs from {changes[0]:+.2f} to {changes[-1]:+.2f} SD.{uneven}")
 
 
 def _colour_and_density(photo: Path) -> dict[str, Any]:
-    """All that is carried over. Other metadata would hold a place, or an unedited thumbnail."""
+    """Read the metadata to keep. The rest could hold a place, or an unedited thumbnail."""
     with Image.open(photo, formats=FORMATS) as image:
         keys = ("dpi", "icc_profile") if image.mode in ("RGB", "RGBA", "P") else ("dpi",)
         return {key: image.info[key] for key in keys if image.info.get(key)}

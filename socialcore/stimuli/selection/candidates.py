@@ -1,6 +1,5 @@
-"""Which faces can be chosen, who they are, and where their photos lie."""
+"""Finding the faces that can be chosen, their identities and their photos."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,28 +9,31 @@ import pandas as pd
 from socialcore.errors import SocialcoreError
 from socialcore.folders import list_images
 from socialcore.ratings import names
-from socialcore.stimuli.selection.sources import Joined, find_column, link
+from socialcore.stimuli.selection.sources import Joined, match_ids
 
 
 def find_photos(joined: Joined, folder: Path | None) -> dict[str, Path]:
-    """Those in `folder`, or else those that a table names, as scores and measures do."""
+    """Find each face's photo in `folder`, or else among the paths that a table lists."""
     if folder:
         if not (files := [image.relative_to(folder).as_posix() for image in list_images(folder)]):
             raise SocialcoreError(f"{folder} is no folder of images.")
-        return {face: folder / f for face, f in link(joined.faces, files, str(folder)).items()}
+        return {face: folder / f for face, f in match_ids(joined.faces, files, str(folder)).items()}
     for source in joined.sources:
-        if files := [f for f in source.faces if names.is_image(f) and os.path.isfile(f)]:  # noqa: PTH113
-            return {face: Path(f) for face, f in link(joined.faces, files, source.name).items()}
+        if files := [f for f in source.faces if names.is_image(f) and Path(f).is_file()]:
+            return {
+                face: Path(f) for face, f in match_ids(joined.faces, files, source.name).items()
+            }
     return {}
 
 
-def narrow(
+def filter_candidates(
     pool: pd.DataFrame,
     joined: Joined,
     where: Mapping[str, str | Sequence[str]],
     files: Mapping[str, Path] | None,
     notes: list[str],
 ) -> pd.DataFrame:
+    """Keep the faces that pass `where` and have a photo and every value. Note who is left out."""
     tests = {}
     for name, wanted in where.items():
         values = list(map(str, wanted)) if isinstance(wanted, list | tuple) else [str(wanted)]
@@ -53,11 +55,11 @@ def narrow(
 
 
 def find_identities(joined: Joined, identity: str | None, notes: list[str]) -> pd.Series:
-    usual = (name for name in ("person", "identity") if find_column(joined.sources, name))
+    usual = (name for name in ("person", "identity") if joined.find(name))
     if (identity := identity or next(usual, None)) is None:
         notes.append("Each face counts as another person. If some are not, set --identity.")
         return pd.Series("", joined.faces)
-    if find_column(joined.sources, identity):
+    if joined.find(identity):
         found = joined.column(identity, as_text=True).fillna("")
     else:
         try:
@@ -69,8 +71,7 @@ def find_identities(joined: Joined, identity: str | None, notes: list[str]) -> p
         if not any(texts):
             raise SocialcoreError(f"'{identity}' is neither a column nor a pattern in any id.")
         found = pd.Series(texts, joined.faces)
-    unknown = f" Faces without one count as people of their own: {(found == '').sum():,}."
-    notes.append(
-        f"Each person is used once, by '{identity}'." + unknown * bool((found == "").any())
-    )
+    notes.append(f"Each person is used once, by '{identity}'.")
+    if unknown := (found == "").sum():
+        notes[-1] += f" Faces without one count as people of their own: {unknown:,}."
     return found

@@ -1,4 +1,4 @@
-"""From tables to groups of faces, and how well the groups are matched."""
+"""`select`: from tables to groups of faces, and how well the groups are matched."""
 
 import math
 import os
@@ -14,8 +14,8 @@ import pandas as pd
 from socialcore.errors import SocialcoreError
 from socialcore.ratings import names
 from socialcore.ratings.apply import face_ids
-from socialcore.stimuli.selection.advice import advise
-from socialcore.stimuli.selection.candidates import find_identities, find_photos, narrow
+from socialcore.stimuli.selection.advice import suggest_changes
+from socialcore.stimuli.selection.candidates import filter_candidates, find_identities, find_photos
 from socialcore.stimuli.selection.solve import Match, Problem, solve
 from socialcore.stimuli.selection.sources import AnyTable, Joined, read_source
 from socialcore.studies.people import number_people
@@ -26,15 +26,31 @@ Tolerance = float | Literal["exact"] | None
 
 @dataclass(frozen=True)
 class Selection:
+    """The groups of faces that `select` returns.
+
+    Attributes
+    ----------
+    faces : pandas.DataFrame
+        `face`, `group`, then the columns used. The highest group and face come first.
+    balance : pandas.DataFrame
+        `column`, each group's mean (or a category's count), and `difference`: the largest between
+        two groups, in standard deviations of the candidates. With two, it is high minus low.
+    optimal : bool
+        False if time ran out before the choice was shown to be the best.
+    files : dict of str to Path
+        The photo of each chosen face, where it is known.
+    notes : list of str
+        Which faces were left out and why, and any warnings.
+
+    Examples
+    --------
+    >>> socialcore.select("ratings.csv", "trustworthy", 10, match=["age"]).balance
+    """
+
     faces: pd.DataFrame
-    """`face`, `group`, then the columns used. The highest group and face come first."""
     balance: pd.DataFrame
-    """`column`, each group's mean (a category's count), and `difference`: the largest between two
-    groups, in standard deviations of the candidates. With two groups it is high minus low."""
     optimal: bool
-    """False if time ran out before the choice was shown to be the best."""
     files: dict[str, Path]
-    """The photo of each chosen face, where it is known."""
     notes: list[str]
 
 
@@ -52,16 +68,43 @@ def select(
     time_limit: float = 30,
     encoding: str = "utf-8-sig",
 ) -> Selection:
-    """Choose `count` faces high and as many low in `trait`, or as many at each of `levels`.
+    """Choose groups of faces that differ in one trait and are matched on other columns.
 
-    `tables` are files, or data frames with a row a face. The groups' means of each column in
-    `match` differ by at most 0.1 standard deviations, or by the tolerance that it maps to. A column
-    of text, of two whole numbers, or mapped to "exact" has the same counts in every group.
-    With `apart`, each group comes from its own half, third… of the faces, so that none overlap.
+    Parameters
+    ----------
+    tables : path, DataFrame, or a sequence of them
+        Rating files, or tables with a row a face, such as scores. They are joined by face.
+    trait : str
+        The column in which a high and a low group lie as far apart as they can.
+    count : int
+        Faces in each group.
+    match : sequence of str, or mapping of str to tolerance
+        Columns whose group means differ by at most 0.1 standard deviations, or by the tolerance.
+        One of text, of two whole numbers, or mapped to "exact" has the same counts in each group.
+    levels : int, optional
+        Make this many evenly spaced groups, in place of high and low.
+    apart : bool
+        Take each group from its own half (third…) of the faces, so that none overlap.
+    where : mapping of str to values, optional
+        Consider only the faces with these values in these columns.
+    identity : str, optional
+        A column, or a regular expression over ids, that names each face's person. Each person is
+        used once. By default, the column `person` or `identity`.
+    images : path, optional
+        Consider only the faces with a photo in this folder.
+    time_limit : float
+        Seconds after which the best choice so far is taken.
+    encoding : str
+        The files' text encoding.
 
-    `where` keeps the faces with these values, and `images` those with a photo in that folder.
-    `identity` is a column, or a pattern over ids, that tells who is who; by default, a column named
-    `person` or `identity`. Each person is used once.
+    Returns
+    -------
+    Selection
+
+    Examples
+    --------
+    >>> chosen = socialcore.select(["scores.csv", "faces.csv"], "happy", 10, match=["age", "sex"])
+    >>> chosen.faces.groupby("group")["happy"].mean()
     """
     if count < 1 or (levels is not None and levels < 2) or not time_limit > 0:
         raise SocialcoreError("It takes a count of 1 or more, 2 or more levels, and some time.")
@@ -76,7 +119,7 @@ def select(
     if not pd.api.types.is_numeric_dtype(pool[trait]):
         raise SocialcoreError(f"'{trait}' holds text, so no face is high or low in it.")
     files = find_photos(joined, Path(images) if images else None)
-    pool = narrow(pool, joined, where or {}, files if images else None, notes)
+    pool = filter_candidates(pool, joined, where or {}, files if images else None, notes)
     people = number_people(find_identities(joined, identity, notes)[pool.index])
     groups, available = levels or 2, len(set(people))
     if available < groups * count:
@@ -88,20 +131,20 @@ def select(
         raise SocialcoreError(f"'{trait}' is the same for every face.")
     categories = [name for name in tolerances if _is_category(pool[name], tolerances[name])]
     matches = {n: _match(pool[n], t, n in categories) for n, t in tolerances.items()}
-    problem = Problem(_standard(pool[trait]).to_numpy(), people, matches, count, groups, apart)
+    problem = Problem(_z_scores(pool[trait]).to_numpy(), people, matches, count, groups, apart)
     members, gap = solve(problem, time_limit)
     if members is None:
         cause = f"None was found in {time_limit:g} s" if gap else "There is no such choice"
         raise SocialcoreError(
             f"{cause}: {groups} matched groups of {count} from {len(pool):,} faces. "
-            + advise(problem, time_limit)
+            + suggest_changes(problem, time_limit)
         )
     labels = [str(level + 1) for level in range(levels)] if levels else ["low", "high"]
     chosen = {
         label: pool.iloc[rows].sort_values(trait, ascending=False, kind="stable")
         for label, rows in reversed(list(zip(labels, members, strict=True)))
     }
-    notes += _verdict(list(chosen.values()), problem, trait, gap)
+    notes += _quality_notes(list(chosen.values()), problem, trait, gap)
     table = pd.concat(chosen).rename(columns={n: f"{n} (column)" for n in ("face", "group")})
     table, ids = table.reset_index(names=["group", "face"]), face_ids(joined.faces)
     files = {ids[face]: files[face] for face in table["face"] if face in files}
@@ -123,10 +166,10 @@ def _match(values: pd.Series, tolerance: Tolerance, category: bool) -> Match:
     tolerance = TOLERANCE if tolerance is None else tolerance
     if isinstance(tolerance, str) or not 0 <= tolerance < math.inf:
         raise SocialcoreError(f"The tolerance of '{values.name}' must be 0 or more, or exact.")
-    return Match(_standard(values).to_numpy()[None], tolerance)
+    return Match(_z_scores(values).to_numpy()[None], tolerance)
 
 
-def _standard(values: pd.Series) -> pd.Series:
+def _z_scores(values: pd.Series) -> pd.Series:
     return (values - values.mean()) / (values.std() if values.nunique() > 1 else math.inf)
 
 
@@ -138,16 +181,19 @@ def _balance(
         if name in categories:
             for value in values.unique():
                 counts = {label: (faces[name] == value).sum() for label, faces in chosen.items()}
-                rows += [{"column": f"{name} = {value}", **counts}] * any(counts.values())
+                if any(counts.values()):
+                    rows.append({"column": f"{name} = {value}", **counts})
             continue
         means = {label: faces[name].mean() for label, faces in chosen.items()}
-        standard = [_standard(values)[faces.index].mean() for faces in chosen.values()]
+        standard = [_z_scores(values)[faces.index].mean() for faces in chosen.values()]
         difference = standard[0] - standard[1] if len(chosen) == 2 else np.ptp(standard)
         rows.append({"column": name, **means, "difference": difference})
     return pd.DataFrame(rows)
 
 
-def _verdict(chosen: Sequence[pd.DataFrame], problem: Problem, trait: str, gap: float) -> list[str]:
+def _quality_notes(
+    chosen: Sequence[pd.DataFrame], problem: Problem, trait: str, gap: float
+) -> list[str]:
     notes = [f"This is the best choice among {len(problem.trait):,} faces."]
     if gap:
         better = f"part the groups by at most {gap:.3f} SD more"

@@ -50,14 +50,14 @@ class Solution(NamedTuple):
 
 
 def solve(problem: Problem, seconds: float, any_choice: bool = False) -> Solution:
-    """The best choice, or with `any_choice` the first one found.
+    """Find the best choice of faces, or with `any_choice` the first one that meets every match.
 
     Without whole numbers the problem is quick, and prices each place: a choice that uses a place
     costs at least the relaxed optimum plus that price. So the cheapest places are searched first,
     and more are let in only while one of them could still improve on the best choice.
     """
     deadline = time.monotonic() + seconds
-    cost, (rows, limits), sizes = _cost(problem), _limits(problem), _sizes(problem)
+    cost, (rows, limits), sizes = _cost(problem), _constraints(problem), _sizes(problem)
     counts = np.full(problem.groups, problem.count)
     relaxed = linprog(cost, rows, limits, sizes, counts, bounds=(0, 1))
     if relaxed.x is None:
@@ -70,7 +70,7 @@ def solve(problem: Problem, seconds: float, any_choice: bool = False) -> Solutio
         left = max(deadline - time.monotonic(), 0.1)
         with _solver_output_hidden():
             found = milp(
-                cost[core] * (not any_choice),
+                np.zeros(len(core)) if any_choice else cost[core],
                 integrality=1,
                 bounds=Bounds(0, 1),
                 constraints=[
@@ -96,7 +96,7 @@ def solve(problem: Problem, seconds: float, any_choice: bool = False) -> Solutio
 
 
 def _cost(problem: Problem) -> Floats:
-    """(groups × faces,), like every row below."""
+    """Return the cost of each face in each group, (groups × faces,), as every row below is."""
     trait, ordered = problem.trait, np.sort(problem.trait)
     if problem.groups == 2:
         return np.concatenate([trait, -trait])
@@ -108,8 +108,8 @@ def _sizes(problem: Problem) -> sparse.csc_array:
     return sparse.csc_array(np.kron(np.eye(problem.groups), np.ones(len(problem.trait))))
 
 
-def _limits(problem: Problem) -> tuple[sparse.csc_array, Floats]:
-    """Rows and their upper limits: each person once, quantiles, the matches, and even steps."""
+def _constraints(problem: Problem) -> tuple[sparse.csc_array, Floats]:
+    """Return rows and their upper limits: each person once, quantiles, matches, even steps."""
     each, faces = np.eye(problem.groups), len(problem.trait)
     person = sparse.csr_array((np.ones(faces), (problem.people, np.arange(faces))))
     blocks = [(sparse.hstack([person] * problem.groups), 1.0)]

@@ -35,7 +35,7 @@ class Source:
         return list(dict.fromkeys([*self.means, *(self.cells.header if self.cells else [])]))
 
     def values(self, column: str, as_text: bool) -> pd.Series:
-        """By face. A column is numeric if most of its cells are, and then all must be."""
+        """Return a column by face. It is numeric if most cells are, and then all must be."""
         if self.cells is None or column not in self.cells.header:
             return self.means[column]
         place = self.cells.column(column)
@@ -74,7 +74,7 @@ def read_source(table: AnyTable, number: int, encoding: str = "utf-8-sig") -> So
 
 
 def _by_face(name: str, cells: Table, keys: Sequence[int]) -> Source | None:
-    """None unless a column names each row's face, and no face twice."""
+    """Return the table as a source with a row a face, or None if a face has several rows."""
     for column in cells.named("face_index"):  # the largest face stands for its photo
         cells = cells.keep(cells.passing(column, lambda text: text in ("", "0")))
     cells = cells.keep(cells.passing(keys[0], lambda t: bool(t) and not names.is_summary(t)))
@@ -82,8 +82,8 @@ def _by_face(name: str, cells: Table, keys: Sequence[int]) -> Source | None:
     return Source(name, faces, pd.DataFrame(), cells) if len(set(faces)) == len(faces) else None
 
 
-def link(faces: Iterable[str], others: Iterable[str], where: str) -> dict[str, str]:
-    """Each face's name among `others`, with or without its folders and suffix."""
+def match_ids(faces: Iterable[str], others: Iterable[str], where: str) -> dict[str, str]:
+    """Map each face to its id among `others`, with or without its folders and suffix."""
     faces, others = list(faces), list(others)
     index, same = ImageIndex(others), set(others)
     pairs = {(f, o) for f in faces for o in ([f] if f in same else index.find(f))}
@@ -104,20 +104,6 @@ def link(faces: Iterable[str], others: Iterable[str], where: str) -> dict[str, s
     return dict(pairs)
 
 
-def find_column(sources: Sequence[Source], name: str) -> list[tuple[Source, str]]:
-    """The tables that have a column, whatever its letter case. `table:column` names one."""
-    for same in (str, names.fold):
-        found = [
-            (source, column)
-            for source in sources
-            for column in source.columns
-            if same(name) in (same(column), same(f"{source.name}:{column}"))
-        ]
-        if found:
-            return found
-    return []
-
-
 class Joined:
     """Columns of any of the tables, for the faces of the one that holds the trait."""
 
@@ -128,7 +114,7 @@ class Joined:
     def column(self, name: str, as_text: bool = False) -> pd.Series:
         holders = self._holders(name)
         first, *others = (
-            pd.Series(link(self.faces, source.faces, source.name))
+            pd.Series(match_ids(self.faces, source.faces, source.name))
             .map(source.values(column, as_text))
             .reindex(self.faces)
             for source, column in holders
@@ -139,10 +125,21 @@ class Joined:
                 raise SocialcoreError(f"The tables disagree on '{name}'. Name one, as {choices}.")
         return first
 
+    def find(self, name: str) -> list[tuple[Source, str]]:
+        """List the tables that have a column, in any letter case. `table:column` names one."""
+        for same in (str, names.fold):
+            found = [
+                (source, column)
+                for source in self.sources
+                for column in source.columns
+                if same(name) in (same(column), same(f"{source.name}:{column}"))
+            ]
+            if found:
+                return found
+        return []
+
     def _holders(self, name: str) -> list[tuple[Source, str]]:
-        if found := find_column(self.sources, name):
+        if found := self.find(name):
             return found
-        known = (
-            f"{source.name} has {names.listing(source.columns, 60)}" for source in self.sources
-        )
+        known = (f"{s.name} has {names.listing(s.columns, 60)}" for s in self.sources)
         raise SocialcoreError(f"No table has a column '{name}': {'; '.join(known)}.")

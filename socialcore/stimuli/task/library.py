@@ -17,7 +17,7 @@ _FILES = [*((package, _SCRIPT) for package in PACKAGES), ("jspsych", _STYLE)]
 
 
 def tags(local: bool) -> str:
-    """The lines of a page's head that load it."""
+    """Return the HTML tags that load jsPsych, from the task's folder or from the web."""
     lines = []
     for package, file in _FILES:
         home = f"lib/{package}" if local else f"https://unpkg.com/{package}@{PACKAGES[package]}"
@@ -29,7 +29,7 @@ def tags(local: bool) -> str:
 
 
 def find_install(folder: Path) -> Path:
-    """The node_modules at or in `folder`, which holds each package in its pinned major version."""
+    """Find node_modules at or in `folder`, and check each package's major version."""
     modules = folder / "node_modules" if (folder / "node_modules").is_dir() else folder
     for package, file in _FILES:
         about, major = modules / package / "package.json", PACKAGES[package].partition(".")[0]
@@ -43,7 +43,7 @@ def find_install(folder: Path) -> Path:
 
 
 def copy_install(modules: Path, folder: Path) -> None:
-    """With each package.json, which names its authors, licence and version."""
+    """Copy jsPsych, with each package.json, which names its authors, licence and version."""
     for package, file in [*_FILES, *((package, "package.json") for package in PACKAGES)]:
         (target := folder / "lib" / package / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(modules / package / file, target)

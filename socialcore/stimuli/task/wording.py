@@ -18,6 +18,6 @@ INSTRUCTIONS = """\
 
 
 def as_html(text: str) -> str:
-    """Plain text, in which a blank line starts a paragraph."""
+    """Turn plain text into HTML, with a paragraph at each blank line."""
     parts = (html.escape(part.strip()) for part in re.split(r"\n\s*\n", text.strip()))
     return "\n".join(f'  <p style="white-space: pre-line">{part}</p>' for part in parts)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,12 +12,16 @@ import pandas as pd
 from PIL import Image
 
 from socialcore.errors import SocialcoreError
-from socialcore.faces.decode import UnusableImageError, decode
-from socialcore.faces.find import each_photo
 from socialcore.files import write_text
 from socialcore.progress import say, track
 from socialcore.ratings import names
-from socialcore.stimuli.pictures import check_empty, relative_names
+from socialcore.stimuli.pictures import (
+    AnyPath,
+    check_empty,
+    list_photos,
+    open_image,
+    relative_names,
+)
 from socialcore.stimuli.task import library, wording
 
 ID_PARAMETERS = (
@@ -33,7 +36,6 @@ ID_PARAMETERS = (
 MAX_SIDE = 1200  # pixels: twice the largest that a photo is shown
 _SECONDS_A_RATING = 2.5
 _HERE = Path(__file__).parent
-AnyPath = str | os.PathLike[str]
 
 
 def write_task(
@@ -52,20 +54,54 @@ def write_task(
     finish_url: str | None = None,
     jspsych: AnyPath | None = None,
 ) -> pd.DataFrame:
-    """Write a rating experiment to the new folder `output`; participants open its index.html.
+    """Write a rating experiment that runs in a browser. Participants open its `index.html`.
 
-    Each rates `faces_each` of the photos at most, in a block a trait, with a share of `repeats`
-    and so many attention `checks` a block. `consent` and `instructions` are plain text. The answers
-    are downloaded as CSV, or posted to `send_to`. `jspsych` is an npm install to copy, in place of
-    loading it from the web. Returns each `face` as the data name it, its `file` and its `image`.
+    Parameters
+    ----------
+    photos : path or iterable of paths
+        Photos, or folders of them.
+    traits : str or sequence of str
+        Each is a block that asks "How … does this face look?"
+    output : path
+        A new or empty folder.
+    scale : (lowest, highest)
+        The ratings on offer, within 0 to 10.
+    faces_each : int
+        The most faces that one participant rates. From more, each gets a random subset.
+    repeats : float
+        The share of a block's faces that are shown twice.
+    checks : int
+        Attention checks in each block.
+    consent, instructions : str, optional
+        Plain text for those pages. The default consent page is a draft for you to replace.
+    id_parameter : str, optional
+        The name of the participant's id in the URL. By default `participant`, `PROLIFIC_PID`…
+    send_to, finish_url : str, optional
+        URLs to post the answers to, in place of a CSV download, and to go to at the end.
+    jspsych : path, optional
+        An npm install of jsPsych to copy, in place of loading it from the web.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row a photo: `face`, as the answers name it, its `file`, and `image`, its copy.
+
+    Examples
+    --------
+    >>> faces = socialcore.write_task("photos", ["trustworthy", "dominant"], "task", scale=(1, 9))
     """
     traits = [trait.strip() for trait in ([traits] if isinstance(traits, str) else traits)]
-    _check(traits, scale, faces_each, repeats, checks, [send_to, finish_url])
+    _check_traits(traits)
+    if not 0 <= scale[0] < scale[1] <= 10:
+        raise SocialcoreError("The scale must rise, within 0 to 10, so that each answer has a key.")
+    if not (faces_each >= 1 and 0 <= repeats <= 1 and checks >= 0):
+        raise SocialcoreError("--faces-each is 1 or more, --repeats 0 to 1, --checks 0 or more.")
+    for url in filter(None, [send_to, finish_url]):
+        if not url.lower().startswith(("https://", "http://", "/", "./")):
+            raise SocialcoreError(f"'{url}' must start with https://, http://, / or ./")
     check_empty(output := Path(output))
     modules = library.find_install(Path(jspsych)) if jspsych else None
-    given = [photos] if isinstance(photos, str | os.PathLike) else photos
-    files = [Path(str(file)) for file in each_photo(map(Path, given))]
-    faces = {name: file for file, name in relative_names(files).items()}
+    faces = {name: file for file, name in relative_names(list_photos(photos)).items()}
     if not faces:
         raise SocialcoreError("There is no image among the paths given.")
     if taken := [name for name in faces if names.is_check(names.bare(name))]:
@@ -100,45 +136,21 @@ def write_task(
         for file in filter(Path.is_file, folder.rglob("*")):
             (target := output / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, target)
-    _describe(len(faces), min(faces_each, len(faces)), len(traits), repeats)
+    _say_workload(len(faces), min(faces_each, len(faces)), len(traits), repeats)
     return pd.DataFrame({"face": list(faces), "file": map(str, faces.values()), "image": images})
 
 
-def _check(
-    traits: Sequence[str],
-    scale: tuple[int, int],
-    faces_each: int,
-    repeats: float,
-    checks: int,
-    urls: Sequence[str | None],
-) -> None:
-    faults = {
-        "Name each trait, and each only once.": not all(traits)
-        or not 0 < len(traits) == len(set(map(names.trait_key, traits))),
-        "The scale must rise, within 0 to 10, so that each answer has a key.": not (
-            0 <= scale[0] < scale[1] <= 10
-        ),
-        "It takes a face or more each, repeats from 0 to 1, and 0 or more checks.": not (
-            faces_each >= 1 and 0 <= repeats <= 1 and checks >= 0
-        ),
-    }
+def _check_traits(traits: Sequence[str]) -> None:
+    if not all(traits) or not 0 < len(traits) == len(set(map(names.trait_key, traits))):
+        raise SocialcoreError("Name each trait, and each only once.")
     for trait in traits:
-        reserved = names.is_check(trait) or names.fold(trait) in ("face", "practice", "example")
-        faults[f"'{trait}' has a meaning of its own in rating files. Reword it."] = reserved
-    for url in filter(None, urls):
-        relative = ":" not in url.partition("/")[0] and url.startswith(("/", "./"))
-        web = url.lower().startswith(("https://", "http://"))
-        faults[f"'{url}' must start with https://, http://, / or ./"] = not (web or relative)
-    for message in filter(faults.get, faults):
-        raise SocialcoreError(message)
+        if names.is_check(trait) or names.fold(trait) in ("face", "practice", "example"):
+            raise SocialcoreError(f"'{trait}' has a meaning of its own in rating files. Reword it.")
 
 
 def _copy_for_the_web(file: Path, folder: Path, number: int) -> str:
-    """Under a number and without metadata, since either can give away a condition or a place."""
-    try:
-        image = Image.fromarray(decode(file))
-    except UnusableImageError as error:
-        raise SocialcoreError(f"{file}: {error}. Replace it, or leave it out.") from error
+    """Copy a photo without its name or metadata, which can give away a condition or a place."""
+    image = open_image(file)
     image.thumbnail((MAX_SIDE, MAX_SIDE), Image.Resampling.LANCZOS)
     (folder / "images").mkdir(exist_ok=True)
     # One format for all, so that an edited PNG cannot be told from its JPEG neighbours.
@@ -146,9 +158,9 @@ def _copy_for_the_web(file: Path, folder: Path, number: int) -> str:
     return name
 
 
-def _describe(faces: int, each: int, traits: int, repeats: float) -> None:
+def _say_workload(faces: int, each: int, traits: int, repeats: float) -> None:
     minutes = math.ceil(each * (1 + repeats) * traits * _SECONDS_A_RATING / 60)
-    some = f"a random {each:,} of the " * (each < faces)
+    some = f"a random {each:,} of the " if each < faces else ""
     say(f"Each participant rates {some}{faces:,} faces on each trait, in about {minutes} min.")
     if each < faces:
         say(f"For 20 ratings of the average face, recruit {math.ceil(20 * faces / each):,}.")
