@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from socialcore.references import CHICAGO, Journal, Proceedings, Reference
+
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
@@ -11,7 +13,7 @@ class Kind(NamedTuple):
     extractor: str
     """`module:name`, imported by name so that editing one kind's code rebuilds no other."""
     title: str = ""
-    citation: str | None = None
+    citation: Reference | None = None
 
 
 KINDS = {
@@ -19,15 +21,17 @@ KINDS = {
     "geometry": Kind(
         "socialcore.features.geometry:extract",
         "4,592 geometric and skin features",
-        "Ma, D. S., Correll, J., & Wittenbrink, B. (2015). The Chicago face database: A free "
-        "stimulus set of faces and norming data. Behavior Research Methods, 47(4), 1122–1135. "
-        "https://doi.org/10.3758/s13428-014-0532-5",
+        CHICAGO,
     ),
     "dlib_descriptor": Kind(
         "socialcore.features.dlib_descriptor:extract",
         "dlib's 128-value face descriptor",
-        "King, D. E. (2009). Dlib-ml: A machine learning toolkit. Journal of Machine Learning "
-        "Research, 10, 1755–1758.",
+        Reference(
+            "King, D. E.",
+            2009,
+            "Dlib-ml: A machine learning toolkit",
+            Journal("Journal of Machine Learning Research", 10, None, "1755–1758"),
+        ),
     ),
     "pixels": Kind("socialcore.features.pixels:extract", "grey pixels"),
 }
@@ -37,7 +41,7 @@ KINDS = {
 class Network:
     title: str
     licence: str
-    citation: str | None = None
+    citation: Reference | None = None
     family: Literal["objects", "faces", "hub"] = "hub"
     """What the layer sweep counts it among."""
     builder: str | None = None
@@ -85,51 +89,73 @@ _INCEPTION_BLOCKS = ("3a", "3b", "4a", "4b", "4c", "4d", "4e", "5a", "5b")
 _LANDMARK_LAYERS = [f"conv{block}_{index}" for block in (1, 2, 3, 4) for index in (1, 2)]
 _IMAGENET_TERMS = "torchvision's ImageNet weights; ImageNet is for non-commercial research"
 
-_VGG = (
-    "Simonyan, K., & Zisserman, A. (2015). Very deep convolutional networks for large-scale image "
-    "recognition. arXiv:1409.1556."
-)
 _PLAIN_VIT = "socialcore.features.plain_vit:load_plain_vit"
 
 NETWORKS = {
     "facebook/dinov2-small": Network(
         "DINOv2-S/14",
         "Apache 2.0",
-        "Oquab, M., et al. (2023). DINOv2: Learning robust visual features without supervision. "
-        "arXiv:2304.07193.",
+        Reference(
+            "Oquab, M. and others",
+            2023,
+            "DINOv2: Learning robust visual features without supervision",
+            "arXiv:2304.07193",
+        ),
         loader=_PLAIN_VIT,
     ),
     "google/vit-base-patch16-224": Network(
         "ViT-B/16",
         "Apache 2.0",
-        "Dosovitskiy, A., et al. (2021). An image is worth 16x16 words: Transformers for image "
-        "recognition at scale. arXiv:2010.11929.",
+        Reference(
+            "Dosovitskiy, A. and others",
+            2021,
+            "An image is worth 16x16 words: Transformers for image recognition at scale",
+            "arXiv:2010.11929",
+        ),
         loader=_PLAIN_VIT,
     ),
     "google/siglip-base-patch16-224": Network(
         "SigLIP B/16",
         "Apache 2.0",
-        "Zhai, X., Mustafa, B., Kolesnikov, A., & Beyer, L. (2023). Sigmoid loss for language "
-        "image pre-training. arXiv:2303.15343.",
+        Reference(
+            "Zhai, X. and Mustafa, B. and Kolesnikov, A. and Beyer, L.",
+            2023,
+            "Sigmoid loss for language image pre-training",
+            "arXiv:2303.15343",
+        ),
     ),
     "google/siglip2-base-patch16-224": Network(
         "SigLIP 2 B/16",
         "Apache 2.0",
-        "Tschannen, M., et al. (2025). SigLIP 2: Multilingual vision-language encoders with "
-        "improved semantic understanding, localization, and dense features. arXiv:2502.14786.",
+        Reference(
+            "Tschannen, M. and others",
+            2025,
+            "SigLIP 2: Multilingual vision-language encoders with improved semantic "
+            "understanding, localization, and dense features",
+            "arXiv:2502.14786",
+        ),
         loader="socialcore.features.plain_siglip:load_plain_siglip",
         image_tower=True,
     ),
     "microsoft/resnet-50": Network(
         "ResNet-50",
         "Apache 2.0",
-        "He, K., Zhang, X., Ren, S., & Sun, J. (2016). Deep residual learning for image "
-        "recognition. arXiv:1512.03385.",
+        Reference(
+            "He, K. and Zhang, X. and Ren, S. and Sun, J.",
+            2016,
+            "Deep residual learning for image recognition",
+            "arXiv:1512.03385",
+        ),
     ),
     "vgg16": Network(
         "VGG16",
         _IMAGENET_TERMS,
-        _VGG,
+        Reference(
+            "Simonyan, K. and Zisserman, A.",
+            2015,
+            "Very deep convolutional networks for large-scale image recognition",
+            "arXiv:1409.1556",
+        ),
         "objects",
         "socialcore.features.torchvision_networks:vgg16",
         _VGG_LAYERS,
@@ -139,8 +165,12 @@ NETWORKS = {
     "alexnet": Network(
         "AlexNet",
         _IMAGENET_TERMS,
-        "Krizhevsky, A. (2014). One weird trick for parallelizing convolutional neural networks. "
-        "arXiv:1404.5997.",
+        Reference(
+            "Krizhevsky, A.",
+            2014,
+            "One weird trick for parallelizing convolutional neural networks",
+            "arXiv:1404.5997",
+        ),
         "objects",
         "socialcore.features.torchvision_networks:alexnet",
         _ALEXNET_LAYERS,
@@ -149,7 +179,9 @@ NETWORKS = {
     "inception": Network(
         "Inception (GoogLeNet)",
         _IMAGENET_TERMS,
-        "Szegedy, C., et al. (2015). Going deeper with convolutions. arXiv:1409.4842.",
+        Reference(
+            "Szegedy, C. and others", 2015, "Going deeper with convolutions", "arXiv:1409.4842"
+        ),
         "objects",
         "socialcore.features.torchvision_networks:googlenet",
         {"conv1": "conv1", "conv2": "conv3"}
@@ -162,8 +194,12 @@ NETWORKS = {
     "vgg_face": Network(
         "VGG-Face",
         "Oxford VGG's terms: non-commercial research",
-        "Parkhi, O. M., Vedaldi, A., & Zisserman, A. (2015). Deep face recognition. In British "
-        "Machine Vision Conference.",
+        Reference(
+            "Parkhi, O. M. and Vedaldi, A. and Zisserman, A.",
+            2015,
+            "Deep face recognition",
+            Proceedings("British Machine Vision Conference"),
+        ),
         "faces",
         "socialcore.features.torchvision_networks:vgg16",
         _VGG_LAYERS,

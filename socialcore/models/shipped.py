@@ -19,7 +19,7 @@ class Shipped:
     card: Path
     feature_sets: dict[str, dict[str, Any]]
     """As in the config, which cannot change them."""
-    solver: str = "socialcore.regression.worded:fit_worded"
+    solver: str = "socialcore.regression.text_ridge:fit_text_ridge"
     """It starts from text directions in the first feature set's last part."""
     wording: str = "ridge regression that leans toward the meaning of each trait's words"
 

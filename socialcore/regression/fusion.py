@@ -16,7 +16,7 @@ from scipy.optimize import nnls
 from socialcore.arrays import Floats, Indices
 from socialcore.regression.anchors import kernel_of
 from socialcore.regression.fit import Fit
-from socialcore.regression.heads import Curves, Sharing, squared_distances
+from socialcore.regression.heads import MIN_FACES_TO_REFINE, Curves, Sharing, squared_distances
 from socialcore.regression.kernels import Design, Spectrum
 from socialcore.regression.leave_out import blocks_of
 from socialcore.regression.ridge import mean_length, solve_ridge, solve_spectrum
@@ -25,8 +25,6 @@ _KNOTS = (0.02, 0.1, 0.25, 0.42, 0.58, 0.75, 0.9, 0.98)  # quantiles of the scor
 _REACH = 10  # standard deviations past the outer knots, beyond which a curve is level
 _MIN_SLOPE = 0.05
 _CURVE_PENALTIES = np.logspace(-2, 5, 15)
-# With fewer training faces, steps 3 and 4 would fit noise, and are left out.
-MIN_FACES_TO_REFINE = 200
 
 
 def fit_fusion(

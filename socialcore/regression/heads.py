@@ -6,6 +6,8 @@ import numpy as np
 
 from socialcore.arrays import Floats
 
+MIN_FACES_TO_REFINE = 200  # with fewer training faces both steps would fit noise, and are left out
+
 
 @dataclass(frozen=True)
 class Curves:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from socialcore.fits.methods import READY_ROW
+from socialcore.fits.methods import READY_ROW, method_of
 from socialcore.models.wording import listed
 from socialcore.report.results import Results
 from socialcore.report.words import count, interval, intervals, number
@@ -45,7 +45,7 @@ def opening(results: Results) -> Opening:
     table["fit to use"] = _to_use(results)
     named = dict.fromkeys([headline, *(results.champions[trait] for trait in traits)])
     key["fit"] = "one way of predicting the ratings from a photo."
-    key |= {fit: f"{results.fits[fit].method.summary.rstrip('.')}." for fit in named}
+    key |= {fit: f"{method_of(fit).summary.rstrip('.')}." for fit in named}
     lead = (
         f"How well the ratings of {count(len(results.rated), 'face')} are predicted from the "
         "photos, each face by a model that was fitted without it."

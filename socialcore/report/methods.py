@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import pandas as pd
@@ -11,12 +10,17 @@ import pandas as pd
 from socialcore.analysis.accuracy import MEAN
 from socialcore.config.recipe import Recipe
 from socialcore.features.catalogue import KINDS, network_of
+from socialcore.fits.methods import method_of
+from socialcore.models.model import FittedModel
 from socialcore.models.wording import describe_recipe, listed
+from socialcore.references import Reference, apa, in_text
+from socialcore.regression.heads import MIN_FACES_TO_REFINE
 from socialcore.report import references as works
 from socialcore.report.faces import faces_left_out, raters_left_out
-from socialcore.report.results import Fit, Results
+from socialcore.report.results import Results
 from socialcore.report.words import count, number, quoted
 from socialcore.studies.public import PRESETS
+from socialcore.version import __version__
 
 _GEOMETRY = (
     "distances and slopes between landmarks, skin colour and texture, and measures adapted from "
@@ -24,10 +28,10 @@ _GEOMETRY = (
 
 
 class Methods:
-    """`paragraphs` cite `references` by author and year, in APA style."""
+    """The methods section: `paragraphs` that cite `references` by author and year."""
 
     def __init__(self, results: Results) -> None:
-        self._results, self._cited = results, set[str]()
+        self._results, self._cited = results, set[Reference | str]()
         self._named: dict[str, set[str]] = defaultdict(set)
         self.paragraphs = [
             " ".join(filter(None, sentences))
@@ -37,22 +41,23 @@ class Methods:
                 (self._testing(), self._audit(), self._result()),
             )
         ]
-        self.references = sorted(self._cited, key=str.casefold)
+        self.references = sorted(self._cited, key=lambda work: apa(work).casefold())
 
-    def _cite(self, work: str | None, *details: str, after: str = "") -> str:
-        """A bracket of any details and the work, with its leading space."""
-        if work := " ".join((work or "").split()):
+    def _cite(self, work: Reference | str | None, *details: str, after: str = "") -> str:
+        """Add `work` to the references, and return " (details; citation)" for the text."""
+        if work:
             self._cited.add(work)
-            details += (after + works.in_text(work),)
+            details += (after + in_text(work),)
         return f" ({'; '.join(filter(None, details))})" if any(details) else ""
 
     def _source(self, study: dict[str, Any]) -> str:
         title = "demo" if study["source"] == "demo" else study["title"]
         title = title if study["source"] else quoted(title)
+        title = f"simulated {title}" if self._results.study.simulated else title
         noun = "" if title.endswith((" Set", " Database")) else " dataset"
-        return f"the {'simulated ' * self._results.study.simulated}{title}{noun}" + self._cite(
-            study["citation"]
-        )
+        known = {apa(p.reference): p.reference for p in PRESETS.values() if p.reference}
+        citation = " ".join((study["citation"] or "").split())
+        return f"the {title}{noun}{self._cite(known.get(citation, citation))}"
 
     def _faces(self) -> str:
         results, study = self._results, self._results.study
@@ -68,25 +73,24 @@ class Methods:
     def _ratings(self) -> str:
         results, study = self._results, self._results.study
         traits, table = list(results.rated), results.consistency
-        text = f"The faces were rated {'by simulated raters ' * study.simulated}on "
+        text = f"The faces were rated {'by simulated raters ' if study.simulated else ''}on "
         if len(traits) <= 8:
-            text += f"the trait{'s' * (len(traits) > 1)} {listed(map(quoted, traits))}"
+            text += f"the trait{'s' if len(traits) > 1 else ''} {listed(map(quoted, traits))}"
         else:
             text += count(len(traits), "trait")
         if study.scale and not study.pool:
             text += f", using a scale from {study.scale[0]:g} to {study.scale[1]:g}"
-        text += (
-            ", though not every face on every trait."
-            if results.rated.isna().any(axis=None)
-            else "."
-        )
+        has_gaps = results.rated.isna().any(axis=None)
+        text += ", though not every face on every trait." if has_gaps else "."
         if left_out := raters_left_out(results):
             text += f" We excluded {listed(left_out)}."
         if results.raters:
             text += f" The ratings that we used came from {count(results.raters, 'rater')}."
         if len(table) == len(traits) and not study.pool:
             each = number((table["trials"] / table["faces"]).mean(), 0)
-            text += f" On average a face had {each} ratings{' per trait' * (len(traits) > 1)}"
+            text += (
+                f" On average a face had {each} ratings{' per trait' if len(traits) > 1 else ''}"
+            )
             text += ", not counting repeated trials." if results.has_repeats else "."
         text += " The outcome was each face's mean rating"
         if study.adjusted_for_leniency:
@@ -107,8 +111,8 @@ class Methods:
             sources += ["the variance and number of each face's ratings"]
 
         def mean(values: pd.Series) -> str:
-            over = f"{values.count()} of the " * int(values.count() < traits)
-            return number(values.mean(), 3) + f" (mean over {over}traits)" * (traits > 1)
+            over = f"{values.count()} of the " if values.count() < traits else ""
+            return number(values.mean(), 3) + (f" (mean over {over}traits)" if traits > 1 else "")
 
         text = (
             f"The reliability of these means, estimated from {' or '.join(sources)}, was "
@@ -135,41 +139,42 @@ class Methods:
         main, landmarks = results.fits[results.headline], results.study.landmarks
         text = (
             f"We predicted the mean ratings from the images{self._cite(works.SONG, after='after ')}"
-            f" with {_software()}. Faces were detected with dlib"
-            f"{self._cite(KINDS['dlib_descriptor'].citation)}, and aligned on the eyes and mouth "
-            f"using 68 automatically placed landmarks{self._cite(works.KAZEMI)}"
+            f" with socialcore {__version__}{self._cite(works.SOCIALCORE)}. Faces were detected "
+            f"with dlib{self._cite(KINDS['dlib_descriptor'].citation)}, and aligned on the eyes "
+            f"and mouth using 68 automatically placed landmarks{self._cite(works.KAZEMI)}"
             f"{f', which were replaced by {landmarks}' if landmarks else ''}. The main model, "
             f"which was not chosen by its score, was {self._describe([main])}"
         )
         alike = defaultdict(list)
         for name, fit in results.fits.items():
             if name != results.headline:
-                alike[fit.method.name].append(fit)
+                alike[method_of(name).name].append(fit)
         for fits in alike.values():
             text += f" We also fitted {self._describe(fits)}"
         return text
 
-    def _describe(self, fits: list[Fit]) -> str:
-        """Fits of one method, which is spelt out once."""
-        wording, omi = fits[0].method.wording, PRESETS["omi"].keys
-        if omi["title"] in wording:
-            wording = wording.replace(omi["title"], omi["title"] + self._cite(omi["citation"]))
-        each = [listed(map(self._features, fit.recipes)) for fit in fits]
-        if len(fits[0].recipes) > 1:
+    def _describe(self, fits: list[FittedModel]) -> str:
+        """The sentences on all the fits of one method."""
+        wording, omi = method_of(fits[0].fit).wording, PRESETS["omi"]
+        if (title := omi.keys["title"]) in wording:
+            wording = wording.replace(title, title + self._cite(omi.reference))
+        each = [listed(self._features(block.recipe) for block in fit.blocks) for fit in fits]
+        if len(fits[0].blocks) > 1:
             text = f"{wording}. Its features were {listed(each)}."
         else:
-            text = f"{wording}, {'in turn ' * (len(fits) > 1)}{listed(f'on {e}' for e in each)}."
+            in_turn = "in turn " if len(fits) > 1 else ""
+            text = f"{wording}, {in_turn}{listed(f'on {features}' for features in each)}."
         return text + _later_steps(fits[0])
 
     def _features(self, recipe: Recipe) -> str:
-        """Its reference and details are given once, or as long as they tell sets apart."""
+        """A feature set's name, cited at its first mention, with details where they are new."""
         name, details = describe_recipe(replace(recipe, parts=None)), ""
         if recipe.kind == "network":
             layer, title, details = name.partition(network_of(recipe.network).title)
             name = f"the activations in {re.sub(r'^block(?=[0-9])', 'block ', layer)}{title}"
-            details = details.strip(" ()") + ", among other summaries" * bool(recipe.parts)
+            details = details.strip(" ()") + (", among other summaries" if recipe.parts else "")
         work = network_of(recipe.network).citation or KINDS[recipe.kind].citation
-        after = _GEOMETRY * (recipe.kind == "geometry")
+        after = _GEOMETRY if recipe.kind == "geometry" else ""
         known = self._named[name]
         if known == {details}:
             return name
@@ -230,28 +235,24 @@ class Methods:
         return text
 
 
-def _later_steps(fit: Fit) -> str:
-    text = f" It was approximated with {fit.approximation}." if fit.approximation else ""
-    if fit.joint is not None:
+def _later_steps(model: FittedModel) -> str:
+    """The sentences on a model's approximation, stack, curves and sharing, where it has them."""
+    approximation = model.study.get("approximation")
+    text = f" It was approximated with {approximation}." if approximation else ""
+    weights = pd.DataFrame([s.choices for s in model.summaries]).filter(regex="^weight_")
+    shares = weights.div(weights.sum(axis=1), axis=0).mean().dropna()
+    if "weight_joint" in shares:
         text += (
             " The stack held one ridge regression for each feature set and a joint one on all of "
-            f"them, which carried {fit.joint:.0%} of the weight in the final fit"
-            f"{', on average over traits' * (fit.traits > 1)}."
+            f"them, which carried {shares['weight_joint']:.0%} of the weight in the final fit"
+            f"{', on average over traits' if len(model.traits) > 1 else ''}."
         )
-    steps = ["a monotone calibration curve for each trait"] * fit.bent
-    steps += ["a radial-basis correction shared between traits"] * fit.shared
+    steps = ["a monotone calibration curve for each trait"] if model.curves else []
+    if model.sharing:
+        steps.append("a radial-basis correction shared between traits")
     if steps:
-        from socialcore.regression.fusion import MIN_FACES_TO_REFINE
-
         text += (
             f" Where it had at least {MIN_FACES_TO_REFINE} training faces, it was followed by "
             f"{listed(steps)}."
         )
     return text
-
-
-def _software() -> str:
-    try:
-        return f"socialcore {version('socialcore')}"
-    except PackageNotFoundError:  # run from a checkout that was never installed
-        return "socialcore"

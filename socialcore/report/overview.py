@@ -4,6 +4,7 @@ import pandas as pd
 
 from socialcore.analysis.accuracy import MEAN
 from socialcore.analysis.raters import AGREEMENT_LEVEL
+from socialcore.fits.methods import method_of
 from socialcore.models.wording import listed
 from socialcore.report.advice import LEVEL, which_to_use, within_groups
 from socialcore.report.results import Results
@@ -68,6 +69,6 @@ def _fits(results: Results) -> pd.DataFrame:
             "fit": list(results.fits),
             f"{results.folds}-fold r": intervals(means, "pearson", 3),
             f"{results.folds}-fold R²": intervals(means, "r2", 3),
-            "method": [fit.method.summary for fit in results.fits.values()],
+            "method": [method_of(fit).summary for fit in results.fits],
         }
     )

@@ -1,44 +1,19 @@
 """Everything that the page is made from."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import pandas as pd
 
 from socialcore.analysis.accuracy import MEAN
 from socialcore.config.analysis import AnalysisSettings
-from socialcore.config.recipe import Recipe
 from socialcore.files import read_json
-from socialcore.fits.methods import READY_ROW, Method, method_of
+from socialcore.fits.methods import READY_ROW, method_of
 from socialcore.models.file import read_model
-from socialcore.models.model import FittedModel
 from socialcore.regression.splits import FOLDS
 from socialcore.results.champion import champions
 from socialcore.results.folder import StudyFolder
 from socialcore.studies.public import in_words
 from socialcore.tables import read_table
-
-
-class Fit(NamedTuple):
-    method: Method
-    recipes: list[Recipe]
-    traits: int
-    bent: bool
-    shared: bool
-    joint: float | None
-    """In a stack of several feature sets, the joint ridge's share of the weight."""
-    approximation: str | None
-
-    @classmethod
-    def of(cls, model: FittedModel) -> "Fit":
-        weights = pd.DataFrame([s.choices for s in model.summaries]).filter(regex="^weight_")
-        shares = weights.div(weights.sum(axis=1), axis=0).mean().dropna()
-        recipes, steps = [block.recipe for block in model.blocks], (model.curves, model.sharing)
-        bent, shared = map(bool, steps)
-        joint, approximation = shares.get("weight_joint"), model.study.get("approximation")
-        return cls(
-            method_of(model.fit), recipes, len(model.traits), bent, shared, joint, approximation
-        )
 
 
 class Results:
@@ -51,7 +26,7 @@ class Results:
         self.faces, self.face_notes = folder.listed, read_json(folder.face_notes)
         self.rated, self.predicted = folder.rated, folder.predicted(headline)
         self.dropped_raters, self.metrics = map(read_table, (folder.dropped_raters, folder.metrics))
-        self.fits = {fit: Fit.of(read_model(folder.model(fit))) for fit in folder.fits}
+        self.fits = {fit: read_model(folder.model(fit)) for fit in folder.fits}
         self.champions, self.people = champions(folder), int(folder.people.max()) + 1
         self.ready = read_json(folder.ready_choice) if asked_for_ready else {}
         """Whether the ready model is `usable` here, a `note` on that, and the `counterparts`."""
@@ -97,5 +72,5 @@ class Results:
     @property
     def development_fits(self) -> list[str]:
         """Fits whose design was guided by their scores on this very study."""
-        fits = [n for n, fit in self.fits.items() if self.study.source in fit.method.developed_on]
-        return fits + [READY_ROW] * (self.headline in fits and READY_ROW in self.compared)
+        fits = [fit for fit in self.fits if self.study.source in method_of(fit).developed_on]
+        return [*fits, READY_ROW] if self.headline in fits and READY_ROW in self.compared else fits

@@ -7,6 +7,7 @@ from typing import Any
 from socialcore.config.study import StudySettings
 from socialcore.errors import SocialcoreError
 from socialcore.folders import list_files, list_images
+from socialcore.references import CHICAGO, Journal, Proceedings, Reference, apa
 from socialcore.studies.locate import PATH_KEYS, study_folder
 
 
@@ -16,6 +17,7 @@ class Preset:
     """For each key, patterns of its file or folder at any depth. The first that fits is used."""
     keys: dict[str, Any] = field(default_factory=dict)
     obtain: str = ""
+    reference: Reference | None = None
 
 
 # The download also holds a 49-face sample, with a workbook of the same name.
@@ -36,12 +38,17 @@ PRESETS = {
             "title": "One Million Impressions",
             "scale": (0, 100),
             "lookalikes": False,  # its faces are of nobody, and its published folds are kept
-            "citation": "Peterson, J. C., Uddenberg, S., Griffiths, T. L., Todorov, A., & Suchow, "
-            "J. W. (2022). Deep models of superficial face judgments. Proceedings of the National "
-            "Academy of Sciences, 119(17), e2115228119. https://doi.org/10.1073/pnas.2115228119",
             "licence": "CC BY-NC-SA 4.0",
         },
         "Download it from https://github.com/jcpeterson/omi",
+        Reference(
+            "Peterson, J. C. and Uddenberg, S. and Griffiths, T. L. and Todorov, A. and Suchow, "
+            "J. W.",
+            2022,
+            "Deep models of superficial face judgments",
+            Journal("Proceedings of the National Academy of Sciences", 119, 17, "e2115228119"),
+            "10.1073/pnas.2115228119",
+        ),
     ),
     "london": Preset(
         {
@@ -54,11 +61,16 @@ PRESETS = {
             "trait": "attractive",
             "scale": (1, 7),
             "identity": r"^(\d+)_",
-            "citation": "DeBruine, L., & Jones, B. (2017). Face Research Lab London Set "
-            "(Version 5) [Data set]. figshare. https://doi.org/10.6084/m9.figshare.5047666.v5",
             "licence": "CC BY 4.0",
         },
         "Download it from https://doi.org/10.6084/m9.figshare.5047666.v5",
+        Reference(
+            "DeBruine, L. and Jones, B.",
+            2017,
+            "Face Research Lab London Set (Version 5) [Data set]",
+            "figshare",
+            "10.6084/m9.figshare.5047666.v5",
+        ),
     ),
     "us10k": Preset(
         {
@@ -71,23 +83,25 @@ PRESETS = {
             "title": "10k US Adult Faces",
             "trials_sheet": "All Data",
             "scale": (1, 9),
-            "citation": "Bainbridge, W. A., Isola, P., & Oliva, A. (2013). The intrinsic "
-            "memorability of face photographs. Journal of Experimental Psychology: General, "
-            "142(4), 1323–1334. https://doi.org/10.1037/a0033872",
             "licence": "The publisher's terms: research use, no redistribution",
         },
         "Request it at https://wilmabainbridge.com/facememorability2.html",
+        Reference(
+            "Bainbridge, W. A. and Isola, P. and Oliva, A.",
+            2013,
+            "The intrinsic memorability of face photographs",
+            Journal("Journal of Experimental Psychology: General", 142, 4, "1323–1334"),
+            "10.1037/a0033872",
+        ),
     ),
     "cfd": Preset(
         {"images": (".",), "ratings": ("CFD*Norming Data*.xlsx",)},
         {
             "title": "Chicago Face Database",
-            "citation": "Ma, D. S., Correll, J., & Wittenbrink, B. (2015). The Chicago face "
-            "database: A free stimulus set of faces and norming data. Behavior Research Methods, "
-            "47(4), 1122–1135. https://doi.org/10.3758/s13428-014-0532-5",
             "licence": "The publisher's terms: research use, no redistribution",
         },
         "Request it at https://www.chicagofaces.org",
+        CHICAGO,
     ),
     "scut": Preset(
         {"images": ("Images", "."), "ratings": ("All_Ratings.xlsx", "All_labels.txt")},
@@ -95,12 +109,15 @@ PRESETS = {
             "title": "SCUT-FBP5500",
             "trait": "attractive",
             "scale": (1, 5),
-            "citation": "Liang, L., Lin, L., Jin, L., Xie, D., & Li, M. (2018). SCUT-FBP5500: A "
-            "diverse benchmark dataset for multi-paradigm facial beauty prediction. In "
-            "International Conference on Pattern Recognition (pp. 1598–1603).",
             "licence": "The publisher's terms: non-commercial research use",
         },
         "Download it from https://github.com/HCIILAB/SCUT-FBP5500-Database-Release",
+        Reference(
+            "Liang, L. and Lin, L. and Jin, L. and Xie, D. and Li, M.",
+            2018,
+            "SCUT-FBP5500: A diverse benchmark dataset for multi-paradigm facial beauty prediction",
+            Proceedings("International Conference on Pattern Recognition", "1598–1603"),
+        ),
     ),
 }
 _REQUIRED = ("images", "ratings")
@@ -136,6 +153,8 @@ def _preset_keys(source: str, given: dict[str, Any]) -> dict[str, Any]:
     entries = {*files, *(parent for file in files for parent in file.parents)}
     by_depth = sorted(entries, key=lambda entry: (len(entry.parts), entry))
     keys = dict(preset.keys)
+    if preset.reference:
+        keys["citation"] = apa(preset.reference)
     for key, patterns in preset.files.items():
         if key in given or (key == "trials" and ("ratings" in given or "sheet" in given)):
             continue

@@ -13,7 +13,7 @@ from socialcore.regression.kernels import Design
 from socialcore.regression.metrics import pearson
 from socialcore.regression.ridge import fit_ridge
 from socialcore.regression.splits import assign_folds
-from socialcore.regression.worded import fit_worded
+from socialcore.regression.text_ridge import fit_text_ridge
 
 FACES = 40
 FOLDS = assign_folds(np.arange(FACES))
@@ -58,7 +58,7 @@ def test_it_is_the_gaussian_process_written_out(problem, monkeypatch):
     np.testing.assert_allclose(fit.predict(np.arange(FACES))[:, 0], expected, atol=1e-8)
 
 
-@pytest.mark.parametrize("solver", [fit_informed, fit_worded])
+@pytest.mark.parametrize("solver", [fit_informed, fit_text_ridge])
 def test_the_saved_weights_give_the_fits_predictions(problem, solver):
     fit = problem.fit(solver, np.arange(30), np.arange(2))
     weights, intercepts = fit.primal()

@@ -11,11 +11,13 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from socialcore import __version__
 from socialcore.config.analysis import ReportSettings
 from socialcore.config.recipe import Recipe
 from socialcore.files import write_json
 from socialcore.models.file import read_model, write_model
 from socialcore.models.shipped import SHIPPED
+from socialcore.references import apa
 from socialcore.report.methods import Methods
 from socialcore.report.page.render import for_sharing
 from socialcore.report.results import Results
@@ -23,6 +25,7 @@ from socialcore.report.sections import Panel, Section
 from socialcore.report.style import SIMULATED
 from socialcore.results.folder import StudyFolder
 from socialcore.studies.matching import coverage_notes
+from socialcore.studies.public import PRESETS
 from socialcore.tables import read_table, write_table
 from socialcore.workflow.jobs.report import write_report
 from tests.report.simulated import AWKWARD, SETTINGS, Page, build
@@ -69,8 +72,24 @@ def test_each_work_is_cited_listed_and_offered_as_bibtex(page):
     listed, _, entries = rest.partition(" BibTeX ")
     cited = set(re.findall(r"([A-Z]\w+)(?: et al\.| & \w+)?, (\d{4})\)", prose))
     assert {name for name, _ in cited} >= {"Song", "Shrout", "Cronbach", "Westfall", "Ma"}
-    assert len(cited) == len(re.findall(r"\(\d{4}\)\.", listed)) == entries.count("@")
+    works = len(cited) + 1  # and socialcore
+    assert works == len(re.findall(r"\(\d{4}\)\.", listed)) == entries.count("@")
     assert all(f"{{{name.lower()}{year}," in entries for name, year in cited)
+
+
+def test_the_page_states_and_cites_its_version(page):
+    assert page.text.index(f"socialcore {__version__}") < page.text.index("Summary")
+    assert f"with socialcore {__version__} (The socialcore maintainers, 2026)" in page.methods
+    assert f"title = {{{{socialcore (Version {__version__})}}}}" in page.methods
+    assert "author = {{The socialcore maintainers}}" in page.methods
+
+
+def test_a_public_studys_stored_citation_is_known_as_its_record(page, folder, tmp_path):
+    copy, london = StudyFolder(shutil.copytree(folder.root, tmp_path / "mine")), PRESETS["london"]
+    write_json(copy.info, {"name": "mine", "title": "mine", "citation": apa(london.reference)})
+    methods = Methods(Results(copy, "fusion", SETTINGS, False))
+    assert "(DeBruine & Jones, 2017)" in methods.paragraphs[0]
+    assert london.reference in methods.references
 
 
 def test_the_joint_ridges_share_of_the_weight_is_told(page, folder, tmp_path):

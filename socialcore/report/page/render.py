@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 from PIL import Image
 
 from socialcore.progress import track
+from socialcore.references import apa, bibtex
 from socialcore.report.accuracy import accuracy
 from socialcore.report.advice import opening
 from socialcore.report.audit import groups
@@ -24,11 +25,11 @@ from socialcore.report.page.tables import WIDTHS, lay_out
 from socialcore.report.planning import planning
 from socialcore.report.pooling import pooling
 from socialcore.report.raters import agreement, model_and_people, trait_structure
-from socialcore.report.references import bibtex
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLUMN, DPI, mark_simulated, mark_simulated_svg
 from socialcore.report.words import count, paragraphs
+from socialcore.version import __version__
 
 _PARTS: list[Callable[[Results], Any]] = [
     *(summary, pooling, faces_used, accuracy, agreement),
@@ -72,7 +73,7 @@ def _render(results: Results, sections: Sequence[Section]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (_embedded, _picture, _prose, _file_name, lay_out, bibtex)
+    filters = (_embedded, _picture, _prose, _file_name, lay_out, apa, bibtex)
     templates.filters |= {function.__name__.lstrip("_"): function for function in filters}
     return templates.get_template("page.html.jinja").render(
         study=results.study,
@@ -81,6 +82,7 @@ def _render(results: Results, sections: Sequence[Section]) -> str:
         methods=Methods(results),
         widths=WIDTHS,
         column=COLUMN,
+        version=__version__,
     )
 
 

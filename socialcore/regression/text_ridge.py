@@ -19,7 +19,7 @@ LEAN = 0.2
 _PENALTY = np.array([0.5])
 
 
-def fit_worded(
+def fit_text_ridge(
     designs: Sequence[Design],
     rows: Indices,
     ratings: Floats,
