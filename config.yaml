@@ -10,14 +10,16 @@ studies:
   #   ratings: ratings.csv
   demo: {source: demo}  # drawn faces and simulated raters
   # These live under $SOCIALCORE_DATA/<source>/, or under `folder:`. OMI is downloaded.
-  omi: {source: omi}
+  omi:
+    source: omi
+    features: [geometry, dlib_descriptor, dinov2_small, vit_base, siglip2]
   london: {source: london, trait: attractive}
   us10k: {source: us10k}
   cfd: {source: cfd}
   scut: {source: scut}
 
-# `features: [siglip2]` is as accurate on studies of up to a few hundred faces, and quicker.
-features: [geometry, dlib_descriptor, dinov2_small, vit_base, siglip2]
+# A study has its own `features`, or else [siglip2]. Given here, they hold for every study.
+# features: [geometry, siglip2]
 fits: []  # more, such as vit_base-ridge or fusion-accurate
 accurate_features: [geometry, dlib_descriptor, dinov2_small, vit_base,
   siglip2, siglip2_close, siglip2_tight, siglip_mirrored, siglip_tight]

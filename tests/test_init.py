@@ -38,7 +38,7 @@ def test_the_reading_is_shown_and_its_options_are_written():
     assert "30 faces have a rating and an image" in said
     assert "Trait 'kind': means from 1 to 7" in said
     entry = ENTRY | {"traits": ["kind"], "scale": [1, 7]}
-    assert written() == {"study": "2024", "studies": {"2024": entry}, "features": ["siglip2"]}
+    assert written() == {"study": "2024", "studies": {"2024": entry}}
 
 
 def test_paths_lead_from_the_configs_folder():

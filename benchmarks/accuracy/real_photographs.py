@@ -38,6 +38,7 @@ from socialcore.studies.info import StudyInfo
 from socialcore.tables import write_table
 
 CONFIG = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text())
+CONFIG["features"] = CONFIG["studies"]["omi"]["features"]  # all five, to compare them
 FEW, SEEDS = 30, range(5)
 
 

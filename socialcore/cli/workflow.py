@@ -12,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from socialcore.cli.table_options import with_table_options
+from socialcore.config.defaults import WORKFLOW
 from socialcore.errors import SocialcoreError
 from socialcore.files import write_text
 from socialcore.workflow.logs import QUIET
@@ -20,9 +21,6 @@ from socialcore.workflow.project import command, require
 if TYPE_CHECKING:
     from socialcore.config.study import TableSettings
 
-_PACKAGE = Path(__file__).parents[1]
-# A wheel carries the workflow inside the package; a checkout has it beside the package.
-WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parent
 _CONFIG = """\
 # docs/workflow.md describes every key. Those that are not here keep their defaults.
 
@@ -33,9 +31,6 @@ studies:
   # mine:
   #   images: faces/
   #   ratings: ratings.csv
-
-# One network is as accurate as all of them on studies of up to a few hundred faces.
-features: [siglip2]
 """
 _START = re.sub(r"(?m)^  .*\n", "", _CONFIG)  # without its examples
 

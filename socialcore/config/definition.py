@@ -11,6 +11,7 @@ from pydantic import Field
 from socialcore.config.analysis import AnalysisSettings, EvaluationSettings, ReportSettings
 from socialcore.config.base import Settings
 from socialcore.config.corpus import CorpusSettings, Folder
+from socialcore.config.defaults import DEFAULT_FEATURES
 from socialcore.config.recipe import Recipe
 from socialcore.config.study import DemoSettings, StudySettings
 from socialcore.config.training import (
@@ -27,8 +28,8 @@ class Config(Settings):
     study: str
     """Which entry of `studies` to run."""
     studies: dict[str, StudySettings]
-    features: Annotated[list[str], Field(min_length=1)]
-    """Feature sets. Each is fitted with the paper's regression, and `fusion` stacks them."""
+    features: Annotated[list[str], Field(min_length=1)] = DEFAULT_FEATURES
+    """Feature sets to fit, and for `fusion` to stack. If given, they replace each study's own."""
     fits: list[str]
     """Further fits, such as `vit_base-ridge` or `fusion-accurate`."""
     accurate_features: Annotated[list[str], Field(min_length=1)]

@@ -123,6 +123,8 @@ class StudySettings(TableSettings):
     """A known study, which presets the other keys."""
     folder: Path | None = None
     """Where a known study's files are. By default, $SOCIALCORE_DATA/<source>."""
+    features: list[str] | None = Field(default=None, min_length=1)
+    """This study's feature sets, unless the top-level `features` is given. By default, siglip2."""
     exclude: list[Text] = Field(default=[])
     """Face ids to leave out. Quote those with leading zeros."""
     groups: Path | None = None

@@ -21,31 +21,29 @@ BASELINES = ("geometry", "pixels")
 class Paper:
     run: Run
 
-    @property
-    def experiments(self) -> list[str]:
-        """The names of the report's further sections, each of which is also an MLflow run."""
-        run, config = self.run, self.run.config
-        tuned = run.feature_sets(*(fit for fit in run.asked if key_of(fit) == "finetuned"))
-        sets = run.feature_sets(*run.asked) + config["sweep"]["networks"] * config["paper"]
-        networks = dict.fromkeys(filter(None, map(run.network_to_train, sets)))
-        return [
-            *(f"finetune-{features}" for features in tuned),
-            *(f"train-{network}" for network in networks),
-            *["sweep"] * config["paper"],
-            *(f"transfer-{other}" for other in config.get("transfer", {})),
-            *(["traits", *(f"units-{name}" for name in self._drawn())] if config["paper"] else []),
-        ]
+    def experiments(self, study: str) -> list[str]:
+        """Return the names of the report's further sections, each of which is an MLflow run too."""
+        run, config, fits = self.run, self.run.config, self.run.requested_fits(study)
+        tuned = run.feature_sets(study, *(fit for fit in fits if key_of(fit) == "finetuned"))
+        swept = config["sweep"]["networks"] if config["paper"] else []
+        trained = map(run.network_to_train, run.feature_sets(study, *fits) + swept)
+        names = [f"finetune-{features}" for features in tuned]
+        names += [f"train-{network}" for network in dict.fromkeys(trained) if network]
+        transfers = [f"transfer-{other}" for other in config.get("transfer", {})]
+        if not config["paper"]:
+            return names + transfers
+        units = [f"units-{features}" for features in self._features_to_draw(study)]
+        return [*names, "sweep", *transfers, "traits", *units]
 
-    def _drawn(self) -> list[str]:
-        """A convolutional network, since a transformer's units give only textures."""
+    def _features_to_draw(self, study: str) -> list[str]:
+        """Return a convolutional network, since a transformer's units give only textures."""
         if chosen := self.run.config.get("visualisation", {}).get("features"):
             self.run.entry("feature_sets", chosen)
             return [chosen]
-        networks = list(filter(self.run.is_network, self.run.config["features"]))
-        entries = self.run.config["feature_sets"]
+        networks, entries = self.run.networks(study), self.run.config["feature_sets"]
         own = [name for name in networks if network_of(entries[name].get("network")).builder]
         usual = "vgg16_conv5_2" if "vgg16_conv5_2" in own else [*own, "resnet50"][0]
-        return [usual] * bool(networks)
+        return [usual] if networks else []
 
     @cache  # noqa: B019
     def photos(self, study: str) -> Entry:
@@ -71,7 +69,7 @@ class Paper:
     def views(self, study: str) -> list[Path]:
         """The demo's drawings, if they are what the networks learn from."""
         used = self.run.is_demo(study) and not self.run.config["training"]["images"]
-        return [self.run.folder(study).drawn_study] * used
+        return [self.run.folder(study).drawn_study] if used else []
 
     def photos_stamp(self, study: str) -> object:
         if self.views(study):

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from socialcore.config.defaults import features_of
 from socialcore.errors import SocialcoreError
 from socialcore.features.catalogue import code_of, network_of
 from socialcore.files import digest, file_digest, read_json
@@ -63,8 +64,19 @@ class Run:
         return self.entry("studies", study).get("source") == "demo"
 
     def settings(self, study: str) -> Entry:
-        drawn = {"folder": str(self.folder(study).drawn_study.absolute())}
-        return self.entry("studies", study) | (drawn if self.is_demo(study) else {})
+        """Return the keys that say how to read the study. Other features do not read it again."""
+        entry = self.entry("studies", study)
+        entry.pop("features", None)
+        if self.is_demo(study):
+            entry["folder"] = str(self.folder(study).drawn_study.absolute())
+        return entry
+
+    def features(self, study: str) -> list[str]:
+        return features_of(self.config, study)
+
+    def networks(self, study: str) -> list[str]:
+        """Return those of the study's feature sets that come from a network."""
+        return list(filter(self.is_network, self.features(study)))
 
     def study_files(self, study: str) -> list[Path]:
         if members := [*map(self.folder, self.settings(study).get("pool", []))]:
@@ -133,51 +145,55 @@ class Run:
         """Chosen before any score is seen: the fit that analyses of a single model use."""
         return preferred(self.fits(study)) or "fusion"
 
-    @property
-    def asked(self) -> list[str]:
-        """The fits that the config asks for."""
-        features = self.config["features"]
+    def requested_fits(self, study: str) -> list[str]:
+        """Return the fits that the config asks for, whether or not the study can have them."""
+        features = self.features(study)
         started = [m.name for m in METHODS.values() if m.prior and m.features[0] in features]
         fits = [*features, "fusion", *started, *self.config["fits"]]
         if self.config["paper"]:
             # A network that the run needs anyway, or else the one that can always be trained.
-            usual = [*filter(self.is_network, self.config["features"]), "landmark_net_conv3_2"][0]
+            usual = [*self.networks(study), "landmark_net_conv3_2"][0]
             tuned = self.config.get("finetune", {}).get("features") or usual
             fits.append(METHODS["finetuned"].name.replace(ONE_SET, tuned))
         return list(dict.fromkeys(fits))
 
     def fits(self, study: str) -> list[str]:
         usable = self.ready_choice(study) and read_json(self.folder(study).ready_choice)["usable"]
-        return [fit for fit in self.asked if usable or not method_of(fit).prior]
+        return [fit for fit in self.requested_fits(study) if usable or not method_of(fit).prior]
 
     def ready_choice(self, study: str) -> list[Path]:
         """The file that says whether the ready model can be scored here, if that matters."""
-        if not preferred(self.asked):
+        if not preferred(self.requested_fits(study)):
             return []
         self.wait_for("choose_fits", study)
         return [self.folder(study).ready_choice]
 
     def predictions(self, study: str) -> list[Path]:
         fits = self.fits(study)
-        return [*map(self.folder(study).predictions, fits + [READY_ROW] * bool(preferred(fits)))]
+        return [
+            *map(self.folder(study).predictions, [*fits, READY_ROW] if preferred(fits) else fits)
+        ]
 
     def pooling(self, study: str) -> list[Path]:
-        return [self.folder(study).analysis("pooling")] * ("pool" in self.settings(study))
+        return [self.folder(study).analysis("pooling")] if self.settings(study).get("pool") else []
 
-    def feature_sets(self, *fits: str) -> list[str]:
-        return list(dict.fromkeys(s for fit in fits for s in feature_sets_of(fit, self.config)))
+    def feature_sets(self, study: str, *fits: str) -> list[str]:
+        """Return the feature sets that these fits need."""
+        config = {**self.config, "features": self.features(study)}
+        return list(dict.fromkeys(name for fit in fits for name in feature_sets_of(fit, config)))
 
     def matrices(self, study: str, fit: str | None = None) -> list[Path]:
         """Those that a fit needs; by default the headline fit."""
-        return [*map(self.folder(study).features, self.feature_sets(fit or self.headline(study)))]
+        names = self.feature_sets(study, fit or self.headline(study))
+        return [*map(self.folder(study).features, names)]
 
     def solver(self, study: str, fit: str | None = None) -> Entry:
         """What a job needs of a fit's record, with a fingerprint of its solver's code."""
         fit = fit or self.headline(study)
         solver, prior = str(method_of(fit).solver), method_of(fit).prior
         watched = [code_digest(solver), prior and file_digest(SHIPPED[prior].model)]
-        task = {"fit": fit, "solver": solver, "features": self.feature_sets(fit), "prior": prior}
-        return task | {"watched": watched}
+        sets = self.feature_sets(study, fit)
+        return {"fit": fit, "solver": solver, "features": sets, "prior": prior, "watched": watched}
 
     def trait_models(self, study: str) -> list[Path]:
         """Those that have gone missing. A fit's job writes them all, since there are hundreds."""
@@ -191,7 +207,8 @@ class Run:
         usable = [
             fit
             for fit in self.fits(study)
-            if method_of(fit).solver and not any(map(self.network_to_train, self.feature_sets(fit)))
+            if method_of(fit).solver
+            and not any(map(self.network_to_train, self.feature_sets(study, fit)))
         ]
         if not usable:
             raise SocialcoreError(
@@ -202,5 +219,5 @@ class Run:
     def transfer_files(self, study: str, other: str) -> list[Path]:
         fits = self.transfer_fits(study)
         ours, theirs = self.folder(study), self.folder(other)
-        matrices = map(theirs.features, self.feature_sets(*fits))
+        matrices = map(theirs.features, self.feature_sets(study, *fits))
         return [*map(ours.model, fits), *matrices, ours.who, theirs.who]

@@ -21,7 +21,7 @@ STUDY_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]*"
 FEATURES_NAME = r"[A-Za-z][A-Za-z0-9_]*"
 # MLflow keeps `latest` and `v1`, `v2`... from being aliases.
 _RESERVED = re.compile(r"champion|ready|latest|v\d+", re.IGNORECASE)
-_POOL_KEYS = {"pool", "like", "traits", "lookalikes", "title"}
+_POOL_KEYS = {"pool", "like", "traits", "lookalikes", "title", "features"}
 
 
 def validate(config: dict[str, Any], schema: Path) -> None:
@@ -98,7 +98,11 @@ def _broken_references(config: dict[str, Any]) -> Iterator[str]:
     references = [
         ("study", "study", [config["study"]], studies),
         ("transfer", "study", config.get("transfer", {}), studies),
-        ("features", "feature set", config["features"], sets),
+        ("features", "feature set", config.get("features", []), sets),
+        *(
+            (f"studies.{name}.features", "feature set", entry.get("features") or [], sets)
+            for name, entry in studies.items()
+        ),
         ("accurate_features", "feature set", config["accurate_features"], sets),
         ("fits", "fit", config["fits"], fit_names(map(str, sets))),
     ]

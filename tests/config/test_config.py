@@ -8,6 +8,7 @@ import yaml
 from socialcore.config.definition import Config, schema_text
 from socialcore.errors import SocialcoreError
 from socialcore.results.slugs import slugs
+from socialcore.workflow.run import Run
 from socialcore.workflow.validate import validate
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +23,17 @@ def config():
 def test_the_schema_follows_the_definition(config):
     assert SCHEMA.read_text() == schema_text(), "regenerate it: see config/definition.py"
     validate(config, SCHEMA)
-    assert Config.model_validate(config).features == config["features"]
+    assert Config.model_validate(config).features == ["siglip2"]
+
+
+def test_a_top_level_features_beats_a_studys_own_which_beats_the_default(config):
+    run = Run(config, print)
+    assert run.requested_fits("london") == ["siglip2", "fusion", "informed"]
+    assert run.feature_sets("omi", "fusion") == config["studies"]["omi"]["features"]
+    assert len(run.features("omi")) == 5
+    assert run.settings("omi") == {"source": "omi"}  # or other features would read it again
+    for chosen in (["siglip2"], ["geometry"]):
+        assert Run(config | {"features": chosen}, print).feature_sets("omi", "fusion") == chosen
 
 
 @pytest.mark.parametrize(
@@ -33,6 +44,7 @@ def test_the_schema_follows_the_definition(config):
         ({"evaluation": {"repeats": 0}}, "evaluation.repeats"),
         ({"study": "OMI"}, "Did you mean 'omi'"),
         ({"features": ["geometri"]}, "Did you mean 'geometry'"),
+        ({"studies": {"demo": {"source": "demo", "features": ["pixel"]}}}, "mean 'pixels'"),
         ({"fits": ["vit_base-rigde"]}, "Did you mean 'vit_base-ridge'"),
         ({"studies": {"demo": {"images": "x"}}}, "both `images` and `ratings`"),
         ({"study": 2024}, "Put it in quotes"),

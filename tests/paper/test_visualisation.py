@@ -100,7 +100,7 @@ def test_scarce_memory_changes_no_picture(recipes, scarce, monkeypatch):
 def test_a_convolutional_network_is_drawn(features, drawn):
     config = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text())
     paper = Paper(Run(config | {"features": features, "paper": True}, print))
-    assert [name for name in paper.experiments if name.startswith("units")] == drawn
+    assert [name for name in paper.experiments("demo") if name.startswith("units")] == drawn
 
 
 def test_the_units_drawn_are_those_of_the_papers_model(study, tmp_path):

@@ -54,7 +54,8 @@ def threads_to_extract(study, features):
     """A small study's only network has no other job to share the cores with."""
     if not RUN.is_network(features):
         return 1
-    networks = {features, *filter(RUN.is_network, RUN.feature_sets(*RUN.asked))}
+    needed = RUN.feature_sets(study, *RUN.requested_fits(study))
+    networks = {features, *filter(RUN.is_network, needed)}
     alone = len(networks) == len(RUN.shards(study)) == 1
     return min(8, workflow.resource_settings.cores or 1) if alone else HALF_THE_CORES
 
@@ -63,14 +64,11 @@ with plain_errors():
     validate(config, Path(workflow.basedir, "workflow", "schemas", "config.schema.json"))
     RUN = Run(config, lambda name, study: getattr(checkpoints, name).get(study=study))
     PAPER = Paper(RUN)
-    EXPERIMENTS = PAPER.experiments
 
 OUT = RUN.folder("{study}")
-# Rule files may add to these: what a plain run builds, the report's sections, MLflow's runs.
+# What a plain run builds.
 TARGETS = [OUT.contact_sheets, OUT.metrics, OUT.editor, OUT.report, OUT.tracked]
-TARGETS += [OUT.features(name) for name in config["features"]]  # need not wait for choose_fits
-SECTIONS = [OUT.section(name) for name in EXPERIMENTS]
-RUNS = [OUT.run(name) for name in EXPERIMENTS]
+TARGETS += [OUT.features(name) for name in RUN.features(config["study"])]  # before choose_fits
 
 STARTED = time.time()
 # The plan is rewritten when any rating changes, so image jobs watch a digest of their images.

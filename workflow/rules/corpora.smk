@@ -9,7 +9,7 @@ CORPUS = CORPORA.folder("{corpus}", "{study}")
 wildcard_constraints:
     corpus=STUDY_NAME,
     # Or a study's rules would offer to make scores/faces.csv.
-    study=f"(?!{SCORES}/)" * bool(CORPORA.names) + STUDY_NAME,
+    study=f"(?!{SCORES}/){STUDY_NAME}" if CORPORA.names else STUDY_NAME,
 
 
 checkpoint plan_scores:

@@ -22,7 +22,7 @@ checkpoint choose_fits:
     """The ready model has seen OMI's ratings, so a study of those photos goes without it."""
     input:
         rated=RATED,
-        recipes=[OUT.recipe(name) for name in RUN.feature_sets("informed")],
+        recipes=[OUT.recipe(name) for name in RUN.feature_sets("{study}", "informed")],
     output:
         choice=OUT.ready_choice,
     log:

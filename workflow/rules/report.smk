@@ -13,7 +13,7 @@ rule write_report:
         choice=ask(RUN.ready_choice),
         curve=rules.trace_learning_curve.output.curve,
         planning=rules.plan_ratings.output.table,
-        sections=ask(lambda study: collect(SECTIONS, study=study)),
+        sections=ask(lambda study: [*map(RUN.folder(study).section, PAPER.experiments(study))]),
     output:
         page=OUT.report,
         figure=OUT.figure,

@@ -5,7 +5,7 @@ rule track_fits:
         accuracy=OUT.analysis("accuracy"),
         models=each_fit(OUT.model),
         predictions=each_fit(OUT.predictions),
-        runs=ask(lambda study: collect(RUNS, study=study)),
+        runs=ask(lambda study: [*map(RUN.folder(study).run, PAPER.experiments(study))]),
     output:
         done=OUT.tracked,
     log:

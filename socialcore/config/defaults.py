@@ -1,0 +1,17 @@
+"""Where the default configuration is, and which features a study gets. Standard library only."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+_PACKAGE = Path(__file__).parents[1]
+WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parent
+"""The folder of the Snakefile and the default config.yaml, in a wheel or a checkout."""
+DEFAULT_FEATURES = ["siglip2"]
+"""Not in config.yaml, so that a top-level `features` is always the user's own."""
+
+
+def features_of(config: Mapping[str, Any], study: str) -> list[str]:
+    """Return a study's feature sets: the top-level `features`, else its own, else the default."""
+    own = config["studies"].get(study, {}).get("features")
+    return list(config.get("features") or own or DEFAULT_FEATURES)
