@@ -9,17 +9,14 @@ import numpy as np
 import pandas as pd
 
 from socialcore.analysis.chance import against_chance
-from socialcore.analysis.moments import average, products
-from socialcore.analysis.resampling import Bootstrap
+from socialcore.analysis.moments import average
+from socialcore.analysis.resampling import Bootstrap, with_limits
 from socialcore.arrays import Floats
 from socialcore.fits.methods import READY_ROW
 
 MEAN = "(mean)"
 """In the `trait` column: the mean over traits."""
-DIFFERENCE_COLUMNS = (
-    *("features", "baseline", "trait"),
-    *("pearson", "pearson_low", "pearson_high", "r2", "r2_low", "r2_high"),
-)
+DIFFERENCE_COLUMNS = ("features", "baseline", "trait", *with_limits("pearson", "r2"))
 
 
 class Accuracy(NamedTuple):
@@ -30,7 +27,10 @@ class Accuracy(NamedTuple):
 def measure_accuracy(
     rated: pd.DataFrame, predictions: Mapping[str, pd.DataFrame], bootstrap: Bootstrap
 ) -> Accuracy:
-    """Every frame is faces × traits, alike in order. A difference is `features` less `baseline`."""
+    """Each fit's r and R² with intervals and p values, and the differences between fits.
+
+    Every frame is faces × traits, in the same order. A difference is `features` less `baseline`.
+    """
     traits = [*rated.columns, MEAN]
     y = rated.to_numpy(float)
     predicted = np.stack([frame.to_numpy(float) for frame in predictions.values()])
@@ -40,8 +40,8 @@ def measure_accuracy(
     @cache
     def draws(name: str, faces: bytes) -> Floats:
         x = np.where(np.frombuffer(faces, bool).reshape(y.shape), by_name[name], np.nan)
-        moments = bootstrap.moments(products(x, y))
-        both = np.stack([_with_mean(moments.pearson), _with_mean(moments.r2)])
+        moments = bootstrap.moments(x, y)
+        both = np.stack([np.column_stack([s, average(s)]) for s in (moments.pearson, moments.r2)])
         both[1] = np.nan if name == READY_ROW else both[1]  # it is on another scale
         # A mean over some of the traits is not to be compared with one over all.
         both[..., -1] = both[..., -1] if np.isfinite(x).any(axis=0).all() else np.nan
@@ -52,23 +52,15 @@ def measure_accuracy(
         faces = [*known.sum(axis=0), known.any(axis=1).sum()]
         columns = {"features": name, "trait": traits, "faces": faces}
         tests = {"p": [*p, np.nan], "p_corrected": [*corrected, np.nan]}
-        table = pd.DataFrame(columns | _intervals(draws(name, known.tobytes()), bootstrap) | tests)
+        r, r2 = draws(name, known.tobytes())
+        table = pd.DataFrame(columns | bootstrap.summarise(pearson=r, r2=r2) | tests)
         scores.append(table[table["faces"] > 0])
     for baseline, name in combinations(predictions, 2):
         shared = np.isfinite(by_name[name] + by_name[baseline] + y).tobytes()
-        gap = _intervals(draws(name, shared) - draws(baseline, shared), bootstrap)
-        differences.append(
-            pd.DataFrame({"features": name, "baseline": baseline, "trait": traits} | gap)
-        )
+        r, r2 = draws(name, shared) - draws(baseline, shared)
+        columns = {"features": name, "baseline": baseline, "trait": traits}
+        differences.append(pd.DataFrame(columns | bootstrap.summarise(pearson=r, r2=r2)))
     return Accuracy(
         pd.concat(scores, ignore_index=True),
         pd.concat(differences or [pd.DataFrame(columns=DIFFERENCE_COLUMNS)], ignore_index=True),
     )
-
-
-def _with_mean(draws: Floats) -> Floats:
-    return np.column_stack([draws, average(draws)])
-
-
-def _intervals(draws: Floats, bootstrap: Bootstrap) -> dict[str, Floats]:
-    return bootstrap.summarise("pearson", draws[0]) | bootstrap.summarise("r2", draws[1])

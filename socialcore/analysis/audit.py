@@ -9,8 +9,8 @@ group that is rated high would seem under-predicted even by the best possible mo
 import numpy as np
 import pandas as pd
 
-from socialcore.analysis.moments import Moments, products, undefined_as_nan
-from socialcore.analysis.resampling import Bootstrap
+from socialcore.analysis.moments import undefined_as_nan
+from socialcore.analysis.resampling import Bootstrap, count_people, with_limits
 from socialcore.arrays import Floats, Mask
 from socialcore.progress import track
 
@@ -19,19 +19,16 @@ FEWEST_PEOPLE = 3
 """Below this a group is only counted: its scores would be those of individuals."""
 OTHERS = "(rarer groups)"
 STATISTICS = ("pearson", "rmse", "rating_gap", "prediction_gap", "residual")
-COLUMNS = (
-    *("covariate", "group", "trait", "faces", "people", "too_small"),
-    *(name + end for name in STATISTICS for end in ("", "_low", "_high")),
-)
+COLUMNS = ("covariate", "group", "trait", "faces", "people", "too_small", *with_limits(*STATISTICS))
 
 
 def is_quantity(covariate: pd.Series) -> bool:
-    """Numbers with only a few values, such as a sex coded 0 and 1, name groups."""
+    """Whether a covariate is numeric with over six values. A sex coded 0 and 1 is not."""
     return bool(pd.api.types.is_numeric_dtype(covariate) and covariate.nunique() > 6)
 
 
 def form_groups(covariate: pd.Series) -> dict[str, Mask]:
-    """Masks over the faces. A quantity is cut into thirds; a face without a value is in none."""
+    """A mask of the faces in each group. A quantity is cut into thirds; NaN is in no group."""
     if is_quantity(covariate):
         cuts = covariate.quantile([1 / 3, 2 / 3], interpolation="lower").unique()
         bands = covariate.groupby(pd.cut(covariate, [-np.inf, *cuts, np.inf]), observed=True)
@@ -48,48 +45,35 @@ def form_groups(covariate: pd.Series) -> dict[str, Mask]:
 def audit_groups(
     rated: pd.DataFrame, predicted: pd.DataFrame, covariates: pd.DataFrame, bootstrap: Bootstrap
 ) -> pd.DataFrame:
-    """One row a group and trait. All three frames have the same faces in the same order."""
-    values = products(predicted.to_numpy(float), rated.to_numpy(float))
-    tables = []
+    """Accuracy and gaps, a row a group and trait. The frames share one order of faces."""
+    x, y, tables = predicted.to_numpy(float), rated.to_numpy(float), []
     for covariate in track(covariates.columns, "Auditing"):
         known = covariates[covariate].notna().to_numpy()
         for group, inside in form_groups(covariates[covariate]).items():
             names = {"covariate": covariate, "group": group, "trait": rated.columns}
-            tables.append(pd.DataFrame(names | _audit(values, inside, known & ~inside, bootstrap)))
+            tables.append(pd.DataFrame(names | _audit(x, y, inside, known & ~inside, bootstrap)))
     return pd.concat(tables or [pd.DataFrame(columns=COLUMNS)], ignore_index=True)
 
 
-def _audit(values: Floats, inside: Mask, outside: Mask, bootstrap: Bootstrap) -> dict[str, Floats]:
-    """`values` holds the `products`, (faces, traits, 6)."""
-    sides = [values * side[:, None, None] for side in (inside, outside)]
-    people, others = (
-        np.array([len(np.unique(bootstrap.people[used > 0])) for used in side[..., 0].T])
-        for side in sides
-    )
-    group, rest = (bootstrap.moments(side) for side in sides)
-    columns = {
-        "faces": group.n[0].astype(int),
-        "people": people,
-        "too_small": np.minimum(people, others) < bootstrap.settings.minimum_group,
-    }
-    for name, draws in _statistics(group, rest).items():
-        fewest = people if name in ("pearson", "rmse") else np.minimum(people, others)
-        columns |= bootstrap.summarise(name, np.where(fewest < FEWEST_PEOPLE, np.nan, draws))
-    return columns
-
-
 @undefined_as_nan()
-def _statistics(group: Moments, rest: Moments) -> dict[str, Floats]:
-    """`residual` is the group's coefficient when ratings are regressed on prediction and group."""
+def _audit(
+    x: Floats, y: Floats, inside: Mask, outside: Mask, bootstrap: Bootstrap
+) -> dict[str, Floats]:
+    """One group's columns, from the (faces, traits) predictions `x` and ratings `y`."""
+    sides = [np.where(side[:, None], y, np.nan) for side in (inside, outside)]
+    people, others = (count_people(bootstrap.people, x + side) for side in sides)
+    group, rest = (bootstrap.moments(x, side) for side in sides)
     rating_gap, prediction_gap = group.mean_y - rest.mean_y, group.mean_x - rest.mean_x
-    slope = (group.xy + rest.xy) / (group.xx + rest.xx)
-    return {
-        "pearson": group.pearson,
-        "rmse": np.sqrt(group.squared_errors / group.n),
-        "rating_gap": rating_gap,
-        "prediction_gap": prediction_gap,
-        "residual": rating_gap - slope * prediction_gap,
-    }
+    slope, fewest = (group.xy + rest.xy) / (group.xx + rest.xx), np.minimum(people, others)
+    within = {"pearson": group.pearson, "rmse": np.sqrt(group.squared_errors / group.n)}
+    gaps = {"rating_gap": rating_gap, "prediction_gap": prediction_gap}
+    # The group's coefficient when ratings are regressed on prediction and group.
+    gaps["residual"] = rating_gap - slope * prediction_gap
+    draws = {name: np.where(people < FEWEST_PEOPLE, np.nan, d) for name, d in within.items()}
+    draws |= {name: np.where(fewest < FEWEST_PEOPLE, np.nan, d) for name, d in gaps.items()}
+    counts = {"faces": group.n[0].astype(int), "people": people}
+    too_small = fewest < bootstrap.settings.minimum_group
+    return counts | {"too_small": too_small} | bootstrap.summarise(**draws)
 
 
 def within_groups(
@@ -107,8 +91,8 @@ def within_groups(
         # Adjusted, since many small groups would explain much of anything.
         freedom = y.count() - y.notna().groupby(groups).any().sum()
         explained = (1 - np.square(y_within).sum() / freedom / y.var()).clip(0).to_numpy()
-        moments = bootstrap.moments(products(x_within.to_numpy(float), y_within.to_numpy(float)))
+        moments = bootstrap.moments(x_within.to_numpy(float), y_within.to_numpy(float))
         names = {"covariate": covariate, "trait": rated.columns, "explained": explained}
-        tables.append(pd.DataFrame(names | bootstrap.summarise("pearson", moments.pearson)))
-    columns = ["covariate", "trait", "explained", "pearson", "pearson_low", "pearson_high"]
+        tables.append(pd.DataFrame(names | bootstrap.summarise(pearson=moments.pearson)))
+    columns = ["covariate", "trait", "explained", *with_limits("pearson")]
     return pd.concat(tables or [pd.DataFrame(columns=columns)], ignore_index=True)

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from socialcore.analysis.audit import form_groups, is_quantity
-from socialcore.analysis.moments import products
-from socialcore.analysis.resampling import Bootstrap
+from socialcore.analysis.resampling import Bootstrap, with_limits
 from socialcore.arrays import Floats, Indices, Mask
 
 PENALTY = 1.0
@@ -14,7 +13,7 @@ STATISTICS = (
     *("covariates_pearson", "face_pearson", "pearson_gain"),
     *("covariates_r2", "face_r2", "r2_gain", "partial_pearson"),
 )
-COLUMNS = ("trait", *(name + end for name in STATISTICS for end in ("", "_low", "_high")))
+COLUMNS = ("trait", *with_limits(*STATISTICS))
 
 
 def compare_with_covariates(
@@ -24,27 +23,25 @@ def compare_with_covariates(
     folds: Indices,
     bootstrap: Bootstrap,
 ) -> pd.DataFrame:
-    """One row a trait. The frames and `folds` have the same faces in the same order."""
+    """Accuracy from covariates and from the face, a row a trait. Faces are in one order."""
     if not covariates.notna().any(axis=None):
         return pd.DataFrame(columns=COLUMNS)
     design = encode(covariates)
     both = rated.notna() & predicted.notna()
     x, y = predicted.where(both).to_numpy(float), rated.where(both).to_numpy(float)
-    base = bootstrap.moments(products(predict_out_of_fold(design, y, folds), y))
-    face = bootstrap.moments(products(x, y))
-    partial = bootstrap.moments(products(_unexplained(design, x), _unexplained(design, y)))
+    base = bootstrap.moments(predict_out_of_fold(design, y, folds), y)
+    face = bootstrap.moments(x, y)
+    partial = bootstrap.moments(_unexplained(design, x), _unexplained(design, y))
     draws = (
         *(base.pearson, face.pearson, face.pearson - base.pearson),
         *(base.r2, face.r2, face.r2 - base.r2, partial.pearson),
     )
-    columns = {"trait": rated.columns}
-    for name, values in zip(STATISTICS, draws, strict=True):
-        columns |= bootstrap.summarise(name, values)
-    return pd.DataFrame(columns)
+    columns = bootstrap.summarise(**dict(zip(STATISTICS, draws, strict=True)))
+    return pd.DataFrame({"trait": rated.columns} | columns)
 
 
 def encode(covariates: pd.DataFrame) -> Floats:
-    """A quantity and its square, or one column a group, and a column for "not given"."""
+    """The design matrix: a quantity and its square, or a column a group, and one for NaN."""
     columns = []
     for _, covariate in covariates.items():
         if is_quantity(covariate):
@@ -68,6 +65,7 @@ def predict_out_of_fold(design: Floats, rated: Floats, folds: Indices) -> Floats
 
 
 def _ridge(design: Floats, y: Floats, training: Mask) -> Floats:
+    """Every face's prediction. Importing scikit-learn for this would cost the job a second."""
     centred = design - design[training].mean(axis=0)
     seen = centred[training]
     weights = np.linalg.solve(seen.T @ seen + PENALTY * np.eye(seen.shape[1]), seen.T @ y[training])
@@ -75,7 +73,7 @@ def _ridge(design: Floats, y: Floats, training: Mask) -> Floats:
 
 
 def _unexplained(design: Floats, values: Floats) -> Floats:
-    """Each column less its least-squares fit, as a partial correlation needs."""
+    """Each column's residuals after least squares on `design`, for a partial correlation."""
     left = np.full(values.shape, np.nan)
     for trait, y in enumerate(values.T):
         known = np.isfinite(y)

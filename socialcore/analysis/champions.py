@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from socialcore.analysis.moments import products
-from socialcore.analysis.resampling import Bootstrap
+from socialcore.analysis.resampling import Bootstrap, count_people
 from socialcore.arrays import Floats
 
 # Fisher's z. Chance has a deviation of up to √2 in cross-validation, and the best fit is taken.
@@ -19,23 +18,22 @@ def choose_champions(
     preferred: str | None,
     bootstrap: Bootstrap,
 ) -> list[str]:
-    """One for each trait, then one for all traits, in which those that no fit learns have no say.
+    """The name of the best fit for each trait, and last the best over all learned traits.
 
     The `preferred` fit stays unless the interval of another's lead over it misses zero.
     """
     names, predicted = list(fits), np.stack([table.to_numpy() for table in fits.values()])
     y = np.where(np.isnan(predicted).any(axis=0), np.nan, rated)  # the faces that all fits score
-    draws = np.nan_to_num([bootstrap.moments(products(x, y)).pearson for x in predicted])
-    people = [len(np.unique(bootstrap.people[known])) for known in np.isfinite(y).T]
+    draws = np.nan_to_num([bootstrap.moments(x, y).pearson for x in predicted])
     best = draws[:, 0].max(axis=0).clip(-0.999, 0.999)
-    strength = np.arctanh(best) * np.sqrt(np.maximum(people, 3) - 3)
+    strength = np.arctanh(best) * np.sqrt(np.maximum(count_people(bootstrap.people, y), 3) - 3)
     learned = strength >= min(_LEARNED, strength.max())
 
     def choose(scores: Floats) -> str:
         """`scores` is (fits, draws)."""
         if preferred is None:
             return names[scores[:, 0].argmax()]
-        lead = bootstrap.summarise("r", (scores - scores[names.index(preferred)]).T)
+        lead = bootstrap.summarise(r=(scores - scores[names.index(preferred)]).T)
         clear = lead["r_low"] > 0
         return names[np.where(clear, lead["r"], -1).argmax()] if clear.any() else preferred
 

@@ -30,7 +30,7 @@ class Chance(NamedTuple):
 def against_chance(
     predicted: Floats, rated: Floats, people: Indices, settings: AnalysisSettings
 ) -> Chance:
-    """`predicted` is (fits, faces, traits) and `rated` (faces, traits); either may hold NaN."""
+    """Permutation p values of (fits, faces, traits) predictions. Either array may hold NaN."""
     x = _standardise(np.where(np.isnan(rated), np.nan, predicted)).transpose(2, 1, 0)
     y = _standardise(rated).T
     observed = _statistics(x, y, np.arange(len(rated))[None])[0]

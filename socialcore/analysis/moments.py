@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
-from warnings import catch_warnings, simplefilter
+from warnings import catch_warnings
 
 import numpy as np
 
@@ -15,9 +15,8 @@ _CONSTANT = 1e-10
 
 @contextmanager
 def undefined_as_nan() -> Iterator[None]:
-    """A statistic of too few faces, or of a constant, is NaN and needs no warning."""
-    with catch_warnings():
-        simplefilter("ignore", RuntimeWarning)
+    """Silence NumPy's warnings where too few faces, or a constant, make a statistic NaN."""
+    with catch_warnings(action="ignore", category=RuntimeWarning):
         yield
 
 
@@ -71,5 +70,5 @@ def correlate(x: Floats, y: Floats) -> Floats:
 
 @undefined_as_nan()
 def average(values: Floats) -> Floats:
-    """The mean of what is defined along the last axis."""
+    """The mean along the last axis, ignoring NaN."""
     return np.asarray(np.nanmean(values, axis=-1))

@@ -17,11 +17,12 @@ import pandas as pd
 from scipy.special import fdtri
 
 from socialcore.analysis.raters import AGREEMENT_LEVEL
+from socialcore.analysis.resampling import with_limits
 
 TARGETS = {"raters_for_80": 0.8, "raters_for_90": 0.9}
 COLUMNS = (
     *("trait", "raters_per_face", "reliability"),
-    *(name + end for name in TARGETS for end in ("", "_low", "_high")),
+    *with_limits(*TARGETS),
     *("features", "training_faces", "pearson", "pearson_double_raters", "pearson_double_faces"),
     "extrapolated",
 )
@@ -30,7 +31,7 @@ _CHANCE = 2  # standard errors of r, within which a model has shown nothing to b
 
 
 def plan(consistency: pd.DataFrame, curve: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
-    """One row a trait, from consistency.csv and learning_curve.csv. What is unknown is NaN."""
+    """The raters needed and the forecast r, a row a trait. What is unknown is NaN."""
     panels = {row["trait"]: row for _, row in consistency.iterrows()}
     curves = dict(list(curve.dropna(subset="pearson").groupby("trait", sort=False)))
     rows = []
@@ -39,16 +40,16 @@ def plan(consistency: pd.DataFrame, curve: pd.DataFrame, confidence: float = 0.9
         if (panel := panels.get(trait)) is not None:
             row |= {name: panel[name] for name in ("raters_per_face", "reliability")}
             if panel["p_agreement"] <= AGREEMENT_LEVEL:
-                row, reliability = row | _raters(panel, confidence), panel["reliability"]
+                row, reliability = row | _raters_needed(panel, confidence), panel["reliability"]
         if trait in curves:
-            row |= _model(curves[trait].sort_values("training_faces"), reliability)
+            row |= _forecast(curves[trait].sort_values("training_faces"), reliability)
         beyond = [name for name in TARGETS if row.get(name, 0) > row.get("raters_per_face", 0)]
         beyond += [name for name in row if "double" in name and np.isfinite(row[name])]
         rows.append(row | {"extrapolated": " ".join(beyond)})
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _raters(panel: pd.Series, confidence: float) -> dict[str, float]:
+def _raters_needed(panel: pd.Series, confidence: float) -> dict[str, float]:
     raters = 1 if pd.isna(panel["icc_consistency"]) else panel["raters"]
     freedom = panel["faces"] - 1, max(1, panel["trials"] - panel["faces"] - raters + 1)
     tails = fdtri(*freedom, [(1 - confidence) / 2, (1 + confidence) / 2])
@@ -61,10 +62,9 @@ def _raters(panel: pd.Series, confidence: float) -> dict[str, float]:
     return found
 
 
-def _model(curve: pd.DataFrame, reliability: float) -> dict[str, object]:
-    sizes, scores = (
-        curve[name].to_numpy()[-1 - _EARLIER_POINTS :] for name in ("training_faces", "pearson")
-    )
+def _forecast(curve: pd.DataFrame, reliability: float) -> dict[str, object]:
+    last = curve.tail(_EARLIER_POINTS + 1)
+    sizes, scores = last["training_faces"].to_numpy(), last["pearson"].to_numpy()
     r, faces, earlier = scores[-1], sizes[-1], np.flatnonzero(scores[:-1] > 0)
     found = {"features": curve["features"].iloc[-1], "training_faces": faces, "pearson": r}
     if r < _CHANCE / np.sqrt(faces) or not len(earlier):

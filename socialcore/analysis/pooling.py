@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from socialcore.analysis.moments import products
-from socialcore.analysis.resampling import Bootstrap
+from socialcore.analysis.resampling import Bootstrap, count_people
 from socialcore.arrays import Floats, Indices, Mask
 from socialcore.config.analysis import AnalysisSettings
 from socialcore.progress import track
@@ -29,37 +28,30 @@ def compare_pooling(
     tables = []
     for study in track(members.unique(), "Studies"):
         own = np.asarray(members == study)
-        alone = predict_folds(_keeping(problem, own), solver, folds)
+        alone = predict_folds(_restricted_to(problem, own), solver, folds)
         people = np.unique(problem.people[own], return_inverse=True)[1]
         bootstrap, y = Bootstrap(people, settings), problem.ratings[own]
-        ways = {
-            "alone": alone,
-            "pooled": pooled.to_numpy(),
-            "left_out": _left_out(problem, solver, own),
-        }
-        moments = {way: bootstrap.moments(products(x[own], y)) for way, x in ways.items()}
-        draws = {way: moment.pearson for way, moment in moments.items()}
-        columns = {
-            "study": study,
-            "trait": pooled.columns,
-            "faces": moments["pooled"].n[0].astype(int),
-        }
-        for way, values in (draws | {"gain": (draws["pooled"] - draws["alone"]).round(6)}).items():
-            columns |= bootstrap.summarise(way, values)
-        tables.append(pd.DataFrame(columns).query("faces > 0"))
+        ways = (alone, pooled.to_numpy(), _left_out(problem, solver, own))
+        single, joint, without = (bootstrap.moments(x[own], y) for x in ways)
+        gain = (joint.pearson - single.pearson).round(6)
+        scores = bootstrap.summarise(
+            alone=single.pearson, pooled=joint.pearson, left_out=without.pearson, gain=gain
+        )
+        names = {"study": study, "trait": pooled.columns, "faces": joint.n[0].astype(int)}
+        tables.append(pd.DataFrame(names | scores).query("faces > 0"))
     return pd.concat(tables, ignore_index=True)
 
 
-def _keeping(problem: Problem, faces: Mask) -> Problem:
-    """With these faces' ratings alone, and no trait that too few of their people have."""
+def _restricted_to(problem: Problem, faces: Mask) -> Problem:
+    """The problem with only these faces' ratings, less the traits with too few people."""
     ratings = np.where(faces[:, None], problem.ratings, np.nan)
-    people = np.array([len(np.unique(problem.people[known])) for known in np.isfinite(ratings).T])
+    people = count_people(problem.people, ratings)
     return replace(problem, ratings=np.where(people >= MIN_PEOPLE, ratings, np.nan))
 
 
 def _left_out(problem: Problem, solver: Solver, own: Mask) -> Floats:
-    """A person of the study is left out of the others too."""
-    others = _keeping(problem, ~np.isin(problem.people, problem.people[own]))
+    """Predictions of a study's faces from the other studies, less any people they share."""
+    others = _restricted_to(problem, ~np.isin(problem.people, problem.people[own]))
     predicted, test = np.full(problem.ratings.shape, np.nan), problem.scored(np.flatnonzero(own))
     for rows, traits in others.parts():
         predicted[np.ix_(test, traits)] = others.fit(solver, rows, traits).predict(test)

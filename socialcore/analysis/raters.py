@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from socialcore.analysis.moments import Moments, average, correlate, products, undefined_as_nan
-from socialcore.analysis.resampling import Bootstrap
+from socialcore.analysis.resampling import Bootstrap, with_limits
 from socialcore.analysis.trials import Trials, halve, trials_by_trait
 from socialcore.analysis.variance import Variances, estimate_variances
 from socialcore.arrays import Floats
@@ -22,17 +22,14 @@ CONSISTENCY_COLUMNS = (
     *("face_variance", "leniency_variance", "residual_variance"),
 )
 _RESAMPLED_HALVINGS = 4
-_INTERVALS = ("model_vs_all", "model_vs_half", "half_vs_half", "worth")
-PEOPLE_COLUMNS = (
-    *("features", "trait", "ceiling", "raters_per_face"),
-    *(name + end for name in _INTERVALS for end in ("", "_low", "_high")),
-)
+_COMPARISONS = with_limits("model_vs_all", "model_vs_half", "half_vs_half", "worth")
+PEOPLE_COLUMNS = ("features", "trait", "ceiling", "raters_per_face", *_COMPARISONS)
 
 
 def variances_by_trait(
     trials: pd.DataFrame, rated: pd.DataFrame, remove_leniency: bool
 ) -> Iterator[tuple[str, Variances]]:
-    """For the faces and traits of `rated`, in its order; traits with means alone are passed by."""
+    """The variance components of each trait of `rated` that has single ratings."""
     found = dict(trials_by_trait(trials, rated.index))
     for trait in track([trait for trait in rated.columns if trait in found], "Raters"):
         yield trait, estimate_variances(found[trait], remove_leniency)
@@ -41,7 +38,7 @@ def variances_by_trait(
 def measure_consistency(
     traits: Mapping[str, Variances], settings: AnalysisSettings
 ) -> pd.DataFrame:
-    """One row a trait."""
+    """Split-half agreement, reliability, ceiling and ICCs, a row a trait."""
     rows = [{"trait": trait, **_consistency(v, settings)} for trait, v in traits.items()]
     return pd.DataFrame(rows, columns=CONSISTENCY_COLUMNS)
 
@@ -79,7 +76,7 @@ def _consistency(v: Variances, settings: AnalysisSettings) -> dict[str, object]:
 def compare_with_people(
     traits: Mapping[str, Variances], predictions: Mapping[str, pd.DataFrame], bootstrap: Bootstrap
 ) -> pd.DataFrame:
-    """One row a fit and trait. Predictions are faces × traits, in the order of `rated` above."""
+    """Each fit beside the raters, a row a fit and trait. Faces are in the order of `rated`."""
     if not traits:
         return pd.DataFrame(columns=PEOPLE_COLUMNS)
     predicted = np.stack([p[list(traits)].to_numpy(float) for p in predictions.values()], axis=-1)
@@ -95,14 +92,12 @@ def compare_with_people(
             draws |= _against_halves(v.trials, predicted[:, column], bootstrap)
         table = {"features": list(predictions), "trait": trait, "ceiling": np.sqrt(v.reliability)}
         table["raters_per_face"] = v.raters_per_face
-        for name, values in draws.items():
-            table |= bootstrap.summarise(name, values)
-        tables.append(pd.DataFrame(table))
+        tables.append(pd.DataFrame(table | bootstrap.summarise(**draws)))
     return pd.concat(tables, ignore_index=True).reindex(columns=PEOPLE_COLUMNS)
 
 
 def _against_halves(trials: Trials, predicted: Floats, bootstrap: Bootstrap) -> dict[str, Floats]:
-    """`predicted` is (faces, fits)."""
+    """Draws of `model_vs_half` and `half_vs_half`. `predicted` is (faces, fits)."""
     halves = halve(trials, bootstrap.settings.halvings, bootstrap.settings.seed)
     models, each_half = predicted[trials.rows].T, np.hstack(halves)
     against_half = average(np.array([correlate(x[:, None], each_half) for x in models]))
@@ -111,7 +106,7 @@ def _against_halves(trials: Trials, predicted: Floats, bootstrap: Bootstrap) -> 
     few = np.full((2, len(predicted), min(_RESAMPLED_HALVINGS, halves[0].shape[1])), np.nan)
     few[:, trials.rows] = [half[:, : few.shape[2]] for half in halves]
     sides = np.stack([*(np.broadcast_to(x[:, None], few[0].shape) for x in predicted.T), few[1]], 1)
-    spread = average(bootstrap.moments(products(sides, few[0][:, None])).pearson)
+    spread = average(bootstrap.moments(sides, few[0][:, None]).pearson)
     spread += [*against_half, between] - spread[0]
     return {"model_vs_half": spread[:, :-1], "half_vs_half": spread[:, -1]}
 

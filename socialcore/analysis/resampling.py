@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, stdtrit
 
-from socialcore.analysis.moments import Moments, undefined_as_nan
+from socialcore.analysis.moments import Moments, products, undefined_as_nan
 from socialcore.arrays import Floats, Indices
 from socialcore.config.analysis import AnalysisSettings
 
@@ -41,27 +41,38 @@ class Bootstrap:
         sums = [flat.sum(axis=0, keepdims=True), *(t.astype(float) @ flat for t in self._times)]
         return np.concatenate(sums).reshape(-1, *values.shape[1:])
 
-    def moments(self, products: Floats) -> Moments:
-        return Moments.from_sums(self.sums(products))
+    def moments(self, predicted: Floats, rated: Floats) -> Moments:
+        """The sums behind r and R² in each draw. Both arrays are (faces, ...), and broadcast."""
+        return Moments.from_sums(self.sums(products(predicted, rated)))
 
     @undefined_as_nan()
-    def summarise(self, name: str, draws: Floats) -> dict[str, Floats]:
-        """The columns `name`, `name_low` and `name_high`: an estimate, and its percentile interval.
+    def summarise(self, **statistics: Floats) -> dict[str, Floats]:
+        """For each statistic's draws, its estimate and interval: `name`, `name_low`, `name_high`.
 
         Limits are draws themselves rather than interpolated, since a draw may be infinite. With few
         people, plain percentiles cover too seldom, so they are moved out as Student's t is.
         """
-        count = max(int(self.people.max()) + 1, 2)
-        reach = (
-            stdtrit(count - 1, (1 - self.settings.confidence) / 2) * (count / (count - 1)) ** 0.5
-        )
-        tail = ndtr(reach)
-        # As np.nanquantile's "nearest", which would loop over the columns in Python.
-        last = (~np.isnan(draws[1:])).sum(axis=0) - 1
-        places = np.around(np.multiply.outer([tail, 1 - tail], last.clip(min=0))).astype(int)
-        limits = np.take_along_axis(np.sort(draws[1:], axis=0), places, axis=0)
-        low, high = np.where(np.isnan(draws[0]), np.nan, limits)
-        return {name: draws[0], f"{name}_low": low, f"{name}_high": high}
+        count, columns = max(int(self.people.max()) + 1, 2), {}
+        t = stdtrit(count - 1, (1 - self.settings.confidence) / 2)
+        tail = ndtr(t * (count / (count - 1)) ** 0.5)
+        for name, draws in statistics.items():
+            # As np.nanquantile's "nearest", which would loop over the columns in Python.
+            last = (~np.isnan(draws[1:])).sum(axis=0) - 1
+            places = np.around(np.multiply.outer([tail, 1 - tail], last.clip(min=0))).astype(int)
+            limits = np.take_along_axis(np.sort(draws[1:], axis=0), places, axis=0)
+            low, high = np.where(np.isnan(draws[0]), np.nan, limits)
+            columns |= {name: draws[0], f"{name}_low": low, f"{name}_high": high}
+        return columns
+
+
+def with_limits(*names: str) -> list[str]:
+    """The columns that `Bootstrap.summarise` gives for these statistics."""
+    return [name + end for name in names for end in ("", "_low", "_high")]
+
+
+def count_people(people: Indices, values: Floats) -> Indices:
+    """How many people have a value, in each column of (faces, columns)."""
+    return np.array([len(np.unique(people[known])) for known in np.isfinite(values).T])
 
 
 def shuffle_people(people: Indices, count: int, rng: np.random.Generator) -> Indices:

@@ -4,17 +4,16 @@ import math
 
 import pandas as pd
 
-from socialcore.analysis.moments import products
 from socialcore.analysis.resampling import Bootstrap
 from socialcore.arrays import Floats
 from socialcore.regression.metrics import spearman
 
 
 def agreement(rated: pd.Series, predicted: Floats, bootstrap: Bootstrap) -> dict[str, float]:
-    """Correlations only, since the scales may differ. Either side may have gaps."""
+    """Pearson r with its interval, and Spearman ρ, over the faces that both sides have."""
     y = rated.to_numpy(float)
     known = pd.notna(y + predicted)
-    r = bootstrap.summarise("r", bootstrap.moments(products(predicted, y)).pearson)
+    r = bootstrap.summarise(r=bootstrap.moments(predicted, y).pearson)
     return {
         "faces": int(known.sum()),
         **dict(zip(("pearson", "low", "high"), map(float, r.values()), strict=True)),

@@ -33,7 +33,7 @@ class Trials:
 
 @dataclass(frozen=True)
 class Norms:
-    """As much of `Trials` as a published table of means keeps."""
+    """A published table's means and counts, which stand in where there are no `Trials`."""
 
     rows: Indices
     counts: Indices
@@ -42,7 +42,7 @@ class Norms:
 
 
 def trials_by_trait(trials: pd.DataFrame, faces: pd.Index) -> Iterator[tuple[str, Trials]]:
-    """The first looks at `faces`, for each trait with enough of them to tell faces from noise.
+    """Each trait's ratings of `faces` without repeats, if enough to tell faces from noise.
 
     A trait has rater ids only when all its trials do.
     """

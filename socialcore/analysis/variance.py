@@ -68,7 +68,7 @@ def estimate_variances(trials: Trials, remove_leniency: bool = False) -> Varianc
 def variances_from_norms(
     norms: pd.DataFrame, rated: pd.DataFrame
 ) -> Iterator[tuple[str, Variances]]:
-    """From `face`, `trait`, `sd` and `n`, for the faces of `rated` that have them."""
+    """Each trait's rater noise from the columns `face`, `trait`, `sd` and `n` of `norms`."""
     for trait, table in norms[norms["face"].isin(rated.index)].groupby("trait"):
         rows, counts = rated.index.get_indexer(table["face"]), table["n"].to_numpy(int)
         faces = Norms(rows, counts, rated[trait].to_numpy(float)[rows])
@@ -78,7 +78,7 @@ def variances_from_norms(
 
 
 def _crossed(trials: Trials, rater: Indices, remove_leniency: bool) -> Variances | None:
-    """None when raters saw too few faces each to show their leniency."""
+    """Face, leniency and residual variances, or None if raters saw too few faces each."""
     n, faces, raters = len(rater), len(trials.counts), int(rater.max()) + 1
     columns = np.column_stack([trials.face, faces + rater]).ravel()
     design = sparse.csr_array((np.ones(2 * n), (np.arange(2 * n) // 2, columns)))

@@ -62,16 +62,11 @@ def between(upper: Floats, lower: Floats) -> Floats:
 def stroke(line: Floats, width: float) -> Floats:
     """The outline of a brush stroke along `line`, which tapers at both ends."""
     dx, dy = (line[2:] - line[:-2]).T
-    reach = _taper(len(line)) * (width / 2) / np.hypot(dx, dy)
+    taper = np.sqrt(1 - np.linspace(-1, 1, len(line))[1:-1] ** 2)
+    reach = taper * (width / 2) / np.hypot(dx, dy)
     offset = np.zeros(line.shape)
     offset[1:-1, 0], offset[1:-1, 1] = dy * reach, -dx * reach
     return between(line + offset, line - offset)
-
-
-@cache
-def _taper(count: int) -> Floats:
-    """A stroke's relative width at all but its two end points, (count - 2,)."""
-    return np.sqrt(1 - np.linspace(-1, 1, count)[1:-1] ** 2)
 
 
 def mix(first: Colour, second: Colour, share: float) -> Floats:

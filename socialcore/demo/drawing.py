@@ -4,7 +4,7 @@ import numpy as np
 
 from socialcore.arrays import Floats, Pixels
 from socialcore.demo.canvas import Canvas, between, curve, mirrored, mix, oval, stroke
-from socialcore.demo.palette import Palette, palette_of
+from socialcore.demo.palette import Palette
 from socialcore.demo.parameters import FaceParameters, sample_face, scene_of
 from socialcore.demo.parts import draw_brow, draw_eye, draw_mouth, draw_nose
 
@@ -16,7 +16,7 @@ def draw_face(parameters: FaceParameters, view: int = 0, size: int = 256) -> Pix
 
     View 0 is frontal. Other views differ in pose, light, background and, a little, expression.
     """
-    canvas, colours = Canvas(scene_of(parameters, view), size), palette_of(parameters)
+    canvas, colours = Canvas(scene_of(parameters, view), size), Palette(parameters)
     _draw_back_hair(canvas, parameters, colours)
     _draw_body(canvas, parameters, colours)
     _draw_head(canvas, parameters, colours)

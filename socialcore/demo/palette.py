@@ -1,7 +1,5 @@
 """The colours of a simulated face."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from socialcore.arrays import Floats
@@ -13,30 +11,18 @@ _HAIR = ((26, 22, 24), (52, 36, 30), (92, 58, 38), (140, 78, 42), (190, 150, 92)
 _IRIS = ((48, 30, 22), (92, 60, 34), (84, 104, 66), (76, 112, 146))
 
 
-@dataclass(frozen=True)
 class Palette:
-    """RGB colours, each (3,)."""
+    """A face's RGB colours, each (3,)."""
 
-    skin: Floats
-    shadow: Floats
-    highlight: Floats
-    lips: Floats
-    hair: Floats
-    brows: Floats
-    iris: Floats
-
-
-def palette_of(face: FaceParameters) -> Palette:
-    skin, hair = _along(_SKIN, face.skin_tone), _along(_HAIR, face.hair_colour)
-    return Palette(
-        skin=skin,
-        shadow=skin * (0.58, 0.48, 0.45),
-        highlight=mix(skin, (255, 244, 232), 0.4),
-        lips=skin * (0.84, 0.58, 0.63),
-        hair=mix(hair, (176, 176, 180), max(0.0, 2 * face.ageing - 1.2)),
-        brows=np.minimum(hair * 0.7, skin * 0.35),
-        iris=_along(_IRIS, face.eye_colour),
-    )
+    def __init__(self, face: FaceParameters) -> None:
+        skin, hair = _along(_SKIN, face.skin_tone), _along(_HAIR, face.hair_colour)
+        self.skin = skin
+        self.shadow = skin * (0.58, 0.48, 0.45)
+        self.highlight = mix(skin, (255, 244, 232), 0.4)
+        self.lips = skin * (0.84, 0.58, 0.63)
+        self.hair = mix(hair, (176, 176, 180), max(0.0, 2 * face.ageing - 1.2))
+        self.brows = np.minimum(hair * 0.7, skin * 0.35)
+        self.iris = _along(_IRIS, face.eye_colour)
 
 
 def _along(ramp: tuple[tuple[int, int, int], ...], position: float) -> Floats:

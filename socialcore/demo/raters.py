@@ -39,10 +39,8 @@ def simulate_ratings(
 
 def _planted(parameters: pd.DataFrame, weights: dict[str, float]) -> Floats:
     """The trait without rater noise, (faces,): standardised, or all zero without weights."""
-    total = np.zeros(len(parameters))
-    for name, weight in weights.items():
-        total += weight * _standardise(parameters[name].to_numpy(float))
-    return _standardise(total)
+    terms = (w * _standardise(parameters[name].to_numpy(float)) for name, w in weights.items())
+    return _standardise(sum(terms, np.zeros(len(parameters))))
 
 
 def _standardise(values: Floats) -> Floats:

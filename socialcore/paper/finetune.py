@@ -55,7 +55,7 @@ class FineTuner:
     seed: int
 
     def tune(self, rows: Indices, checkpoint: Path) -> Tuned:
-        """Only the ratings of `rows` are used. A stopped call resumes from `checkpoint`."""
+        """Fine-tune on the ratings of `rows` alone. A stopped call resumes from `checkpoint`."""
         train, validation = (rows[p] for p in hold_out(self.problem.people[rows], seed=self.seed))
         fits = _fit_parts(self.problem, train, validation)
         module = ImpressionNetwork(copy.deepcopy(self.tail), fits).to(self._device)
@@ -83,7 +83,7 @@ class FineTuner:
 
     @property
     def rate(self) -> float:
-        """Steps on samples are averaged, which allows fewer and longer ones."""
+        """The learning rate. Steps on samples of tokens are averaged, and so can be longer."""
         return self.settings.rate or (4e-3 if self.tail.samples(self.frozen) else 1e-3)
 
     @property
@@ -108,10 +108,10 @@ class FineTuner:
 
     @cached_property
     def _samples(self) -> list[tuple[Tensor, Tensor]]:
-        """A step runs on one sample of the tokens, which is a quarter of the work.
+        """Each sample of tokens, with what the untuned (faces, features) lose by using it alone.
 
-        With each sample comes what the untuned (faces, features) lose by it, to be added back. So
-        only the change that tuning makes is estimated. Validation and testing use every token.
+        A step runs on one sample, a quarter of the work, and adds that loss back. So only the
+        change that tuning makes is estimated. Validation and testing use every token.
         """
         rows, whole = np.arange(len(self.frozen)), torch.tensor(self.problem.designs[0].matrix)
         return [
@@ -131,18 +131,15 @@ class FineTuner:
             optimiser.load_state_dict(state["optimiser"])
         errors = state["validation_loss"]
         while not self._finished(errors):
-            if errors:
-                state["training_loss"].append(
-                    self._epoch(module, optimiser, loss, train, len(errors))
-                )
+            if epoch := len(errors):
+                state["training_loss"].append(self._epoch(module, optimiser, loss, train, epoch))
             scores = self._apply(module, validation).to(self._device)
             error = float(loss(scores, validation, validation))
             if not errors or error < np.nanmin(errors):
                 state["best"] = {name: p.detach().clone() for name, p in trained.items()}
             errors.append(error)
-            save_checkpoint(
-                checkpoint, state | {"latest": trained, "optimiser": optimiser.state_dict()}
-            )
+            state |= {"latest": trained, "optimiser": optimiser.state_dict()}
+            save_checkpoint(checkpoint, state)
         module.load_state_dict(state["best"], strict=False)
         return {"training_loss": state["training_loss"], "validation_loss": errors}
 
@@ -158,9 +155,10 @@ class FineTuner:
         train: Indices,
         epoch: int,
     ) -> float:
-        """The order depends on the epoch alone, so a resumed run takes the same steps.
+        """Train for one epoch, and return its mean loss.
 
-        Steps on samples are noisy, so such an epoch ends at the mean of its states.
+        The order depends on the epoch alone, so a resumed run takes the same steps. Steps on
+        samples of tokens are noisy, so such an epoch ends at the mean of its states.
         """
         order, losses = np.random.default_rng([self.seed, epoch]).permutation(train), []
         trained = [p.detach() for p in module.parameters() if p.requires_grad and self._samples]
@@ -178,7 +176,7 @@ class FineTuner:
     def _gradient(
         self, module: nn.Module, loss: Loss, batch: Indices, step: int, size: int
     ) -> float:
-        """The whole batch's, summed over `size` faces at a time. Returns the loss."""
+        """Accumulate the batch's gradient, `size` faces at a time, and return its loss."""
         module.zero_grad()
         tokens, lost = self._samples[step % len(self._samples)] if self._samples else (None, None)
         total = 0.0
@@ -227,7 +225,7 @@ def _choices(fits: list[tuple[Indices, Fit]]) -> dict[int, dict[str, float]]:
 
 
 def _optimiser(module: nn.Module, rate: float) -> torch.optim.Optimizer:
-    """Each layer's step is relative to its weights, whose sizes differ a thousandfold."""
+    """Adam, with each layer's step relative to its weights, which differ a thousandfold."""
     groups = []
     for layer in module.modules():
         if own := [p for p in layer.parameters(recurse=False) if p.requires_grad]:

@@ -13,7 +13,7 @@ from socialcore.regression.fit import Fit
 
 
 class ImpressionNetwork(nn.Module):
-    """Until it is trained, it predicts what the paper's regression does."""
+    """A network's tail, PCA and ridge as one module, which starts as the paper's regression."""
 
     def __init__(self, tail: Tail, fits: Sequence[tuple[Indices, Fit]]) -> None:
         """`fits` has the columns and the fit of each group of traits rated on the same faces."""

@@ -13,9 +13,9 @@ MIN_PEOPLE = 10
 
 
 def list_photos(folders: Sequence[str], identity: str | None) -> dict[Path, str]:
-    """Each photo's person: what `identity` finds in its path, or else nobody but itself.
+    """Each photo's person: what `identity` finds in its path, or "" if it finds nothing.
 
-    A photo whose path the pattern does not match has the person "".
+    Without `identity`, every photo is a person of its own.
     """
     try:
         pattern = re.compile(identity or "")
@@ -36,7 +36,7 @@ def list_photos(folders: Sequence[str], identity: str | None) -> dict[Path, str]
 
 
 def lack_of_pairs(people: Iterable[str]) -> str | None:
-    """Why photos of these people cannot train the Siamese network, if they cannot."""
+    """The reason why these photos cannot train the Siamese network, or None if they can."""
     found = sum(count > 1 for person, count in Counter(people).items() if person)
     if found >= MIN_PEOPLE:
         return None

@@ -21,7 +21,7 @@ def extremes(ratings: pd.Series, most: int) -> tuple[list[str], list[str]]:
 
 
 def average_face(faces: Iterable[Face]) -> Pixels:
-    """(SIDE, SIDE, 3). Each face is first warped to their mean shape, which keeps it sharp."""
+    """The (SIDE, SIDE, 3) mean picture of faces, warped to their mean shape to keep it sharp."""
     faces = list(faces)
     spline = Spline(np.mean([face.landmarks for face in faces], axis=0))
     mean = np.mean([spline.pull(halve(face.pixels), face.landmarks) for face in faces], axis=0)

@@ -50,7 +50,7 @@ def as_inputs(faces: Iterable[Face], name: str, crop: str) -> tuple[Tensor, Tens
 
 
 def forward(network: nn.Module, images: Tensor) -> Tensor:
-    """The network's answer to images on 0-1, on the images' device."""
+    """Run the network on images with values from 0 to 1. The result is on the images' device."""
     mean, std = (images.new_tensor(v).view(3, 1, 1) for v in (IMAGENET_MEAN, IMAGENET_STD))
     device = next(network.parameters()).device
     batches = ((images - mean) / std).to(device, memory_format=torch.channels_last).split(256)

@@ -6,6 +6,7 @@ there, no face is both a validation and a test face.
 """
 
 from collections.abc import Mapping
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ _TEST_OVER_TRAINING = 20 / 80
 
 
 def score_candidate(problem: Problem, repeats: int, seed: int) -> pd.DataFrame:
-    """The paper's regression on the first of the splits that metrics.csv averages over."""
+    """Validation and test r of the paper's regression, on metrics.csv's first splits."""
     tables = []
     for part, (rows, columns) in enumerate(problem.parts()):
         for index, split in enumerate(repeated_splits(problem.people[rows], repeats, seed)):
@@ -77,7 +78,7 @@ def compare_families(scores: pd.DataFrame) -> pd.DataFrame:
         for family, rows in scores.groupby("family", sort=False)
     }
     rows = []
-    for family, other in ((a, b) for a in tests for b in tests if a != b):
+    for family, other in permutations(tests, 2):
         gaps = tests[family] - tests[other]
         error = gaps.std() * np.sqrt(1 / len(gaps) + _TEST_OVER_TRAINING)
         margin = stats.t.ppf(0.975, len(gaps) - 1) * error
@@ -88,7 +89,7 @@ def compare_families(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def summarise_sweeps(sweeps: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
-    """From each feature set's scores, which are None if it was not measured."""
+    """The sweep's three tables, from each feature set's scores (None if not measured)."""
     parts = [pd.DataFrame(rows).assign(features=name) for name, rows in sweeps.items() if rows]
     scores = pd.concat(parts, ignore_index=True).astype({"depth": float})
     return {

@@ -27,7 +27,7 @@ _MARGIN = 4.0  # about how far apart the untrained network puts two faces
 def train_siamese(
     faces: Iterable[Face], people: Indices, steps: int, seed: int, device: torch.device
 ) -> Trained:
-    """Every person has at least two faces."""
+    """Train the Siamese network on people who have at least two faces each."""
     images, _ = as_inputs(faces, "siamese", "tight")
     split, rng = next(repeated_splits(people, 1, seed)), np.random.default_rng(seed)
     network, own = new_network("siamese", seed).to(device), photos_by_person(people, split.train)
@@ -46,7 +46,7 @@ def train_siamese(
 
 
 def contrastive_loss(embeddings: Tensor, people: Indices) -> Tensor:
-    """Hadsell, Chopra and LeCun's (2006), over all pairs, with both kinds of pair weighed alike."""
+    """Hadsell, Chopra and LeCun's (2006) loss, with same and different pairs weighed alike."""
     distances, same = torch.pdist(embeddings), _same_person(people)
     return distances[same].square().mean() + (_MARGIN - distances[~same]).relu().square().mean()
 
@@ -57,6 +57,6 @@ def verification_auc(embeddings: Tensor, people: Indices) -> float:
 
 
 def _same_person(people: Indices) -> Tensor:
-    """For each pair, in the order of `torch.pdist`."""
+    """Whether each pair, in the order of `torch.pdist`, shows one person."""
     first, second = np.triu_indices(len(people), 1)
     return torch.tensor(people[first] == people[second])

@@ -90,7 +90,7 @@ def extract_candidates(
 
 
 def load_backbone(recipe: Recipe, device: str) -> Backbone | str:
-    """The network, or why its weights cannot be had. A fault in a named file stays an error."""
+    """The network, or the reason why it has no weights. A fault in a user's file is raised."""
     choose_device(device)
     try:
         return Backbone(resolve(recipe), device)

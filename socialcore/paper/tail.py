@@ -124,7 +124,7 @@ def _tail_paths(backbone: Backbone, layers: int) -> list[str]:
 
 
 def _cast(value: Any, dtype: torch.dtype) -> Any:
-    """Every floating-point tensor in it, at any depth."""
+    """The value with every floating-point tensor in it, at any depth, as `dtype`."""
     if isinstance(value, dict):
         return {name: _cast(item, dtype) for name, item in value.items()}
     if isinstance(value, list | tuple):

@@ -20,15 +20,15 @@ from socialcore.results.layout import Layout
 def usable_photos(
     folder: Layout, title: str, folders: list[str], identity: str | None
 ) -> list[dict[str, str]]:
-    """Without `folders`, the photos are the study's own. A copy of a photo counts once."""
+    """Each distinct photo with a face and a person, from `folders` or else the study's own."""
     if folders:
         listed = list_photos(folders, identity)
-        people = {ImageFile(path, file_digest(path)): who for path, who in listed.items() if who}
+        people = {ImageFile(path, file_digest(path)): name for path, name in listed.items() if name}
     else:
         study = StudyImages(folder)
         named = {row["face"]: row["identity"] for row in study.rows}
         people = {image: named[face] or image.sha256 for face, image in study.images.items()}
-        listed = {image.path: who for image, who in people.items()}
+        listed = {image.path: name for image, name in people.items()}
     images = list({image.sha256: image for image in people}.values())
     store = face_store(folder, "training", images)
     store.fill(images, "Faces to train on")
@@ -60,8 +60,7 @@ def faces_for(
     store, people = face_store(folder, "training", images), [photo["person"] for photo in photos]
     if network == "siamese" and (reason := lack_of_pairs(people)):
         raise SocialcoreError(reason)
-    counts, fewest = Counter(people), 1 + (network == "siamese")
-    kept = [pair for pair in zip(images, people, strict=True) if counts[pair[1]] >= fewest]
-    return (store.face(image) for image, _ in kept), np.unique(
-        [p for _, p in kept], return_inverse=True
-    )[1]
+    counts, fewest = Counter(people), 2 if network == "siamese" else 1
+    kept = [row for row, person in enumerate(people) if counts[person] >= fewest]
+    numbers = np.unique(np.array(people)[kept], return_inverse=True)[1]
+    return (store.face(images[row]) for row in kept), numbers

@@ -40,7 +40,7 @@ class TunedFit(NamedTuple):
 def tune_and_score(
     folder: StudyFolder, features: str, settings: FinetuneSettings, seed: int, device: str
 ) -> TunedFit:
-    """Of a feature set with several parts, the first alone is tuned and used."""
+    """Fine-tune in each fold and on all faces. Only the first part of a feature set is used."""
     name, fold, rated = f"{features}-finetuned", folder.fold, folder.rated
     problem, recipes = load_problem(folder, [features], name)
     recipe, targets = replace(recipes[features], parts=None), _targets(list(rated), settings.trait)
@@ -49,11 +49,9 @@ def tune_and_score(
     backbone = Backbone(recipe, device, torch.float32)
     tail, precision = Tail(backbone, settings.layers), str(fastest_dtype(backbone.device))
     problem = replace(problem, designs=[Design(problem.designs[0].matrix[:, : tail.width])])
-    inputs = map(
-        file_digest, (folder.faces, folder.ratings, folder.folds, folder.features(features))
-    )
-    key = [*inputs, settings.model_dump(), seed, device, precision, code_digest(__name__)]
-    saved = folder.checkpoints(name) / digest(key)
+    inputs = (folder.faces, folder.ratings, folder.folds, folder.features(features))
+    key = [*map(file_digest, inputs), settings.model_dump(), seed, device, precision]
+    saved = folder.checkpoints(name) / digest([*key, code_digest(__name__)])
     for other in set(saved.parent.glob("*")) - {saved}:
         shutil.rmtree(other, ignore_errors=True)
     if not (saved / "frozen.pt").exists():

@@ -42,7 +42,7 @@ class UnitPicture(NamedTuple):
 
 
 def top_units(weights: Floats, channels: int, traits: Sequence[str], count: int) -> pd.DataFrame:
-    """`weights` are (channels × cells, traits). A unit's weight is their sum over its cells."""
+    """Each trait's units by the sum of their (channels × cells, traits) `weights`, top first."""
     summed = weights.reshape(channels, -1, len(traits)).sum(axis=1, dtype=float)
     rows = [
         (trait, rank, int(unit), column[unit])
@@ -96,7 +96,7 @@ class Ascent:
         self._inputs = _INPUTS[backbone.device.type]
 
     def draw(self, units: Sequence[int], steps: int, seed: int = 0) -> dict[int, UnitPicture]:
-        """Each distinct unit, once."""
+        """A picture of each distinct unit."""
         size = self._across**2 * _INPUTS[self.backbone.device.type]
         groups = list(batched(sorted(set(units)), size))
         pictures: dict[int, UnitPicture] = {}

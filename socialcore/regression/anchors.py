@@ -19,7 +19,7 @@ from socialcore.regression.kernels import Design, Kernel, Spectrum, usable_sprea
 
 ANCHORS = 4000
 _SHARED = 0.7  # a split with this share of the study's anchors uses those, whose products are kept
-_kept: WeakKeyDictionary[Design, tuple[Floats, Floats]] = WeakKeyDictionary()
+_products_of: WeakKeyDictionary[Design, tuple[Floats, Floats]] = WeakKeyDictionary()
 
 
 def kernel_of(design: Design, train: Indices) -> Kernel:
@@ -28,7 +28,7 @@ def kernel_of(design: Design, train: Indices) -> Kernel:
 
 
 class AnchoredKernel(Kernel):
-    """Its columns, and so the rows of a dual, are the anchors. All designs choose the same."""
+    """A kernel whose columns are the anchor faces alone. Every design gets the same anchors."""
 
     anchors: Indices
 
@@ -40,10 +40,10 @@ class AnchoredKernel(Kernel):
             pool = np.sort(order[np.isin(order, train)][:ANCHORS])
         self._faces, self._columns, self.anchors = np.intersect1d(pool, train, return_indices=True)
         if shared and not design.standardise:
-            if design not in _kept:
+            if design not in _products_of:
                 centre = mean_row(matrix, pool)
-                _kept[design] = centre, self._products_with(pool, centre)
-            self._origin, self._products = _kept[design]
+                _products_of[design] = centre, self._products_with(pool, centre)
+            self._origin, self._products = _products_of[design]
         else:
             self._origin = mean_row(matrix, train)
             if design.standardise:
@@ -56,10 +56,10 @@ class AnchoredKernel(Kernel):
     @property
     def approximation(self) -> str:
         words = f"Nyström's method on {len(self.anchors):,} of its {len(self.train):,} faces"
-        return words * (len(self.anchors) < len(self.train))
+        return words if len(self.anchors) < len(self.train) else ""
 
     def _products_with(self, pool: Indices, origin: Floats) -> Floats:
-        """(faces, pool), about any origin: it cancels, and only keeps the rounding small."""
+        """(faces, pool) inner products. Subtracting `origin` only keeps the rounding small."""
         matrix, shift = self.design.matrix, origin.astype(np.float32)
         gain = np.float32(1) if self.scale is None else (1 / self.scale).astype(np.float32)
         basis = np.vstack([(band - shift) * gain for band in bands(matrix, pool)], dtype=np.float32)
@@ -84,7 +84,7 @@ class AnchoredKernel(Kernel):
 
 
 def anchored_spectrum(products: Floats, anchors: Indices) -> Spectrum:
-    """Of `C W⁻¹ C'`. Pivoting leaves out the anchors that add nothing to the span."""
+    """The eigenpairs of `C W⁻¹ C'`. Pivoting drops anchors that add nothing to the span."""
     among = products[anchors].astype(float)
     among -= among.mean(axis=0)
     floor = 1e-4 * np.trace(among) / len(among)  # above the rounding of float32

@@ -22,6 +22,8 @@ _PARALLEL_FACES = 2500  # past this, splits side by side would take too much mem
 
 @dataclass(frozen=True)
 class Problem:
+    """What a solver is fitted to: features, (faces, traits) ratings, and each face's person."""
+
     designs: Sequence[Design]
     ratings: Floats
     people: Indices
@@ -42,14 +44,13 @@ class Problem:
     def fit(
         self, method: Solver, rows: Indices, traits: Indices, validation: Indices | None = None
     ) -> Fit:
-        """The method is handed these rows' ratings alone, so no other face's can leak in."""
+        """Fit `method` to these rows and traits. It is given no other face's ratings."""
         ratings = self.ratings[np.ix_(rows, traits)]
         if self.sources is not None:
             ratings = standardise_within(ratings, self.sources[rows])
         if self.prior:
-            method = partial(
-                method, prior=replace(self.prior, counterparts=self.prior.counterparts[traits])
-            )  # type: ignore[call-arg]
+            prior = replace(self.prior, counterparts=self.prior.counterparts[traits])
+            method = partial(method, prior=prior)  # type: ignore[call-arg]
         return method(self.designs, rows, ratings, self.people[rows], validation)
 
     def scored(self, rows: Indices) -> Indices:
@@ -83,13 +84,12 @@ def score_splits(problem: Problem, method: Solver, repeats: int, seed: int) -> d
         for rows, traits in problem.parts()
         for index, split in enumerate(repeated_splits(problem.people[rows], repeats, seed))
     ]
-    for _ in track(_run(jobs, problem), f"{problem.label}, splits", len(jobs)):
-        pass
+    list(track(_run(jobs, problem), f"{problem.label}, splits", len(jobs)))
     return scores
 
 
 def _run(jobs: Sequence[Callable[[], None]], problem: Problem) -> Iterator[None]:
-    """A small decomposition cannot keep several cores busy, so each core takes its own job."""
+    """Run the jobs, one to a core, since a small decomposition cannot keep several busy."""
     blas = ThreadpoolController().select(user_api="blas")
     cores = max((library["num_threads"] for library in blas.info()), default=1)
     if len(problem.people) > _PARALLEL_FACES:

@@ -1,4 +1,4 @@
-"""What every regression returns."""
+"""The types that all solvers share: `Solver`, the `Fit` that it returns, and a `Prior`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Prior:
     """(traits,) the score that stands for each trait, or -1."""
 
     @property
-    def picks(self) -> Floats:
+    def counterpart_matrix(self) -> Floats:
         """(scores, traits), 1 at each trait's counterpart and 0 elsewhere."""
         return np.equal.outer(np.arange(self.scores.shape[1]), self.counterparts).astype(float)
 
@@ -39,7 +39,7 @@ class Prior:
 
 @dataclass(frozen=True)
 class Fit:
-    """A linear model of every trait, held as weights on the training faces, and its last steps."""
+    """A linear model of every trait, as weights on the training faces, and any later steps."""
 
     kernels: Sequence[Kernel]
     duals: Sequence[Floats]

@@ -72,7 +72,7 @@ def _spread(ratings: Floats) -> Floats:
 
 
 def _fit_curves(scores: Floats, ratings: Floats, blocks: list[Indices]) -> tuple[Curves, Floats]:
-    """Ridge pulls each segment's slope towards 1. Also returns the left-out bent scores."""
+    """Each trait's curve, with slopes shrunk towards 1, and its left-out scores after it."""
     spread, inner = _spread(ratings), np.quantile(scores, _KNOTS, axis=0)
     knots = np.vstack([inner[0] - _REACH * spread, inner, inner[-1] + _REACH * spread])
     heights, bent = np.empty_like(knots), scores.copy()

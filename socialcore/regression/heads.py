@@ -1,4 +1,4 @@
-"""What a stack does to its linear scores. Both steps cost next to nothing at scoring."""
+"""The two steps after a stack's linear scores: calibration curves, and a shared correction."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class Curves:
 
 @dataclass(frozen=True)
 class Sharing:
-    """A correction to each trait from where a face's scores on all traits place it."""
+    """A radial-basis correction to each trait's score, from the face's scores on all traits."""
 
     centres: Floats
     """(training faces, traits) scores."""

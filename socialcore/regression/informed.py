@@ -45,7 +45,7 @@ def fit_informed(
 ) -> Fit:
     (y, means, spread), (known, centre, scale) = map(_standardise, (ratings, prior.scores[rows]))
     kernels, shares, image = summed_kernel(designs, rows)
-    pick, named = prior.picks, prior.counterparts >= 0
+    pick, named = prior.counterpart_matrix, prior.counterparts >= 0
     counterpart, anchors = known @ pick, kernels[0].anchors
     basis = known if anchors is None else known[anchors] - known[anchors].mean(axis=0)
 
@@ -53,11 +53,10 @@ def fit_informed(
     for hypothesis in (_WITH_COUNTERPART, _WITHOUT) if named.any() else (_WITHOUT,):
         by_score, uses = hypothesis.scores / known.shape[1], hypothesis is _WITH_COUNTERPART
         spectrum = spectrum_of(hypothesis.image * image + by_score * known @ basis.T, anchors)
+        uncertain = counterpart if uses else np.zeros_like(counterpart)
         for slope, noise in product(hypothesis.slopes, _NOISES):
-            dual, gain, likelihood = _solve(
-                spectrum, noise, y - slope * counterpart, uses * counterpart
-            )
-            evidence.append(np.where(uses & ~named, -np.inf, likelihood))
+            dual, gain, likelihood = _solve(spectrum, noise, y - slope * counterpart, uncertain)
+            evidence.append(np.where(named, likelihood, -np.inf) if uses else likelihood)
             image_duals.append(hypothesis.image * dual)
             slopes.append(by_score * basis.T @ dual + pick * (slope + gain))
             noises.append(noise)

@@ -10,7 +10,7 @@ LEVEL = 0.9
 
 
 def half_width(errors: Floats) -> float:
-    """The size that 90% of new errors stay within. NaN marks a face without a rating."""
+    """The half-width that holds 90% of new errors. NaN marks a face without a rating."""
     sizes = np.sort(np.abs(errors[np.isfinite(errors)]))
     return float(sizes[min(math.ceil(LEVEL * (len(sizes) + 1)), len(sizes)) - 1])
 

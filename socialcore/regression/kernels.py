@@ -50,7 +50,7 @@ class Design:
 
     @property
     def working_dtype(self) -> type:
-        """Products of a wide float32 matrix are taken in float32: twice as fast, and enough."""
+        """The type of the products: float32 for a large float32 matrix, which is twice as fast."""
         faces, features = self.matrix.shape
         large = features > 8192 or faces > EXACT_FACES
         return np.float32 if large and self.matrix.dtype == np.float32 else np.float64
@@ -102,9 +102,9 @@ class Kernel:
 
     @property
     def approximation(self) -> str:
-        """In words; empty where the fit is exact."""
+        """How the fit is approximated, in words, or "" if it is exact."""
         iterative = f"principal components found by iteration, as it has over {EXACT_FACES:,} faces"
-        return iterative * (len(self.train) > EXACT_FACES)
+        return iterative if len(self.train) > EXACT_FACES else ""
 
     @cached_property
     def centre(self) -> Floats:
@@ -133,7 +133,7 @@ class Kernel:
 
 
 def usable_spread(spread: Floats, centre: Floats) -> Floats:
-    """Infinite for a column that varies only by rounding, so that dividing by it leaves zeros."""
+    """Each column's spread, or infinity if it is constant, so that division leaves zeros."""
     return np.where(spread > 1e-7 * np.abs(centre) + 1e-12, spread, np.inf)
 
 

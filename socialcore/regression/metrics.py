@@ -7,16 +7,14 @@ from socialcore.arrays import Floats
 
 
 def pearson(rated: Floats, predicted: Floats) -> Floats:
-    """0 where either side is constant: such a prediction orders no faces."""
+    """Pearson's r of each trait, or 0 where either side is constant."""
     a, b = rated - rated.mean(axis=0), predicted - predicted.mean(axis=0)
     norm = np.sqrt(np.square(a).sum(axis=0) * np.square(b).sum(axis=0))
     return np.asarray((a * b).sum(axis=0) / np.where(norm > 1e-20, norm, np.inf))
 
 
 def spearman(rated: Floats, predicted: Floats) -> Floats:
-    ranks = (
-        pd.DataFrame(side).rank().to_numpy().reshape(side.shape) for side in (rated, predicted)
-    )
+    ranks = (pd.DataFrame(x).rank().to_numpy().reshape(x.shape) for x in (rated, predicted))
     return pearson(*ranks)
 
 

@@ -39,14 +39,14 @@ def fit_paper(
     (design,) = designs
     held = hold_out(people)[1] if validation is None else validation
     kept = np.setdiff1d(np.arange(len(rows)), held)
-    path = _Path(design.on(rows[kept]), ratings[kept], people[kept])
-    components = path.choose_components(rows[held], ratings[held])
+    models = _Candidates(design.on(rows[kept]), ratings[kept], people[kept])
+    components = models.choose_components(rows[held], ratings[held])
     if validation is None:
-        path = _Path(design.on(rows), ratings, people)
-    return path.fit(components)
+        models = _Candidates(design.on(rows), ratings, people)
+    return models.fit(components)
 
 
-class _Path:
+class _Candidates:
     """Every candidate model of one set of training faces."""
 
     def __init__(self, kernel: Kernel, ratings: Floats, people: Indices) -> None:
@@ -59,8 +59,11 @@ class _Path:
         self._chosen: dict[int, Indices] = {}
 
     def choose_components(self, rows: Indices, ratings: Floats) -> Indices:
-        """The validation error is a parabola in the shrinkage. A number of components whose lowest
-        point lies above an error already reached cannot win, so its penalty is never sought."""
+        """Each trait's number of components with the least error on these validation faces.
+
+        That error is a parabola in the shrinkage. A number of components whose lowest point lies
+        above an error already reached cannot win, so its penalty is never sought.
+        """
         counts = np.unique(np.minimum(COMPONENT_COUNTS, len(self.values)))
         scores, y = self.kernel.between(rows) @ self.vectors / self.values, ratings - self.means
         fitted = np.stack([*self._partial_sums(scores, counts)])
@@ -70,12 +73,12 @@ class _Path:
         def error(shrinkage: Floats, which: Indices | slice) -> Floats:
             return np.asarray(total - shrinkage * (2 * cross[which] - shrinkage * square[which]))
 
-        def reach(which: Indices) -> None:
+        def evaluate(which: Indices) -> None:
             errors[which] = error(self.shrinkages[self._penalties(counts[which])], which)
 
         lowest = error(np.clip(cross / np.where(square > 0, square, 1), 0, 1), slice(None))
-        reach(np.unique(lowest.argmin(axis=0)))
-        reach(np.flatnonzero((lowest <= errors.min(axis=0) + 1e-9 * total).any(axis=1)))
+        evaluate(np.unique(lowest.argmin(axis=0)))
+        evaluate(np.flatnonzero((lowest <= errors.min(axis=0) + 1e-9 * total).any(axis=1)))
         return np.asarray(counts[errors.argmin(axis=0)])
 
     def fit(self, components: Indices) -> Fit:

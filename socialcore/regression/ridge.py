@@ -32,7 +32,7 @@ def solve_ridge(
     penalties: Floats | None = None,
     anchors: Indices | None = None,
 ) -> RidgeSolution:
-    """`gram` (faces, faces or anchors) and `ratings` (faces, traits) are both centred."""
+    """Ridge of centred `ratings` (faces, traits) on a centred `gram` (faces or anchors wide)."""
     if penalties is None:
         penalties = RELATIVE_PENALTIES * mean_length(gram, anchors)
     return solve_spectrum(spectrum_of(gram, anchors), ratings, blocks, penalties)
@@ -70,11 +70,13 @@ def summed_kernel(
 ) -> tuple[list[Kernel], list[float], Floats]:
     """Each design's kernel, its factor, and their sum on `rows`, whose mean diagonal is 1.
 
-    The first design leads, and each of the others has a tenth of its say.
+    Each design after the first has a tenth of its weight.
     """
-    kernels, says = [kernel_of(d, rows) for d in designs], [10, *[1] * (len(designs) - 1)]
+    kernels, weights = [kernel_of(d, rows) for d in designs], [10, *[1] * (len(designs) - 1)]
     grams, anchors = [kernel.between(rows) for kernel in kernels], kernels[0].anchors
-    shares = [say / sum(says) / mean_length(g, anchors) for say, g in zip(says, grams, strict=True)]
+    shares = [
+        w / sum(weights) / mean_length(g, anchors) for w, g in zip(weights, grams, strict=True)
+    ]
     return kernels, shares, np.sum([s * g for s, g in zip(shares, grams, strict=True)], axis=0)
 
 

@@ -23,7 +23,7 @@ def _ranks(people: Indices, rng: np.random.Generator) -> tuple[Indices, int]:
 
 
 def repeated_splits(people: Indices, repeats: int, seed: int = 0) -> Iterator[Split]:
-    """The paper's: 64% of the people for training, 16% for validation and 20% for testing."""
+    """Random splits of the people, as in the paper: 64% training, 16% validation, 20% test."""
     rng = np.random.default_rng(seed)
     for _ in range(repeats):
         ranks, count = _ranks(people, rng)

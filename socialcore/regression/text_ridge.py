@@ -1,4 +1,4 @@
-"""Ridge that leans toward what a trait's words mean to an image and text network.
+"""Ridge plus a text direction: what a trait's words mean to an image and text network.
 
 Alone, a text direction predicts ratings poorly. But it was learned from real photographs, and errs
 differently from a ridge on generated faces, so a little of it carries the ridge over to them.
@@ -14,7 +14,7 @@ from socialcore.regression.kernels import Design
 from socialcore.regression.leave_out import blocks_of
 from socialcore.regression.ridge import solve_ridge, summed_kernel
 
-LEAN = 0.2
+TEXT_WEIGHT = 0.2
 """Standard deviations of the rating, for one of the text direction's score."""
 _PENALTY = np.array([0.5])
 
@@ -28,11 +28,13 @@ def fit_text_ridge(
     *,
     prior: Prior,
 ) -> Fit:
-    """The sum is then rescaled, so that it is on the ratings' scale for faces left out."""
+    """Fit ridge, add the prior's text scores, and rescale the sum on left-out faces."""
     kernels, shares, gram = summed_kernel(designs, rows)
     means, text = ratings.mean(axis=0), prior.scores[rows]
     ridge = solve_ridge(gram, ratings - means, blocks_of(people), _PENALTY, kernels[0].anchors)
-    slopes = LEAN * prior.picks * ratings.std(axis=0) / text.std(axis=0)[:, None]
+    slopes = (
+        TEXT_WEIGHT * prior.counterpart_matrix * ratings.std(axis=0) / text.std(axis=0)[:, None]
+    )
     left_out = ridge.left_out + (text - text.mean(axis=0)) @ slopes
     gain = (left_out * (ratings - means)).sum(axis=0) / np.square(left_out).sum(axis=0)
     duals, slopes = [share * gain * ridge.dual for share in shares], gain * slopes

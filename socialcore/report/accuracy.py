@@ -10,7 +10,7 @@ from socialcore.report.plots import (
     by_trait,
     draw_rows,
     mark_zero,
-    of_some,
+    note_omitted,
     predicted_against_rated,
     rows_height,
     short,
@@ -18,12 +18,12 @@ from socialcore.report.plots import (
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, GREY, INK, MARKERS, SMALL, new_figure, panel
-from socialcore.report.words import intervals, p_value, paragraphs
+from socialcore.report.words import p_value, paragraphs, tabulate
 
 CEILING, HALVES = "#52606d", "#bcc4cc"
 
 
-def look(results: Results, fit: str) -> tuple[str, str]:
+def _style_of(results: Results, fit: str) -> tuple[str, str]:
     """A fit's colour and marker, the same in every figure."""
     if fit == results.headline:
         return INK, "D"
@@ -32,7 +32,7 @@ def look(results: Results, fit: str) -> tuple[str, str]:
 
 
 def accuracy(results: Results) -> Section:
-    """Its first panel is also figures/accuracy.png."""
+    """The section on accuracy. Its first panel is also figures/accuracy.png."""
     text = (
         f"Every face is predicted by a model fitted on the other {results.folds - 1} of "
         f"{results.folds} folds. r is Pearson's correlation with the mean rating, and R² is "
@@ -48,16 +48,13 @@ def accuracy(results: Results) -> Section:
     )
 
 
+def _scores(results: Results, fit: str, label: str) -> Dots:
+    return Dots.of(label, results.of_fit("accuracy", fit), "pearson", *_style_of(results, fit))
+
+
 def _by_trait(results: Results) -> Panel:
-    series = [
-        Dots.of(
-            fit + "*" * (fit in results.development_fits),
-            results.of_fit("accuracy", fit),
-            "pearson",
-            *look(results, fit),
-        )
-        for fit in results.compared
-    ]
+    labels = {fit: f"{fit}*" for fit in results.development_fits}
+    series = [_scores(results, fit, labels.get(fit, fit)) for fit in results.compared]
     caption = (
         f"Higher is better; each mark is one fit's own score with its {results.level} interval."
     )
@@ -72,9 +69,8 @@ def _by_trait(results: Results) -> Panel:
     figure, _ = by_trait(results.traits, series, f"{results.folds}-fold r with the mean rating")
     if results.development_fits:
         figure.supxlabel("* development score", x=0.99, ha="right", color=GREY, size=SMALL)
-    return panel(
-        "Accuracy by trait and fit", f"{caption} (analysis/accuracy.csv)", figure, png=True
-    )
+    caption += " (analysis/accuracy.csv)"
+    return panel("Accuracy by trait and fit", caption, figure, png=True)
 
 
 def _differences(results: Results) -> Panel | None:
@@ -82,15 +78,13 @@ def _differences(results: Results) -> Panel | None:
     if table.empty:
         return None
     table = table[table["trait"] == MEAN].set_index("trait")
-    scores, gaps = [], []
+    scores, gaps = [_scores(results, fit, fit) for fit in results.compared], []
     for fit in results.compared:
-        style = look(results, fit)
-        scores.append(Dots.of(fit, results.of_fit("accuracy", fit), "pearson", *style))
         pair = table[(table["features"] == fit) & (table["baseline"] == results.headline)]
         if pair.empty:
             pair = table[(table["baseline"] == fit) & (table["features"] == results.headline)]
             pair = -pair[["pearson", "pearson_low", "pearson_high"]]
-        gaps.append(Dots.of(fit, pair, "pearson", *style))
+        gaps.append(Dots.of(fit, pair, "pearson", *_style_of(results, fit)))
     figure, (above, below) = new_figure(COLUMN, 2 * rows_height(len(scores)), rows=2)
     draw_rows(above, scores, MEAN)
     draw_rows(below, gaps, MEAN)
@@ -111,7 +105,7 @@ def _splits(results: Results) -> Panel | None:
         table = results.metrics[results.metrics["features"] == fit].set_index("trait")
         mean, spread = table["pearson"].astype(float), table["pearson_sd"].astype(float)
         if mean.notna().any():
-            series.append(Dots(fit, mean, *look(results, fit), (mean - spread, mean + spread)))
+            series.append(Dots(fit, mean, *_style_of(results, fit), (mean - spread, mean + spread)))
     if not series:
         return None
     figure, _ = by_trait(results.traits, series, "r on the test faces")
@@ -131,20 +125,15 @@ def _scatter(results: Results) -> Panel:
         "hedges toward the mean."
     )
     if len(results.traits) > 1:
-        caption += of_some(" Predictions run across and ratings up, on one scale.", results.traits)
+        caption += note_omitted(
+            " Predictions run across and ratings up, on one scale.", results.traits
+        )
     caption += f" (predictions/{results.headline}.csv)"
     return panel("Predicted against rated", caption, figure)
 
 
 def _table(results: Results) -> pd.DataFrame:
     scores = results.of_fit("accuracy").loc[results.traits]
-    permutations = results.settings.permutations
-    return pd.DataFrame(
-        {
-            "trait": scores.index,
-            "faces": scores["faces"].to_numpy(),
-            "r": intervals(scores, "pearson", 3),
-            "R²": intervals(scores, "r2", 3),
-            "p, corrected over traits": [p_value(p, permutations) for p in scores["p_corrected"]],
-        }
-    )
+    scores["p"] = [p_value(p, results.settings.permutations) for p in scores["p_corrected"]]
+    titles = {"trait": "trait", "faces": "faces", "pearson": "r", "r2": "R²"}
+    return tabulate(scores, titles | {"p": "p, corrected over traits"}, 3)

@@ -1,5 +1,7 @@
 """The section on groups: the bias audit, and the baseline from covariates alone."""
 
+from itertools import repeat
+
 import numpy as np
 import pandas as pd
 
@@ -9,17 +11,17 @@ from socialcore.report.plots import (
     MOST_COLUMNS,
     Dots,
     by_trait,
+    draw_rows,
     heat,
-    label_rows,
     mark_zero,
-    of_some,
+    note_omitted,
     rows_height,
-    some,
+    traits_shown,
 )
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, GREY, INK, new_figure, panel
-from socialcore.report.words import count, intervals, paragraphs
+from socialcore.report.words import count, paragraphs, tabulate
 
 TITLE = "Groups"
 MOST_TRAITS_DRAWN_APART = 3
@@ -30,6 +32,13 @@ AXES = {
     "rating_gap": "gap in\nratings",
     "prediction_gap": "gap in\npredictions",
     "residual": "residual at a\ngiven prediction",
+}
+_GAINS = {
+    "trait": "trait",
+    "covariates_r2": "R², covariates alone",
+    "face_r2": "R², the face",
+    "r2_gain": "difference",
+    "partial_pearson": "partial r",
 }
 
 
@@ -58,17 +67,19 @@ def groups(results: Results) -> Section:
         "repeats. The residual at a given prediction is the model's own error: above zero, the "
         "group's faces are rated higher than other faces with the same prediction. It shows what "
         "the model misses about a group, and shrinking predictions toward the mean leaves it as it "
-        "is. A residual of "
-        "zero means that the model is true to its raters, not that it is fair.",
+        "is. A residual of zero means that the model is true to its raters, not that it is fair.",
         caveat,
         _without_group(results),
         f"A group is too small to judge when it, or the rest, has fewer than "
         f"{results.settings.minimum_group} people, and below {FEWEST_PEOPLE} it is only counted. "
         "These intervals are not corrected for the number of groups and traits.",
     )
-    title = of_some("Each group", results.traits).replace("\n", " ")
-    shown = audit[audit["trait"].isin(some(results.traits))]
-    tables = {title: _table(shown), "What the face adds": _gains(results)}
+    title = note_omitted("Each group", results.traits).replace("\n", " ")
+    shown = audit[audit["trait"].isin(traits_shown(results.traits))]
+    tables = {
+        title: _table(shown),
+        "What the face adds": tabulate(results.analyses["covariates"], _GAINS),
+    }
     return Section(TITLE, text, [*panels, _baseline(results, audit)], tables)
 
 
@@ -81,13 +92,11 @@ def _without_group(results: Results) -> str:
 
 def _one_trait(results: Results, table: pd.DataFrame, trait: str) -> Panel:
     figure, square = new_figure(COLUMN, 2 * rows_height(len(table)) + 0.2, 2, 2, sharey=True)
-    grid, rows = square.ravel(), np.arange(len(table))
+    grid, rows = square.ravel(), [table.iloc[[row]].set_index("trait") for row in range(len(table))]
     colours = np.where(table["too_small"], TOO_SMALL, COLOURS[0])
     labels = [f"{row.name} ({row.faces})" for row in table.itertuples()]
     for axes, (statistic, label) in zip(grid, AXES.items(), strict=True):
-        axes.hlines(rows, table[f"{statistic}_low"], table[f"{statistic}_high"], colours, lw=1.4)
-        axes.scatter(table[statistic], rows, 20, colours, zorder=3)
-        label_rows(axes, labels)
+        draw_rows(axes, list(map(Dots.of, labels, rows, repeat(statistic), colours)), trait)
         axes.locator_params(axis="x", nbins=3)
         mark_zero(axes)
         axes.set_xlabel(label)
@@ -103,7 +112,7 @@ def _one_trait(results: Results, table: pd.DataFrame, trait: str) -> Panel:
 
 
 def _all_traits(results: Results, audit: pd.DataFrame, statistic: str) -> Panel:
-    traits = some(results.traits)
+    traits = traits_shown(results.traits)
 
     def grid(values: pd.Series) -> pd.DataFrame:
         table = audit.assign(value=values).pivot(index="name", columns="trait", values="value")
@@ -118,7 +127,7 @@ def _all_traits(results: Results, audit: pd.DataFrame, statistic: str) -> Panel:
         spread = results.rated.std()
         reach = max(1.0, (audit["rating_gap"] / audit["trait"].map(spread))[judged].abs().max())
         values, limits, unit = values / spread[traits], (-reach, reach), ", in SDs"
-    figure, blocks = heat(values.T, limits, of_some(f"{name}{unit}", results.traits))
+    figure, blocks = heat(values.T, limits, note_omitted(f"{name}{unit}", results.traits))
     for block, axes in enumerate(blocks):
         rows = slice(block * MOST_COLUMNS, (block + 1) * MOST_COLUMNS)
         axes.plot(*np.nonzero(sure.to_numpy()[rows]), "o", ms=4, color=INK, mec="white")
@@ -141,8 +150,8 @@ def _baseline(results: Results, audit: pd.DataFrame) -> Panel:
     caption = (
         f"The orange square is what {listed(audit['covariate'].unique())} predict without a photo, "
         f"on the same folds as {results.headline}. The green triangle is the partial correlation: "
-        "right of the line at zero, the face says"
-        " something that the covariates do not. (analysis/covariates.csv)"
+        "right of the line at zero, the face says something that the covariates do not. "
+        "(analysis/covariates.csv)"
     )
     figure, axes = by_trait(results.traits, series, "r")
     mark_zero(axes)
@@ -150,31 +159,8 @@ def _baseline(results: Results, audit: pd.DataFrame) -> Panel:
 
 
 def _table(audit: pd.DataFrame) -> pd.DataFrame:
-    table = pd.DataFrame(
-        {
-            "trait": audit["trait"],
-            "group": audit["name"],
-            "faces": audit["faces"],
-            "size": np.where(audit["too_small"], "too small", "enough"),
-            **{label.replace("\n", " "): intervals(audit, name) for name, label in AXES.items()},
-        }
-    )
-    if table["trait"].nunique() == 1:
-        return table.drop(columns="trait")
-    return table.sort_values("trait", kind="stable")
-
-
-def _gains(results: Results) -> pd.DataFrame:
-    table = results.analyses["covariates"]
-    titles = {
-        "covariates_r2": "R², covariates alone",
-        "face_r2": "R², the face",
-        "r2_gain": "difference",
-        "partial_pearson": "partial r",
-    }
-    return pd.DataFrame(
-        {
-            "trait": table["trait"],
-            **{title: intervals(table, name) for name, title in titles.items()},
-        }
-    )
+    audit = audit.assign(size=np.where(audit["too_small"], "too small", "enough"))
+    titles = {"trait": "trait"} if audit["trait"].nunique() > 1 else {}
+    titles |= {"name": "group", "faces": "faces", "size": "size"}
+    titles |= {name: label.replace("\n", " ") for name, label in AXES.items()}
+    return tabulate(audit.sort_values("trait", kind="stable"), titles)

@@ -18,14 +18,14 @@ _WHY = {
     "no face found": ("image", "in which no face was detected"),
 }
 # The study's notes that this page tells in its own words.
-_TOLD = re.compile(
+_SHOWN_ELSEWHERE = re.compile(
     r"Warning|Rated ids with no image|Images with no rating|Faces excluded in|Screening dropped"
     r"|Faces missing from `groups`|Columns not read as|'.*' is fitted on the"
 )
 
 
 def faces_left_out(results: Results) -> list[str]:
-    """A phrase for each reason."""
+    """How many faces were left out and why, as a phrase for each reason."""
     counts = results.faces["status"].value_counts().drop("ok")
     return [_phrase(str(status), int(how_many)) for status, how_many in counts.items()]
 
@@ -53,7 +53,7 @@ def faces_used(results: Results) -> Section:
     if len(partly := rated[rated < len(used)]):
         names = [f"{trait} ({faces:,})" for trait, faces in partly.items()]
         text += f" A trait that some lack is fitted on the faces that have it: {_some(names)}."
-    doubts = pd.concat([used["note"], "flagged as " + used["flags"].dropna().astype(str)])
+    warnings = pd.concat([used["note"], "flagged as " + used["flags"].dropna().astype(str)])
     advice = (
         f"Flagged, but used: {count(flagged, 'face')}. Look at the photos, and list any that the "
         "raters saw otherwise, or whose landmarks are off, under the study's `exclude`."
@@ -63,11 +63,11 @@ def faces_used(results: Results) -> Section:
     why = {status: " ".join(words) for status, words in _WHY.items()}
     why["excluded"] = "listed under the study's `exclude`"
     left_out, raters = faces[faces["status"] != "ok"], results.dropped_raters
-    notes = [note for note in results.study.notes if not _TOLD.match(note)]
+    notes = [note for note in results.study.notes if not _SHOWN_ELSEWHERE.match(note)]
     reading = [*results.study.reading.items(), *(("note", note) for note in notes)]
     tables = {
         "Faces left out": _by_reason(left_out["face"], left_out["status"].replace(why), "faces"),
-        "Faces used, but worth a look": _by_reason(used["face"][doubts.index], doubts, "faces"),
+        "Faces used, but worth a look": _by_reason(used["face"][warnings.index], warnings, "faces"),
         "Raters left out": _by_reason(raters["rater"], raters["reason"].map(in_general), "raters"),
         "How the study was read": pd.DataFrame(reading, columns=["what", "as read"]),
     }
@@ -83,4 +83,4 @@ def _by_reason(ids: pd.Series, reasons: pd.Series, counted: str) -> pd.DataFrame
 
 def _some(names: list[str]) -> str:
     more = len(names) - _MOST_NAMED
-    return listed(names[:_MOST_NAMED] + [f"{more:,} more"] * (more > 0))
+    return listed([*names[:_MOST_NAMED], f"{more:,} more"] if more > 0 else names)

@@ -44,7 +44,7 @@ def _panel(fit: str, curves: pd.DataFrame) -> Panel:
 
 
 def _last_doubling(fit: str, table: pd.DataFrame) -> str:
-    """Told of the trait in the middle."""
+    """A sentence on what the curve's last step did for the median trait."""
     *fewer, most = sizes = sorted(table["training_faces"].unique())
     if not fewer:
         return ""
@@ -52,9 +52,6 @@ def _last_doubling(fit: str, table: pd.DataFrame) -> str:
     trait = last["trait"].iloc[len(last) // 2]
     rows = table[table["trait"] == trait].set_index("training_faces").reindex(sizes)
     before, after = (interval(rows.loc[size], "pearson") for size in (fewer[-1], most))
-    return (
-        f"From {fewer[-1]:,} to {most:,} training faces, the r of {fit} goes from "
-        + f"{before} to {after}"
-        + f" for {trait}, the median trait" * (len(last) > 1)
-        + "."
-    )
+    which = f" for {trait}, the median trait" if len(last) > 1 else ""
+    span = f"From {fewer[-1]:,} to {most:,} training faces"
+    return f"{span}, the r of {fit} goes from {before} to {after}{which}."

@@ -19,7 +19,7 @@ def planning(results: Results) -> Section:
         for name, target in TARGETS.items():
             beyond = table["extrapolated"].fillna("").astype(str).str.contains(name)
             cells = zip(intervals(table, name, 0), beyond, strict=True)
-            shown[f"For reliability {target}"] = [cell + _MARK * far for cell, far in cells]
+            shown[f"For reliability {target}"] = [c + _MARK if far else c for c, far in cells]
     doubled = {f"twice the {what}": table[f"pearson_double_{what}"] for what in ("raters", "faces")}
     doubled = {name: values for name, values in doubled.items() if values.notna().any()}
     if doubled:
@@ -54,7 +54,7 @@ def _model(table: pd.DataFrame, doubled: dict[str, pd.Series]) -> str:
         for name, r in doubled.items()
     )
     return (
-        f"The {'mean ' * (len(now) > 1)}r of {table['features'].dropna().iloc[0]}, now "
+        f"The {'mean r' if len(now) > 1 else 'r'} of {table['features'].dropna().iloc[0]}, now "
         f"{number(now.mean())}, would rise {', and '.join(forecasts)}. Such forecasts are "
         "extrapolations from the end of the learning curve, and rough with few faces. Part of "
         "what more raters add is only a steadier test."

@@ -47,9 +47,8 @@ class Dots:
         cls, label: str, table: pd.DataFrame, name: str, colour: str = INK, marker: str = "o"
     ) -> Self:
         """From the columns `name`, `name_low` and `name_high`."""
-        return cls(
-            label, table[name], colour, marker, (table[f"{name}_low"], table[f"{name}_high"])
-        )
+        limits = table[f"{name}_low"], table[f"{name}_high"]
+        return cls(label, table[name], colour, marker, limits)
 
     def at(self, traits: Sequence[str]) -> Floats:
         """Value, low and high, (3, traits)."""
@@ -58,24 +57,25 @@ class Dots:
 
 
 def short(label: str, longest: int = LONGEST_LABEL) -> str:
-    """It keeps both ends, since names often differ only at one."""
+    """The label with its middle cut out if it is too long, since names often differ at an end."""
     end = longest // 3
     return label if len(label) <= longest else f"{label[: longest - end - 1]}…{label[-end:]}"
 
 
-def some(traits: Sequence[str]) -> list[str]:
-    """As many as a figure has room for, evenly spaced from the first to the last."""
+def traits_shown(traits: Sequence[str]) -> list[str]:
+    """Up to MOST_TRAITS of the traits, evenly spaced from the first to the last."""
     places = np.linspace(0, len(traits) - 1, min(len(traits), MOST_TRAITS))
     return [traits[round(place)] for place in places]
 
 
-def of_some(label: str, traits: Sequence[str]) -> str:
-    """An axis's label, which says so if `some` leaves traits out."""
-    return label + f"\n({MOST_TRAITS} of {len(traits):,} traits)" * (len(traits) > MOST_TRAITS)
+def note_omitted(label: str, traits: Sequence[str]) -> str:
+    """The label, with a note such as "(40 of 300 traits)" if a figure leaves traits out."""
+    note = f"\n({MOST_TRAITS} of {len(traits):,} traits)"
+    return label + note if len(traits) > MOST_TRAITS else label
 
 
 def by_trait(traits: Sequence[str], series: Sequence[Dots], quantity: str) -> tuple[Figure, Any]:
-    """A row a trait, with the series one under another. One trait gets a row a series."""
+    """A dot plot with a row for each trait. A single trait gets a row for each series."""
     series = [dots for dots in series if dots.values.notna().any()] or series[:1]
     if len(traits) == 1:
         figure, axes = new_figure(COLUMN, rows_height(len(series)) + 0.15)
@@ -83,7 +83,7 @@ def by_trait(traits: Sequence[str], series: Sequence[Dots], quantity: str) -> tu
         axes.set_xlabel(quantity)
         axes.set_title(short(traits[0]))
         return figure, axes
-    quantity, traits = of_some(quantity, traits), some(traits)
+    quantity, traits = note_omitted(quantity, traits), traits_shown(traits)
     stacked = sum(dots.marker != LEVEL for dots in series)
     row = min(0.12 + 0.08 * stacked, _TALLEST / len(traits))
     columns = 2 if max(len(dots.label) for dots in series) <= LONGEST_LABEL else 1
@@ -119,20 +119,16 @@ def rows_height(rows: int) -> float:
 
 
 def draw_rows(axes: Any, series: Sequence[Dots], trait: str) -> None:
-    """One row a series, for one trait."""
+    """Draw a labelled row for each series, with its value for one trait."""
     for row, dots in enumerate(series):
         value, low, high = dots.at([trait])[:, 0]
         axes.plot([low, high], [row, row], color=dots.colour, lw=1.4)
         shape = {"ms": 12, "mew": 2.5} if dots.marker == LEVEL else {"ms": 5}
         axes.plot(value, row, dots.marker, color=dots.colour, **shape)
-    label_rows(axes, [dots.label for dots in series])
-
-
-def label_rows(axes: Any, labels: Sequence[str]) -> None:
-    lines = [textwrap.fill(label, LONGEST_LABEL).split("\n", 1) for label in labels]
+    lines = [textwrap.fill(dots.label, LONGEST_LABEL).split("\n", 1) for dots in series]
     wrapped = ["\n".join(short(line.replace("\n", " ")) for line in two) for two in lines]
-    axes.set_yticks(range(len(labels)), wrapped, linespacing=1)
-    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.set_yticks(range(len(series)), wrapped, linespacing=1)
+    axes.set_ylim(len(series) - 0.4, -0.6)
     axes.locator_params(axis="x", nbins=4)
     axes.grid(True)
 
@@ -182,7 +178,7 @@ def predicted_against_rated(
     >>> predicted_against_rated(rated, predicted, accuracy).savefig("fit.png")  # doctest: +SKIP
     """
     ranked = accuracy["pearson"].loc[rated.columns].sort_values(ascending=False, kind="stable")
-    traits = some(list(ranked.index))
+    traits = traits_shown(list(ranked.index))
     veil = {"size": SMALL, "bbox": {"color": "white", "alpha": 0.7, "pad": 0, "lw": 0}}
     if len(traits) == 1:
         figure, axes = new_figure(COLUMN, 3.8)
@@ -210,12 +206,11 @@ def name_points(axes: Any, x: pd.Series, y: pd.Series) -> None:
     axes.figure.draw_without_rendering()
     centres = axes.transData.transform(np.column_stack([x, y]))
     taken = [Bbox([centre - 4, centre + 4]) for centre in centres]
-    for name in some(list(x.index)):
+    for name in traits_shown(list(x.index)):
+        point = x[name], y[name]
         for offset, across, up in _SIDES:
             placing = {"textcoords": "offset points", "ha": across, "va": up, "in_layout": False}
-            label = axes.annotate(
-                short(name, 20), (x[name], y[name]), offset, size=SMALL, **placing
-            )
+            label = axes.annotate(short(name, 20), point, offset, size=SMALL, **placing)
             box = label.get_window_extent()
             if not box.count_overlaps(taken) and axes.bbox.count_contains(box.corners()) == 4:
                 taken.append(box)
@@ -244,7 +239,7 @@ def heat(table: pd.DataFrame, limits: tuple[float, float], quantity: str) -> tup
 
 
 def draw_cells(axes: Any, values: Floats, limits: tuple[float, float]) -> Any:
-    """Limits either side of zero get the diverging colours."""
+    """Draw a heat map, in diverging colours if the limits lie either side of zero."""
     rows, columns = (np.arange(size + 1) - 0.5 for size in values.shape)
     colours = DIVERGING if limits[0] < 0 else None
     cells = axes.pcolormesh(columns, rows, values, cmap=colours, clim=limits, ec="face", lw=0.2)
@@ -255,7 +250,7 @@ def draw_cells(axes: Any, values: Floats, limits: tuple[float, float]) -> Any:
 
 
 def add_scale(cells: Any, axes: Any, quantity: str) -> None:
-    """A bar above the plot, as thick whatever the figure's height."""
+    """Add a colour bar above the plot, of the same thickness at any figure's height."""
     height = axes.figure.get_figheight()
     size = {"fraction": 0.3 / height, "pad": 0.08 / height, "aspect": 28}
     scale = axes.figure.colorbar(cells, ax=axes, location="top", ticks=MaxNLocator(4), **size)

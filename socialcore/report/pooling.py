@@ -1,13 +1,12 @@
 """The section on whether pooling helped."""
 
-import pandas as pd
-
 from socialcore.models.wording import listed
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
-from socialcore.report.words import intervals, paragraphs
+from socialcore.report.words import paragraphs, tabulate
 
 _COLUMNS = {
+    **{name: name for name in ("study", "trait", "faces")},
     "alone": "r alone",
     "pooled": "r with the others",
     "gain": "gain",
@@ -34,13 +33,5 @@ def pooling(results: Results) -> Section | None:
         "Each study is standardised within itself, so scores are in standard deviations. "
         "(analysis/pooling.csv)"
     )
-    shown = {title: intervals(table, name) for name, title in _COLUMNS.items()}
-    return Section(
-        "Did pooling help?",
-        paragraphs(verdict or "Pooling made no clear difference to any study.", method),
-        tables={
-            "Study by study": pd.concat(
-                [table[["study", "trait", "faces"]], pd.DataFrame(shown)], axis=1
-            )
-        },
-    )
+    text = paragraphs(verdict or "Pooling made no clear difference to any study.", method)
+    return Section("Did pooling help?", text, tables={"Study by study": tabulate(table, _COLUMNS)})

@@ -13,14 +13,22 @@ from socialcore.report.plots import (
     by_trait,
     draw_cells,
     name_points,
-    of_some,
+    note_omitted,
     short,
-    some,
+    traits_shown,
 )
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, GREY, INK, SMALL, new_figure, panel
-from socialcore.report.words import MISSING, count, interval, intervals, number, paragraphs
+from socialcore.report.words import (
+    MISSING,
+    count,
+    interval,
+    intervals,
+    number,
+    paragraphs,
+    tabulate,
+)
 
 MEANS_ALONE = (
     "This study gives each face's mean rating alone, or one rating a face. Agreement between "
@@ -28,6 +36,25 @@ MEANS_ALONE = (
     "each face: give a table with one row a trial, or one row a rater, to get them. For the "
     "ceiling, each mean's SD and count will do, in columns such as `kind_sd` and `kind_n`."
 )
+_AGREEMENT_TITLES = {
+    "trait": "trait",
+    "trials": "trials",
+    "raters": "raters",
+    "split_half": "half against half",
+    "reliability": "reliability",
+    "ceiling": "ceiling",
+    "icc_agreement": "ICC(2,1)",
+    "icc_consistency": "ICC(3,1)",
+    "icc_mean_agreement": "ICC(2,k)",
+    "alpha": "alpha",
+}
+_PEOPLE_TITLES = {
+    "trait": "trait",
+    "model_vs_all": "model against all",
+    "ceiling": "ceiling",
+    "model_vs_half": "model against half",
+    "half_vs_half": "half against half",
+}
 
 
 def agreement(results: Results) -> Section:
@@ -56,7 +83,8 @@ def agreement(results: Results) -> Section:
     panels = [panel("Agreement between raters", caption, figure)]
     if mean.count() > 2:
         panels.append(_against_consensus(results))
-    tables = {"Agreement, trait by trait": _agreement_table(table.loc[traits])}
+    shown = tabulate(table.loc[traits].astype({"raters": "Int64"}), _AGREEMENT_TITLES)
+    tables = {"Agreement, trait by trait": shown.dropna(axis=1, how="all")}
     return Section("Raters", _agreement_text(results), panels, tables)
 
 
@@ -92,29 +120,9 @@ def _agreement_text(results: Results) -> str:
     )
 
 
-def _agreement_table(table: pd.DataFrame) -> pd.DataFrame:
-    shown = pd.DataFrame(
-        {
-            "trials": table["trials"],
-            "raters": table["raters"].astype("Int64"),
-            "half against half": table["split_half"],
-            "reliability": table["reliability"],
-            "ceiling": table["ceiling"],
-            "ICC(2,1)": table["icc_agreement"],
-            "ICC(3,1)": table["icc_consistency"],
-            "ICC(2,k)": table["icc_mean_agreement"],
-            "alpha": table["alpha"],
-        }
-    )
-    return shown.dropna(axis=1, how="all").reset_index()
-
-
 def _against_consensus(results: Results) -> Panel:
-    x, y = (
-        results.consistency["split_half"]
-        .dropna()
-        .align(results.of_fit("accuracy")["pearson"].dropna(), join="inner")
-    )
+    scores = results.of_fit("accuracy")["pearson"].dropna()
+    x, y = results.consistency["split_half"].dropna().align(scores, join="inner")
     figure, axes = new_figure(COLUMN, 5.0 if len(x) > 12 else 3.4)
     axes.axline((1, 1), slope=1, color=GREY, lw=0.8)
     axes.plot(x, y, "o", ms=4)
@@ -144,11 +152,11 @@ def trait_structure(results: Results) -> Section | None:
 def _heatmap(results: Results) -> Panel:
     pairs = results.analyses["trait_correlations"]
     order = list(dict.fromkeys(pairs["trait"]))
-    shown = some(order)
+    shown = traits_shown(order)
     rho = pairs.pivot(index="trait", columns="other", values="spearman").loc[shown, shown]
     rho = rho.where(np.tri(len(shown), k=-1, dtype=bool)).to_numpy(float)
     figure, axes = new_figure(COLUMN, 0.7 + len(shown) * (0.32 if len(shown) <= 8 else 0.15))
-    add_scale(draw_cells(axes, rho, (-1, 1)), axes, of_some("Spearman's ρ", order))
+    add_scale(draw_cells(axes, rho, (-1, 1)), axes, note_omitted("Spearman's ρ", order))
     axes.set_axis_off()
     for place, trait in enumerate(shown):
         beside = {"textcoords": "offset points", "va": "center", "in_layout": False}
@@ -174,10 +182,8 @@ def _heatmap(results: Results) -> Panel:
 def _components(table: pd.DataFrame) -> Panel:
     figure, axes = new_figure(COLUMN, 2.6)
     axes.axhline(0.95, color=GREY, lw=1, ls="--")
-    axes.plot(table["components"], table["variance"], "o-", ms=3.5, label="as rated")
-    axes.plot(
-        table["components"], table["standardised_variance"], "s-", ms=3.5, label="equal weight"
-    )
+    axes.plot("components", "variance", "o-", data=table, ms=3.5, label="as rated")
+    axes.plot("components", "standardised_variance", "s-", data=table, ms=3.5, label="equal weight")
     axes.set(xlabel="principal components", ylabel="variance covered")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -200,7 +206,9 @@ def model_and_people(results: Results) -> Section:
         typical = " for the median trait" if len(worth) > 1 else ""
         text += f" The model is worth {number(worth.median(), 1)} raters{typical}."
     traits = [trait for trait in results.traits if trait in table.index]
-    tables = {f"{results.headline} and the raters": _people_table(table.loc[traits])}
+    shown = tabulate(table.loc[traits], _PEOPLE_TITLES)
+    shown["worth in raters"] = intervals(table.loc[traits], "worth", 1)
+    tables = {f"{results.headline} and the raters": shown.loc[:, (shown != MISSING).any()]}
     return Section(title, paragraphs(text, _without_worth(table)), panels, tables)
 
 
@@ -270,16 +278,3 @@ def _worth(table: pd.DataFrame) -> Panel:
         "without an upper limit is cut at the edge. (analysis/people.csv)"
     )
     return panel("How many raters the model is worth", caption, figure)
-
-
-def _people_table(table: pd.DataFrame) -> pd.DataFrame:
-    shown = pd.DataFrame(
-        {
-            "model against all": intervals(table, "model_vs_all"),
-            "ceiling": table["ceiling"],
-            "model against half": intervals(table, "model_vs_half"),
-            "half against half": intervals(table, "half_vs_half"),
-            "worth in raters": intervals(table, "worth", 1),
-        }
-    )
-    return shown.loc[:, (shown != MISSING).any()].reset_index()

@@ -52,12 +52,12 @@ class Results:
 
     @property
     def compared(self) -> list[str]:
-        """The fits, then the ready model where it has a counterpart to some trait."""
+        """The names of the fits, then the ready model if it has a counterpart to some trait."""
         return list(self.analyses["accuracy"]["features"].unique())
 
     @cached_property
     def traits(self) -> list[str]:
-        """From the one that the headline fit predicts best."""
+        """The traits, from the headline fit's most accurate to its least."""
         scores = self.of_fit("accuracy")["pearson"].drop(MEAN)
         return list(scores.sort_values(ascending=False, kind="stable").index)
 

@@ -87,7 +87,7 @@ def to_png(figure: Figure) -> bytes:
 
 
 def panel(title: str, caption: str, figure: Figure, png: bool = False) -> Panel:
-    """The figure as vectors, and as pixels too if it is to be a file of its own."""
+    """A report panel of the figure as SVG, and with `png` as a PNG too."""
     mpl.rcParams.update(_style())
     for axes in figure.axes:  # long names at the side can leave little room
         axes.xaxis.label.set_wrap(True)
@@ -102,6 +102,8 @@ def panel(title: str, caption: str, figure: Figure, png: bool = False) -> Panel:
 
 
 def mark_simulated_svg(svg: str) -> str:
+    """The SVG under a banner that says "simulated"."""
+
     def taller(found: re.Match[str]) -> str:
         width, height = float(found["width"]), float(found["height"]) + 18
         return (
@@ -115,13 +117,8 @@ def mark_simulated_svg(svg: str) -> str:
 
 
 def mark_simulated(png: bytes) -> bytes:
-    """The picture under a banner that says "simulated", added once however often this is called.
-
-    The report does this to every panel of a simulated study.
-    """
+    """The PNG under a banner that says "simulated"."""
     picture = Image.open(io.BytesIO(png))
-    if picture.info.get("Warning") == SIMULATED:
-        return png
     size = max(10, min(picture.width // 24, 16), picture.width // 32)
     marked = Image.new("RGB", (picture.width, picture.height + 2 * size), "#fff3c4")
     marked.paste(picture, (0, 2 * size))
@@ -135,7 +132,7 @@ def mark_simulated(png: bytes) -> bytes:
 
 
 def write_picture(path: Path, picture: Pixels | bytes, simulated: bool) -> None:
-    """Pixels or a PNG's bytes, under a banner if the study is simulated."""
+    """Write pixels or a PNG's bytes to `path`, under a banner if the study is simulated."""
     if not isinstance(picture, bytes):
         Image.fromarray(picture).save(stream := io.BytesIO(), "PNG")
         picture = stream.getvalue()

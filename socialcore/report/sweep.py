@@ -48,7 +48,9 @@ def sweep_section(
     }
     tables = {"Each network at its best layer": pd.DataFrame(best)}
     missing = {
-        titles[k]: _plain(s["not_measured"]) for k, s in sweeps.items() if "not_measured" in s
+        titles[k]: _without_raw_error(s["not_measured"])
+        for k, s in sweeps.items()
+        if "not_measured" in s
     }
     if missing:
         tables["Not measured"] = pd.DataFrame(missing.items(), columns=["network", "why"])
@@ -98,15 +100,15 @@ def _caveats(sweeps: Sweeps, networks: pd.DataFrame, missing: list[str]) -> str:
     return " ".join(sentences)
 
 
-def _plain(reason: str) -> str:
-    """Without the address and the library's own error, which the job's log keeps."""
+def _without_raw_error(reason: str) -> str:
+    """The reason without the address and the library's own error, which the job's log keeps."""
     return re.sub(
         r"^(Cannot .*?(?:weights|'))(?: from http\S+)? \(.*\)\. ", r"\1. ", reason, flags=re.DOTALL
     )
 
 
 def _titles(sweeps: Sweeps) -> dict[str, str]:
-    """A network that is swept twice, say with other weights, goes by its feature set's name."""
+    """Each sweep's title: its network's, or its feature set's if a network is swept twice."""
     titles = [sweep["title"] for sweep in sweeps.values()]
     pairs = zip(sweeps, titles, strict=True)
     return {name: title if titles.count(title) == 1 else name for name, title in pairs}

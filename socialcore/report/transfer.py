@@ -7,17 +7,15 @@ import pandas as pd
 from socialcore.report.plots import Dots, by_trait, mark_zero
 from socialcore.report.sections import Section
 from socialcore.report.style import COLOURS, MARKERS, panel
-from socialcore.report.words import intervals
+from socialcore.report.words import tabulate
 from socialcore.studies.info import StudyInfo
 
 
 def transfer_section(table: pd.DataFrame, source: StudyInfo, target: StudyInfo) -> Section:
+    table = table.rename(columns={"low": "pearson_low", "high": "pearson_high"})
     fits = table.set_index("trait").groupby("features", sort=False)
-    looks = zip(fits, cycle(COLOURS), cycle(MARKERS))
-    series = [
-        Dots(str(fit), rows["pearson"], colour, marker, (rows["low"], rows["high"]))
-        for (fit, rows), colour, marker in looks
-    ]
+    styles = zip(fits, cycle(COLOURS), cycle(MARKERS))
+    series = [Dots.of(str(fit), rows, "pearson", *style) for (fit, rows), *style in styles]
     figure, axes = by_trait(list(table["trait"].unique()), series, "r with the other study's means")
     mark_zero(axes)
     caption = (
@@ -35,10 +33,6 @@ def transfer_section(table: pd.DataFrame, source: StudyInfo, target: StudyInfo) 
             f"which leaves {table['faces'].min():,}."
         )
     drawn = panel("Accuracy on the other study", caption, figure)
-    shown = table.rename(columns={"features": "fit", "rated_as": "rated there as"})
-    shown["r"] = intervals(
-        table.rename(columns={"low": "pearson_low", "high": "pearson_high"}), "pearson"
-    )
-    shown["Spearman's ρ"] = table["spearman"]
-    scores = shown[["trait", "rated there as", "fit", "faces", "r", "Spearman's ρ"]]
+    titles = {"trait": "trait", "rated_as": "rated there as", "features": "fit", "faces": "faces"}
+    scores = tabulate(table, titles | {"pearson": "r", "spearman": "Spearman's ρ"})
     return Section(f"Transfer to {target.title}", text, [drawn], {"Scores": scores})

@@ -25,6 +25,13 @@ def intervals(table: pd.DataFrame, name: str, digits: int = 2) -> list[str]:
     return [interval(row, name, digits) for row in table.to_dict("records")]
 
 
+def tabulate(table: pd.DataFrame, titles: Mapping[str, str], digits: int = 2) -> pd.DataFrame:
+    """The columns or index named in `titles`, retitled, each with its interval if it has one."""
+    table = table.reset_index()
+    as_text = {name: intervals(table, name, digits) for name in titles if f"{name}_low" in table}
+    return table.assign(**as_text)[list(titles)].rename(columns=titles)
+
+
 def count(how_many: int, noun: str, plural: str | None = None) -> str:
     return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"
 
@@ -34,7 +41,7 @@ def quoted(name: str) -> str:
 
 
 def p_value(p: float, permutations: int) -> str:
-    """No shuffle reached a p at the floor, so it is only a limit."""
+    """A p value as text. The smallest that the permutations allow is shown as a limit."""
     digits, floor = len(str(permutations)), 1 / (permutations + 1)
     if p < 1.5 * floor:
         return f"≤ {number(math.ceil(floor * 10**digits) / 10**digits, digits)}"

@@ -6,7 +6,6 @@ import pandas as pd
 from socialcore.analysis.accuracy import MEAN, measure_accuracy
 from socialcore.analysis.audit import within_groups
 from socialcore.analysis.champions import choose_champions
-from socialcore.analysis.moments import products
 from socialcore.analysis.resampling import Bootstrap
 from socialcore.config.analysis import AnalysisSettings
 
@@ -42,7 +41,7 @@ def test_a_noise_trait_never_decides_for_all_traits():
 def test_the_interval_of_r_covers_with_thirty_faces():
     x, noise = np.random.default_rng(0).normal(size=(2, 30, 1500))
     bootstrap = Bootstrap(np.arange(30), SETTINGS)
-    r = bootstrap.summarise("r", bootstrap.moments(products(x, 0.6 * x + 0.8 * noise)).pearson)
+    r = bootstrap.summarise(r=bootstrap.moments(x, 0.6 * x + 0.8 * noise).pearson)
     assert ((r["r_low"] < 0.6) & (r["r_high"] > 0.6)).mean() > 0.93
 
 

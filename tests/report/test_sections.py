@@ -8,8 +8,8 @@ from PIL import Image
 
 from socialcore.report.plots import Dots, by_trait
 from socialcore.report.sections import Panel, Section, read_section, write_section
-from socialcore.report.style import mark_simulated, new_figure, panel, to_png
-from socialcore.report.sweep import _plain
+from socialcore.report.style import SIMULATED, mark_simulated, new_figure, panel, to_png
+from socialcore.report.sweep import _without_raw_error
 
 
 def test_a_section_survives_its_file(tmp_path):
@@ -28,11 +28,11 @@ def test_text_that_would_break_mathtext_is_drawn():
     assert Image.open(io.BytesIO(to_png(figure))).size == (390, 260)
 
 
-def test_the_simulated_banner_is_added_once():
+def test_the_simulated_banner_is_added_above_the_picture():
     plain = to_png(new_figure(3, 2)[0])
     marked = mark_simulated(plain)
     assert Image.open(io.BytesIO(marked)).height > Image.open(io.BytesIO(plain)).height
-    assert mark_simulated(marked) == marked
+    assert Image.open(io.BytesIO(marked)).info["Warning"] == SIMULATED
 
 
 def test_a_control_character_in_a_name_leaves_the_drawing_whole():
@@ -56,4 +56,4 @@ def test_a_failed_download_is_told_without_its_raw_error():
     error = (
         "Cannot download A (B)'s weights from https://a.example/w (<urlopen error (-3)>). Set it."
     )
-    assert _plain(error) == "Cannot download A (B)'s weights. Set it."
+    assert _without_raw_error(error) == "Cannot download A (B)'s weights. Set it."

@@ -1,4 +1,4 @@
-"""Sections in, one self-contained page out."""
+"""Turn the sections into one self-contained HTML page."""
 
 import base64
 import io
@@ -15,12 +15,11 @@ from PIL import Image
 from socialcore.progress import track
 from socialcore.references import apa, bibtex
 from socialcore.report.accuracy import accuracy
-from socialcore.report.advice import opening
 from socialcore.report.audit import groups
 from socialcore.report.faces import faces_used
 from socialcore.report.learning import learning_curve
 from socialcore.report.methods import Methods
-from socialcore.report.overview import summary
+from socialcore.report.overview import opening, summary
 from socialcore.report.page.tables import WIDTHS, lay_out
 from socialcore.report.planning import planning
 from socialcore.report.pooling import pooling
@@ -38,7 +37,7 @@ _PARTS: list[Callable[[Results], Any]] = [
 
 
 def for_sharing(section: Section, simulated: bool, photos: bool) -> Section:
-    """Without the study's photos unless they were asked for, and marked if it is simulated."""
+    """The section with photos only if they were asked for, and marked if it is simulated."""
     panels = [panel for panel in section.panels if photos or not panel.shows_photos]
     text = section.text
     if hidden := len(section.panels) - len(panels):
@@ -91,7 +90,7 @@ def _embedded(content: bytes, kind: str) -> str:
 
 
 def _picture(panel: Panel) -> tuple[str, float]:
-    """Its address, and its width in inches."""
+    """The panel's picture as a data URL, and its width in inches."""
     if points := re.search(r'width="([\d.]+)pt"', panel.svg):
         return _embedded(panel.svg.encode(), "image/svg+xml"), float(points[1]) / 72
     image = Image.open(io.BytesIO(panel.png))
@@ -99,7 +98,7 @@ def _picture(panel: Panel) -> tuple[str, float]:
 
 
 def _prose(text: str) -> Markup:
-    """Escaped, with each interval on one line, and what stands between backticks as code."""
+    """Text as HTML: escaped, with intervals kept on one line, and `backticks` as code."""
     text = re.sub(r"(\[−?[\d.]+,) (?=[−\d∞])", "\\1\N{NO-BREAK SPACE}", str(escape(text)))
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", text))
 

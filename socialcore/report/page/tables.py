@@ -44,7 +44,7 @@ def _width(name: str, column: list[str], kind: str) -> float:
 
 
 def _longest_word(text: str) -> float:
-    """Pixels, in the widest of the usual system fonts."""
+    """The width of the longest word in pixels, in the widest of the usual system fonts."""
     return max(sum(map(_advance, word)) for word in _BREAK.split(text))
 
 

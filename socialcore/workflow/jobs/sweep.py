@@ -34,10 +34,8 @@ def sweep_layers(
         say(f"{features} is not measured. {backbone}")
         swept: dict[str, Any] = {"not_measured": backbone, "scores": None}
     else:
-        faces, (problem, _) = (
-            StudyImages(folder).faces(folder.used.index),
-            load_problem(folder, [], features),
-        )
+        faces = StudyImages(folder).faces(folder.used.index)
+        problem, _ = load_problem(folder, [], features)
         swept = sweep_network(backbone, faces, problem, settings, seed)
     write_json(folder.swept_network(features), {"title": network_of(recipe.network).title, **swept})
 
