@@ -28,7 +28,7 @@ from socialcore.features.backbone import fastest_dtype
 from socialcore.features.loading import write_state
 from socialcore.features.network import Extractor
 from socialcore.features.torchvision_networks import vgg16
-from socialcore.features.towers import TOWER
+from socialcore.features.towers import IMAGE_TOWER
 from socialcore.models.shipped import SHIPPED
 
 COSINE = 0.999
@@ -44,7 +44,8 @@ def seeded_siglip2(file):
     from transformers import SiglipVisionConfig, SiglipVisionModel
 
     network = SiglipVisionModel(SiglipVisionConfig())
-    write_state(file, {TOWER + k.removeprefix(TOWER): v for k, v in network.state_dict().items()})
+    state = network.state_dict()
+    write_state(file, {IMAGE_TOWER + k.removeprefix(IMAGE_TOWER): v for k, v in state.items()})
     recipe = Recipe.from_json(SHIPPED["ready-2"].feature_sets["siglip2"])
     return network, replace(recipe, mean=[0.5] * 3, std=[0.5] * 3)
 
@@ -67,8 +68,7 @@ def noise_frames(count):
 def extractor(recipe, file, device, precision):
     """The product's own, with the seeded file where the hub's would be."""
     with (
-        patch("socialcore.features.plain_siglip.image_tower", return_value=file),
-        patch("socialcore.features.loading.from_hub", lambda _, load: load()),
+        patch("socialcore.features.plain_siglip.tower_file", return_value=file),
         patch.dict(os.environ, SOCIALCORE_PRECISION=precision),
     ):
         return Extractor(recipe, device)

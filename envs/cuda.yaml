@@ -13,6 +13,7 @@ dependencies:
   - pip
   - pip:
       - filelock==4.2.0
+      - huggingface_hub==2.8.0
       - jinja2==3.1.6
       - mlflow==3.18.2
       - opencv-python-headless==5.1.0.95

@@ -1,8 +1,6 @@
 """Hubs and stores that hang, refuse or lack a driver. Every server here is the test's own."""
 
-import os
 import socket
-import subprocess
 import sys
 import threading
 import time
@@ -15,9 +13,8 @@ import pytest
 import yaml
 from huggingface_hub import constants
 
-from socialcore import SocialcoreError, load_model, waiting
+from socialcore import SocialcoreError, load_model
 from socialcore.config.recipe import Recipe
-from socialcore.features.hub import from_hub
 from socialcore.features.loading import load_network
 from socialcore.features.resolve import resolve
 from socialcore.tracking.store import open_experiment
@@ -27,8 +24,8 @@ ROOT = Path(__file__).parents[1]
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(waiting, "NOTICE", 0.05)
-    monkeypatch.setattr(waiting, "PATIENCE", 0.5)
+    monkeypatch.setattr("socialcore.features.hub.TIMEOUT", 0.05)
+    monkeypatch.setattr("socialcore.tracking.connection.TIMEOUT", 0.5)
     yield
     mlflow.set_tracking_uri(None)
 
@@ -69,28 +66,13 @@ def use_hub(monkeypatch, tmp_path):
     return use
 
 
-HANGING = """
-from socialcore import waiting
-from socialcore.config.recipe import Recipe
-from socialcore.features.resolve import resolve
-
-waiting.NOTICE, waiting.PATIENCE = 0.05, 0.5
-resolve(Recipe(network="lab/net", layer="block1"))
-"""
-
-
-def test_a_hub_that_hangs_is_named_and_given_up(silent, tmp_path):
-    """In a process of its own, which must end although the client is still retrying."""
-    hub = {"HF_ENDPOINT": f"http://{silent}", "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "0"}
-    options = {"cwd": ROOT, "env": os.environ | hub, "capture_output": True, "text": True}
-    said = subprocess.run([sys.executable, "-c", HANGING], timeout=120, **options).stderr
-    assert "Waiting for the network lab/net" in said
-    assert "Cannot load the network 'lab/net' (no answer" in said
-
-
-def test_a_slow_download_goes_on_while_the_hub_answers(gated, use_hub):
-    use_hub(gated)
-    assert from_hub("lab/net", lambda: time.sleep(1) or "weights") == "weights"
+@pytest.mark.parametrize("step", [resolve, load_network])
+def test_a_hub_that_hangs_is_named_and_given_up(silent, use_hub, step, monkeypatch, capsys):
+    use_hub(silent)
+    monkeypatch.setattr(time, "sleep", lambda _: None)  # between the client's tries
+    with pytest.raises(SocialcoreError, match=r"Cannot load the network 'lab/net' \(timed out"):
+        step(Recipe(network="lab/net", layer="block1"))
+    assert "Waiting for the network lab/net" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("step", [resolve, load_network])
@@ -120,8 +102,19 @@ def test_a_store_that_hangs_is_named_and_given_up(silent, use, tmp_path, capsys)
 
 
 @pytest.mark.parametrize("use", [write, read])
+def test_a_store_that_is_down_is_named_without_its_password(use, tmp_path, monkeypatch):
+    monkeypatch.setattr("socialcore.tracking.connection.TIMEOUT", 60)
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with socket.socket() as closed:  # bound, but not listening
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(SocialcoreError, match="MLflow said") as raised:
+            use(f"http://me:secret@127.0.0.1:{closed.getsockname()[1]}/", tmp_path)
+    assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("use", [write, read])
 def test_a_missing_database_driver_is_named(silent, use, tmp_path, monkeypatch):
-    monkeypatch.setattr(waiting, "PATIENCE", 60)
+    monkeypatch.setattr("socialcore.tracking.connection.TIMEOUT", 60)
     monkeypatch.setitem(sys.modules, "psycopg2", None)
     with pytest.raises(SocialcoreError, match="install psycopg2-binary"):
         use(f"postgresql+psycopg2://{silent}/runs", tmp_path)

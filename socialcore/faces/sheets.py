@@ -19,7 +19,8 @@ _FACES_A_SHEET = 120
 _LINE = 18  # pixels a line of text
 # The landmarks along each line of a face. The eyes and lips end where they start.
 STROKES = [
-    [*range(a, b)] + [a] * (a >= 36) for a, b in pairwise((0, 17, 22, 27, 31, 36, 42, 48, 60, 68))
+    [*range(a, b), a] if a >= 36 else [*range(a, b)]
+    for a, b in pairwise((0, 17, 22, 27, 31, 36, 42, 48, 60, 68))
 ]
 
 

@@ -16,6 +16,7 @@ from socialcore.config.recipe import Part, Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.faces.frame import CROPS, FRAME_SIZE, Face
 from socialcore.features.catalogue import network_of
+from socialcore.features.layers import cpu_has_bfloat16
 from socialcore.features.loading import load_network
 
 
@@ -30,7 +31,7 @@ def choose_device(name: str = "auto") -> torch.device:
 
 
 def fastest_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware computes in it. Emulated, it is slower than float32."""
+    """Return bfloat16 where the hardware computes in it, and otherwise float32."""
     if asked := os.environ.get("SOCIALCORE_PRECISION"):
         if asked not in ("float32", "bfloat16"):
             raise SocialcoreError(f"SOCIALCORE_PRECISION is {asked!r}, not float32 or bfloat16.")
@@ -38,7 +39,7 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+        native = cpu_has_bfloat16()
     return torch.bfloat16 if native else torch.float32
 
 

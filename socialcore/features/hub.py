@@ -1,51 +1,48 @@
-"""Asking the Hugging Face hub, and saying why that failed."""
+"""Files from the Hugging Face hub, through its own client, and a clear error where that fails."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
-from socialcore import waiting
+import huggingface_hub as hub
+from huggingface_hub.errors import GatedRepoError
+from huggingface_hub.utils import http_backoff  # type: ignore[attr-defined]
+
 from socialcore.errors import SocialcoreError
 from socialcore.features.catalogue import NETWORKS
+from socialcore.progress import say
 
-T = TypeVar("T")
+TIMEOUT = 10  # seconds, for each of six tries
 
 
-def from_hub(name: str, load: Callable[[], T]) -> T:
-    """`load()`, which may download files of the model `name`."""
-    from huggingface_hub import constants
+def hub_file(name: str, file: str, revision: str | None) -> Path:
+    """Return the path of a hub model's file, which is downloaded on first use."""
+    if not (hub.is_offline_mode() or hub.try_to_load_from_cache(name, file, revision=revision)):
+        require_answer(name, file, revision)
+    return Path(hub.hf_hub_download(name, file, revision=revision))
 
-    local = Path(name).is_dir() or constants.HF_HUB_OFFLINE
-    what = f"the network {name}, which comes from {constants.ENDPOINT} on first use"
+
+def require_answer(name: str, file: str, revision: str | None) -> None:
+    """Raise if the hub stays silent. A download would take over six minutes to give up."""
+    say(f"Waiting for the network {name}: its {file} comes from {hub.constants.ENDPOINT}…")
+    url = hub.hf_hub_url(name, file, revision=revision)
+    http_backoff("HEAD", url, timeout=TIMEOUT, retry_on_status_codes=(), follow_redirects=False)
+
+
+@contextmanager
+def hub_errors(name: str) -> Iterator[None]:
+    """Turn any failure to load the model `name` into a SocialcoreError."""
     try:
-        with nullcontext() if local else waiting.announced(what):
-            return load() if local else waiting.unless_silent(load, lambda: _answers(name))
+        yield
     except Exception as error:  # the hub client's errors share no base class
-        raise _hub_error(name, error) from error
-
-
-def _answers(name: str) -> bool:
-    """A download on a slow line is long, so what is timed is the hub's silence."""
-    from huggingface_hub import get_session, hf_hub_url
-
-    urls = (hf_hub_url(name, file) for file in ("config.json", "model.safetensors"))
-    try:
-        return all(get_session().head(url, timeout=5).status_code < 500 for url in urls)
-    except Exception:  # whichever HTTP library this version of the client has
-        return False
-
-
-def _hub_error(name: str, error: Exception) -> SocialcoreError:
-    from huggingface_hub.errors import GatedRepoError
-
-    if isinstance(error, GatedRepoError) or isinstance(error.__cause__, GatedRepoError):
-        return SocialcoreError(
-            f"The network {name!r} is gated. Accept its terms at https://huggingface.co/{name}, "
-            "then log in with `hf auth login`, or set $HF_TOKEN."
-        )
-    return SocialcoreError(
-        f"Cannot load the network {name!r} ({str(error).strip().partition(chr(10))[0]}). "
-        f"`network` is one of {', '.join(NETWORKS)}, or a vision model on huggingface.co. Offline, "
-        "copy a filled Hugging Face cache to $HF_HOME, or name a folder that holds the model."
-    )
+        if isinstance(error, GatedRepoError):
+            raise SocialcoreError(
+                f"The network {name!r} is gated. Accept its terms at https://huggingface.co/{name}"
+                ", then log in with `hf auth login`, or set $HF_TOKEN."
+            ) from error
+        cause = str(error).strip().partition("\n")[0]
+        raise SocialcoreError(
+            f"Cannot load the network {name!r} ({cause}). `network` is one of "
+            f"{', '.join(NETWORKS)}, or a vision model on huggingface.co. Offline, copy a filled "
+            "Hugging Face cache to $HF_HOME, or name a folder that holds the model."
+        ) from error

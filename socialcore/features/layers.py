@@ -1,4 +1,7 @@
-"""The layers that the plain transformers share, and their quicker forms on a CPU."""
+"""The layers that the plain transformers share, and their quicker forms on a CPU.
+
+`PackedDense` makes the package's only private calls into torch, so pyproject.toml caps its version.
+"""
 
 from typing import Literal
 
@@ -34,7 +37,7 @@ class Dense(nn.Linear):
         return functional.gelu(output, approximate=self.gelu) if self.gelu else output
 
 
-class _Packed(nn.Module):
+class PackedDense(nn.Module):
     """oneDNN lays the weights out once, and applies the GELU while the product is in the cache."""
 
     def __init__(self, dense: Dense) -> None:
@@ -49,10 +52,15 @@ class _Packed(nn.Module):
         return output
 
 
+def cpu_has_bfloat16() -> bool:
+    """Return whether the processor computes in bfloat16. Emulated, it is slower than float32."""
+    capabilities = torch.cpu.get_capabilities()
+    return bool(torch.backends.mkldnn.is_available() and capabilities.get("avx512_bf16"))
+
+
 def pack(network: nn.Module, dtype: torch.dtype) -> None:
-    """Where the processor allows. The network then stays on the CPU, and gives no gradients."""
-    x86 = torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
-    if x86 and (dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+    """Pack the dense layers where that is faster. They then need a CPU, and give no gradients."""
+    if dtype == torch.bfloat16 and cpu_has_bfloat16():
         for name, module in list(network.named_modules()):
             if isinstance(module, Dense):
-                network.set_submodule(name, _Packed(module))
+                network.set_submodule(name, PackedDense(module))

@@ -3,7 +3,6 @@
 import pkgutil
 import re
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,7 +13,7 @@ from torch import Tensor, nn
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.features.catalogue import Network, network_of
-from socialcore.features.hub import from_hub
+from socialcore.features.hub import hub_errors, hub_file
 from socialcore.features.resolve import check_folder, locate_weights
 from socialcore.files import atomic
 
@@ -44,7 +43,7 @@ def load_network(recipe: Recipe) -> nn.Module:
 
 
 def read_state(file: Path) -> State:
-    """Tensors alone: no code in the file is run."""
+    """Read a weights file's tensors, without running any code in it."""
     try:
         if file.suffix == ".safetensors":
             return dict(load_file(file))
@@ -91,8 +90,8 @@ def _from_hub(recipe: Recipe, record: Network) -> nn.Module:
     check_folder(recipe)
     if not record.loader or recipe.weights or not all(map(_PLAIN_LAYER.fullmatch, layers)):
         return _from_transformers(recipe)
-    load = partial(pkgutil.resolve_name(record.loader), name, recipe.revision)
-    network: nn.Module = from_hub(name, load)
+    with hub_errors(name):
+        network: nn.Module = pkgutil.resolve_name(record.loader)(name, recipe.revision)
     return network
 
 
@@ -101,16 +100,17 @@ def _from_transformers(recipe: Recipe) -> nn.Module:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    load = partial(
-        transformers.AutoModel.from_pretrained,
-        recipe.network,
-        revision=recipe.revision,
-        dtype=torch.float32,
-        trust_remote_code=False,
-        output_loading_info=True,
-    )
-    model, report = from_hub(str(recipe.network), load)
-    missing, source = report["missing_keys"], str(recipe.network)
+    with hub_errors(source := str(recipe.network)):
+        if not Path(source).is_dir():  # transformers would wait long, and hide the cause
+            hub_file(source, "config.json", recipe.revision)
+        model, report = transformers.AutoModel.from_pretrained(
+            source,
+            revision=recipe.revision,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+    missing = report["missing_keys"]
     if recipe.weights:
         source = str(locate_weights(recipe, "weights"))
         missing = _fill(model, read_state(Path(source)), source).missing_keys

@@ -1,9 +1,11 @@
 """The file features/<features>.npz."""
 
 import json
+import shutil
 import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +13,10 @@ import numpy as np
 from socialcore.arrays import Floats
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
-from socialcore.features.mapped import read_member
-from socialcore.files import atomic
+from socialcore.files import PARTIAL, atomic
 
 FORMAT_VERSION = 1
+MAPPED_FACES = 6000
 
 
 class FeatureMatrix(NamedTuple):
@@ -30,7 +32,7 @@ def write_matrix(
     recipe: Recipe,
     names: Sequence[str] | None = None,
 ) -> None:
-    """Rows are streamed into the file, so the matrix is never held in memory."""
+    """Write the file a row at a time, so that the matrix is never held in memory."""
     with atomic(path) as scratch:
         np.savez(
             scratch,
@@ -52,8 +54,15 @@ def write_matrix(
 
 
 def read_matrix(path: Path) -> FeatureMatrix:
+    """Read the file. The matrix of a large study is mapped from disk, and is read-only."""
     with np.load(path) as stored:
         if (version := int(stored["format_version"])) > FORMAT_VERSION:
             raise SocialcoreError(f"{path} has format version {version}. Upgrade socialcore.")
         recipe = Recipe.from_json(json.loads(str(stored["recipe"])))
-        return FeatureMatrix(stored["faces"].tolist(), read_member(path, "matrix"), recipe)
+        if len(faces := stored["faces"].tolist()) <= MAPPED_FACES:
+            return FeatureMatrix(faces, stored["matrix"], recipe)
+        # NumPy maps only a file of its own. A mapping outlives its file's name.
+        with NamedTemporaryFile(prefix=PARTIAL, dir=path.parent) as copy:
+            shutil.copyfileobj(stored.zip.open("matrix.npy"), copy)
+            copy.flush()
+            return FeatureMatrix(faces, np.load(copy.name, mmap_mode="r"), recipe)

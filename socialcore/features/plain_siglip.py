@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from socialcore.features.layers import Dense, attend
-from socialcore.features.towers import TOWER, image_tower
+from socialcore.features.towers import IMAGE_TOWER, tower_file
 
 _WIDTH, _HEADS, _BLOCKS, _PATCH, _PATCHES, _EPSILON = 768, 12, 12, 16, 196, 1e-6
 
@@ -67,7 +67,7 @@ class PlainSiglip(nn.Module):
         self.embeddings.patch_embedding = nn.Conv2d(3, _WIDTH, _PATCH, _PATCH)
         # Drawing an Embedding's values, even on the meta device, imports a second of torch.
         places = torch.empty(_PATCHES, _WIDTH)
-        self.embeddings.position_embedding = nn.Embedding(_PATCHES, _WIDTH, _weight=places)
+        self.embeddings.position_embedding = nn.Embedding.from_pretrained(places, freeze=False)
         self.encoder.layers = nn.ModuleList(_Block() for _ in range(_BLOCKS))
         self.post_layernorm, self.head = nn.LayerNorm(_WIDTH, _EPSILON), _Head()
 
@@ -85,9 +85,9 @@ class PlainSiglip(nn.Module):
 
 
 def load_plain_siglip(name: str, revision: str) -> PlainSiglip:
-    stored = load_file(image_tower(name, revision))
+    stored = load_file(tower_file(name, revision))
     with torch.device("meta"):
         network = PlainSiglip()
-    state = {key: stored[TOWER + key] for key in network.state_dict()}
+    state = {key: stored[IMAGE_TOWER + key] for key in network.state_dict()}
     network.load_state_dict(state, assign=True)
     return network

@@ -1,11 +1,11 @@
-"""The default networks' blocks in plain torch, filled from the hub's own weights file.
+"""DINOv2's and ViT's blocks in plain torch, filled from the hub's own weights file.
 
 Importing transformers takes longer than all the rest of scoring a photo, so these two networks do
-without it. A test holds their outputs to those of transformers.
+without it. A test holds their outputs to those of transformers. Fine-tuned models store these
+parameters' names.
 """
 
 import math
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from socialcore.features.hub import hub_file
 from socialcore.features.layers import Dense, attend
 from socialcore.files import read_json
 
@@ -80,11 +81,9 @@ class PlainViT(nn.Module):
 
 
 def load_plain_vit(name: str, revision: str | None) -> PlainViT:
-    from huggingface_hub import hf_hub_download
-
-    config = read_json(Path(hf_hub_download(name, "config.json", revision=revision)))
+    config = read_json(hub_file(name, "config.json", revision))
     prefix, parts = LAYOUTS[name]
-    stored = load_file(hf_hub_download(name, "model.safetensors", revision=revision))
+    stored = load_file(hub_file(name, "model.safetensors", revision))
     stored = {key.removeprefix(prefix): tensor for key, tensor in stored.items()}
     owners = {"patches": "embeddings.patch_embeddings.projection"}
     state = {

@@ -3,13 +3,15 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+
+from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.features.catalogue import IMAGENET_MEAN, IMAGENET_STD, network_of
-from socialcore.features.hub import from_hub
+from socialcore.features.hub import hub_errors, hub_file
+from socialcore.features.towers import tower_file
 from socialcore.files import digest, file_digest, read_json
 from socialcore.folders import list_files
 
@@ -37,18 +39,16 @@ def _existing(file: str | None) -> str | None:
 
 
 def _resolve_hub(recipe: Recipe) -> Recipe:
-    from huggingface_hub import hf_hub_download
-
     name, settings = str(recipe.network), "preprocessor_config.json"
-    if Path(name).is_dir():
-        file = Path(name).absolute() / settings
-        checksums = (recipe.sha256 or {}) | {"network": _folder_digest(file.parent)}
-        recipe = replace(recipe, network=str(file.parent), sha256=checksums)
-    else:
-        download = partial(hf_hub_download, name, settings, revision=recipe.revision)
-        file = Path(from_hub(name, download))
-        recipe = replace(recipe, revision=file.parent.name)
-    preprocessing = from_hub(name, partial(read_json, file))
+    with hub_errors(name):
+        if Path(name).is_dir():
+            file = Path(name).absolute() / settings
+            checksums = (recipe.sha256 or {}) | {"network": _folder_digest(file.parent)}
+            recipe = replace(recipe, network=str(file.parent), sha256=checksums)
+        else:
+            file = hub_file(name, settings, recipe.revision)
+            recipe = replace(recipe, revision=file.parent.name)
+        preprocessing = read_json(file)
     size = preprocessing.get("crop_size") or preprocessing.get("size") or 224
     return replace(
         recipe,
@@ -63,7 +63,7 @@ def _folder_digest(folder: Path) -> str:
 
 
 def check_folder(recipe: Recipe) -> None:
-    """A network that was given as a folder must still be the one that the model was fitted on."""
+    """Raise if a network that was given as a folder has changed since the model was fitted."""
     expected = (recipe.sha256 or {}).get("network")
     if expected and expected != _folder_digest(Path(str(recipe.network))):
         raise SocialcoreError(
@@ -73,26 +73,19 @@ def check_folder(recipe: Recipe) -> None:
 
 
 def prefetch_weights(recipe: Recipe) -> None:
-    """For a cluster whose nodes are offline. Other layouts of files load on first use."""
-    from huggingface_hub import errors, hf_hub_download
-
+    """Download a hub network ahead of the jobs, since a cluster's nodes may be offline."""
     name, revision = str(recipe.network), recipe.revision
-    if revision and network_of(name).image_tower:
-        from socialcore.features.towers import image_tower
-
-        from_hub(name, partial(image_tower, name, revision))
-        return
-
-    def fetch(file: str) -> None:
-        with suppress(errors.EntryNotFoundError, errors.HfHubHTTPError):
-            hf_hub_download(name, file, revision=revision)
-
-    for file in ("config.json", "model.safetensors") if revision else ():
-        from_hub(name, partial(fetch, file))
+    with hub_errors(name):
+        if revision and network_of(name).image_tower:
+            tower_file(name, revision)
+        elif revision:
+            with suppress(EntryNotFoundError, HfHubHTTPError):  # other layouts load on first use
+                hub_file(name, "config.json", revision)
+                hub_file(name, "model.safetensors", revision)
 
 
 def locate_weights(recipe: Recipe, role: str) -> Path:
-    """The recipe's `weights` or `tuned` file: as recorded, or under $SOCIALCORE_WEIGHTS."""
+    """Return the recipe's `weights` or `tuned` file: as recorded, or under $SOCIALCORE_WEIGHTS."""
     recorded = Path(getattr(recipe, role))
     folders = [recorded.parent, Path(os.environ.get("SOCIALCORE_WEIGHTS", recorded.parent))]
     expected = (recipe.sha256 or {}).get(role)

@@ -1,53 +1,98 @@
-"""The image half of an image and text model, without downloading the three times larger rest.
+"""Downloading one tower of an image and text model, without the rest of its weights file.
 
 A safetensors file starts with each tensor's offsets, and the hub answers requests for a range.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import huggingface_hub as hub
-from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
+import numpy as np
+from huggingface_hub import constants, utils
 
-from socialcore.files import atomic
-from socialcore.progress import track
+from socialcore.features.hub import hub_file, require_answer
+from socialcore.files import atomic, file_digest
+from socialcore.progress import say, track
 
-TOWER = "vision_model."
-_FILE, _CHUNK = "model.safetensors", 1 << 20
+IMAGE_TOWER, TEXT_TOWER = "vision_model.", "text_model."
+"""What the names of each tower's tensors start with."""
+# The SHA-256 of each tower's own file, by the revision that it is cut from.
+CHECKSUMS = {
+    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2": {  # SigLIP 2 B/16
+        IMAGE_TOWER: "c972b61fd75a69c7c2b64489d249f240698c514aff2644c88b763d163b7dd555",
+        TEXT_TOWER: "9ff417c168a0f7434e78075cb2f6bc7090b7e9c54423fb86e902e35ae4f4701e",
+    },
+    "787800c8990e6f058423089178e718139608408c": {  # SigLIP 2 L/16
+        IMAGE_TOWER: "ede37bac12f7cb71ee8f65a577ef9661a909dc11f2f0a37928b824d13c33acec",
+        TEXT_TOWER: "571676346fca6d54b7efe534737225487ef8553a53222a5755370864b43c804d",
+    },
+}
+_FILE, _PIECE = "model.safetensors", 8 * 1024**2
 
 
-def image_tower(name: str, revision: str) -> Path:
-    """A file that holds at least the tensors of TOWER. It is kept in Hugging Face's cache."""
-    if isinstance(whole := hub.try_to_load_from_cache(name, _FILE, revision=revision), str):
-        return Path(whole)
-    path = hub.cached_assets_path("socialcore", name, revision) / _FILE
-    if not path.exists():
-        download_tower(hub.hf_hub_url(name, _FILE, revision=revision), path)
+def tower_file(name: str, revision: str, tower: str = IMAGE_TOWER) -> Path:
+    """Return a file in the hub's cache with the tower's tensors, downloaded on first use.
+
+    For a revision without a checksum, or if it is already there, that is the whole model's file.
+    """
+    repository = name.replace("/", "--")
+    snapshot = Path(constants.HF_HUB_CACHE, f"models--{repository}", "snapshots", revision)
+    path = snapshot / f"{tower}safetensors"
+    places = [path, snapshot / _FILE]
+    if tower == IMAGE_TOWER:  # where version 0.1 stored it
+        places.append(Path(constants.HF_ASSETS_CACHE, "socialcore", repository, revision, _FILE))
+    if cached := next(filter(Path.exists, places), None):
+        return cached
+    if revision not in CHECKSUMS:
+        return hub_file(name, _FILE, revision)
+    with atomic(path) as scratch, _reader(name, revision, snapshot) as read:
+        _copy_tower(read, tower, scratch, name)
+        if file_digest(scratch) != CHECKSUMS[revision][tower]:
+            raise OSError("it arrived with the wrong checksum, so it was not kept; run again")
     return path
 
 
-def download_tower(url: str, path: Path) -> None:
-    data = 8 + int.from_bytes(b"".join(_fetch(url, 0, 8)), "little")
-    header = json.loads(b"".join(_fetch(url, 8, data)))
-    tensors = {key: entry for key, entry in header.items() if key.startswith(TOWER)}
+@contextmanager
+def _reader(name: str, revision: str, folder: Path) -> Iterator[Callable[[int, int], bytes]]:
+    """Yield `read(start, size)` of the hub's file, or of a scratch copy if ranges are refused."""
+    require_answer(name, _FILE, revision)
+    url, timeout = hub.hf_hub_url(name, _FILE, revision=revision), constants.HF_HUB_DOWNLOAD_TIMEOUT
+
+    def headers(start: int, size: int) -> dict[str, str]:
+        part = {"Range": f"bytes={start}-{start + size - 1}", "Accept-Encoding": "identity"}
+        return utils.build_hf_headers(headers=part)
+
+    def read(start: int, size: int) -> bytes:
+        response = utils.http_backoff("GET", url, headers=headers(start, size), timeout=timeout)
+        hub.hf_raise_for_status(response)
+        return response.content
+
+    with utils.http_stream_backoff("GET", url, headers=headers(0, 8), timeout=timeout) as response:
+        has_ranges = response.status_code == 206
+    if has_ranges:
+        yield read
+        return
+    size = hub.hf_hub_download(name, _FILE, revision=revision, dry_run=True).file_size
+    say(f"The server sends no part of a file, so all {size / 1e6:,.0f} MB of {name} are needed.")
+    with TemporaryDirectory(dir=folder) as scratch:
+        whole = hub.hf_hub_download(name, _FILE, revision=revision, local_dir=scratch)
+        yield lambda start, size: np.fromfile(whole, np.uint8, size, offset=start).tobytes()
+
+
+def _copy_tower(read: Callable[[int, int], bytes], tower: str, path: Path, name: str) -> None:
+    length = int.from_bytes(read(0, 8), "little")
+    tensors = {k: entry for k, entry in json.loads(read(8, length)).items() if k.startswith(tower)}
     offsets = [offset for entry in tensors.values() for offset in entry["data_offsets"]]
-    start, stop = min(offsets), max(offsets)
+    first, size = min(offsets), max(offsets) - min(offsets)
     for entry in tensors.values():
-        entry["data_offsets"] = [offset - start for offset in entry["data_offsets"]]
-    text = json.dumps(tensors).encode()
-    text += b" " * (-len(text) % 8)  # which aligns the tensors
-    chunks = _fetch(url, data + start, data + stop)
-    with atomic(path) as scratch, scratch.open("wb") as stream:
-        stream.write(len(text).to_bytes(8, "little") + text)
-        stream.writelines(track(chunks, "Downloading the network, MB", -((start - stop) // _CHUNK)))
-
-
-def _fetch(url: str, start: int, stop: int) -> Iterator[bytes]:
-    headers = build_hf_headers() | {"Range": f"bytes={start}-{stop - 1}"}
-    timeout = hub.constants.HF_HUB_DOWNLOAD_TIMEOUT
-    with hub.get_session().stream("GET", url, headers=headers, timeout=timeout) as response:
-        hf_raise_for_status(response)
-        if int(response.headers.get("Content-Length", 0)) != stop - start:
-            raise OSError("the server did not send the part of the file that was asked for")
-        yield from response.iter_bytes(_CHUNK)
+        entry["data_offsets"] = [offset - first for offset in entry["data_offsets"]]
+    header = json.dumps(tensors).encode()
+    header += b" " * (-len(header) % 8)  # which aligns the tensors
+    say(f"Downloading {size / 1e6:,.0f} MB of the network {name}, once, to {path.parent}")
+    with path.open("wb") as stream:
+        stream.write(len(header).to_bytes(8, "little") + header)
+        for done in track(range(0, size, _PIECE), "Downloading"):
+            stream.write(read(8 + length + first + done, min(_PIECE, size - done)))

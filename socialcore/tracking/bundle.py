@@ -7,7 +7,7 @@ import sys
 import zipfile
 from collections.abc import Iterable
 from functools import cache
-from importlib.metadata import distributions, packages_distributions, version
+from importlib.metadata import packages_distributions, version
 from itertools import product
 from pathlib import Path
 
@@ -16,17 +16,17 @@ from socialcore.features.catalogue import KINDS, NETWORKS, code_of
 from socialcore.fingerprints import PACKAGE, code_digest, file_of, imported_by
 
 _UNIMPORTED = ("mlflow", "face_recognition_models")  # the model's loader; dlib's weights
-_DISTRIBUTIONS = {"PIL": ["pillow"], "cv2": ["opencv-python-headless", "opencv-python"]}
+_distributions = cache(packages_distributions)
 
 
 def _imported(feature_sets: Iterable[tuple[str, str | None]]) -> set[str]:
-    """By scoring, with feature sets of these kinds and networks."""
+    """Return the modules that scoring imports, for feature sets of these kinds and networks."""
     named = (name.partition(":")[0] for pair in feature_sets for name in code_of(*pair))
     return imported_by("socialcore.scoring.sources", *named)
 
 
 def _bundled() -> dict[str, Path]:
-    """Enough for any model, since one process may load several and keeps the first bundle."""
+    """Return the modules of every feature set, since a process keeps the first bundle it loads."""
     modules = sorted(_imported(product(KINDS, NETWORKS)))
     return {module: file for module in modules if (file := file_of(module))}
 
@@ -45,14 +45,5 @@ def zip_library(folder: Path) -> Path:
 def requirements(recipes: Iterable[Recipe]) -> list[str]:
     imported = _imported((recipe.kind, recipe.network) for recipe in recipes)
     libraries = {name for name in imported if not file_of(name)} - sys.stdlib_module_names
-    names = {*_UNIMPORTED, *map(_distribution, libraries)}
+    names = {*_UNIMPORTED, *(_distributions().get(name, [name])[0].lower() for name in libraries)}
     return [f"{name}=={version(name).partition('+')[0]}" for name in sorted(names)]
-
-
-@cache
-def _distribution(module: str) -> str:
-    """The usual names are tried first, since searching every installed package takes a second."""
-    for name in _DISTRIBUTIONS.get(module, [module]):
-        for found in distributions(name=name):
-            return found.name.lower()
-    return packages_distributions().get(module, [module])[0].lower()

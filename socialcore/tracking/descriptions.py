@@ -10,14 +10,14 @@ from socialcore.models.wording import SIMULATED, cautions, common_terms, describ
 
 _ROOM = 4900  # MLflow's column holds 5,000 characters, and a version may be marked out of date
 _NAMED_TRAITS = 12
-_REACH = (
+_OTHER_PHOTOS = (
     "r is for faces and raters like this study's. On other kinds of photo it is likely to be lower."
 )
 _DEVELOPED = "This study's scores guided the design of this fit, so r may be a little too high."
 
 
 def describe_score(scores: Mapping[str, float]) -> str:
-    """The report's r, with its interval if that analysis has run."""
+    """Return the report's r as text, with its interval if that analysis has run."""
     r, low, high = (scores.get(f"cv_pearson{end}") for end in ("", "_low", "_high"))
     if r is None:
         return "r is undefined"
@@ -25,25 +25,27 @@ def describe_score(scores: Mapping[str, float]) -> str:
 
 
 def describe_version(model: FittedModel, scores: Mapping[str, float], notes: Sequence[str]) -> str:
-    """`scores` are means over the model's traits. `notes` are the study's, on its faces."""
+    """Return a version's page, from its mean scores and the study's notes on its faces."""
     method, study, single = method_of(model.fit), model.study, len(model.traits) == 1
-    fewest, *_, most = sorted(2 * [round(s.scores["faces"]) for s in model.summaries])
+    counts = [round(summary.scores["faces"]) for summary in model.summaries]
+    fewest, most = min(counts), max(counts)
     faces = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,} a trait"
     accuracy = f"{describe_score(scores)} with the mean rating, for faces left out of the fit"
     spread = f"Nine in ten such predictions lie within {model.summaries[0].half_width:.2g} of it."
-    developed = study.get("source") in method.developed_on
     facts = {
         "Trait" if single else "Traits": _traits(model),
         "Fit": f"{model.fit} ({method.summary}), on {describe_features(model)}.",
         "Faces": f"{faces}, from {study['title']}.",
         "Accuracy": f"{accuracy}. {spread}" if single else f"{accuracy}, averaged over traits.",
     }
-    limits = [*cautions(study, model.traits), _REACH, *[_DEVELOPED] * developed, *notes]
-    return _page(model, facts, limits)
+    limits = [*cautions(study, model.traits), _OTHER_PHOTOS]
+    if study.get("source") in method.developed_on:
+        limits.append(_DEVELOPED)
+    return _page(model, facts, [*limits, *notes])
 
 
 def describe_model(model: FittedModel) -> str:
-    """True of every version, whatever its fit."""
+    """Return a registered model's page, which holds for every version."""
     study = model.study | {"landmarks": None}
     paragraphs = [
         f"From {study['title']}. Use the version whose alias is champion. Each version's page "
@@ -56,14 +58,15 @@ def describe_model(model: FittedModel) -> str:
 
 def _traits(model: FittedModel) -> str:
     more = len(model.traits) - _NAMED_TRAITS
-    return ", ".join(model.traits[:_NAMED_TRAITS]) + f" and {more} more" * (more > 0)
+    return ", ".join(model.traits[:_NAMED_TRAITS]) + (f" and {more} more" if more > 0 else "")
 
 
 def _page(model: FittedModel, facts: Mapping[str, str], limits: Sequence[str]) -> str:
-    """The limits come last, since the study's notes among them are all that can overflow."""
+    """Return the Markdown. The limits come last, since only they can be too long."""
     lists = {"Terms": terms(model), "Limits": [text for text in limits if text != SIMULATED]}
     lines = [f"**{label}:** {_plain(text)}" for label, text in facts.items()]
-    parts = [*[SIMULATED] * model.study["simulated"], "  \n".join(lines)]
+    parts = [SIMULATED] if model.study["simulated"] else []
+    parts.append("  \n".join(lines))
     for label, items in lists.items():
         parts += [f"**{label}**", "\n".join(f"- {_plain(item)}" for item in items)]
     page = "\n\n".join(parts)
@@ -71,6 +74,6 @@ def _page(model: FittedModel, facts: Mapping[str, str], limits: Sequence[str]) -
 
 
 def _plain(text: str) -> str:
-    """A trait's name or a citation stays text."""
+    """Escape text for Markdown."""
     escaped = html.escape(" ".join(text.split()), quote=False).replace("@", "&#64;")
     return re.sub(r"[\\`*~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", escaped)

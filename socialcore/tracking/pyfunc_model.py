@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
+import pandas as pd
 
 
 class Impressions(mlflow.pyfunc.PythonModel):  # type: ignore[misc]
     """A DataFrame with a binary `image` column to one column a trait, `status` and `flags`."""
-
-    _skip_type_hint_validation = True  # the signature is given
 
     def load_context(self, context: Any) -> None:
         # Last on the path: an installed socialcore is preferred to the copy inside the model.
@@ -19,7 +18,7 @@ class Impressions(mlflow.pyfunc.PythonModel):  # type: ignore[misc]
 
         self.scorer = load_model(Path(context.artifacts["model"]))
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
         # Only bytes are scored, so that a request can never name a file on the server.
         images = [bytes(i) if isinstance(i, bytes | bytearray) else b"" for i in model_input.image]
         table = self.scorer.score(images, details=True).set_axis(model_input.index)

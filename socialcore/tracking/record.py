@@ -19,17 +19,18 @@ from socialcore.models.model import FittedModel
 from socialcore.models.wording import SIMULATED
 from socialcore.progress import say, track
 from socialcore.regression.splits import FOLDS
+from socialcore.report.plots import predicted_against_rated
+from socialcore.report.style import to_png, write_picture
 from socialcore.results.champion import ALL_TRAITS, champions
 from socialcore.results.folder import StudyFolder
 from socialcore.results.layout import in_every_study
 from socialcore.results.slugs import slugs
 from socialcore.tables import read_table
 from socialcore.tracking.bundle import scoring_digest, zip_library
-from socialcore.tracking.descriptions import describe_model, describe_score, describe_version
+from socialcore.tracking.descriptions import describe_model, describe_version
 from socialcore.tracking.location import default_uri, tracking_uri
 from socialcore.tracking.owner import claim_name
 from socialcore.tracking.packaging import Package
-from socialcore.tracking.plots import LAST_LETTER, save_scatter
 from socialcore.tracking.registry import CHAMPION, Registry
 from socialcore.tracking.run_record import RunRecord, read_record
 from socialcore.tracking.runs import CONTENT_TAG, Runs
@@ -37,12 +38,13 @@ from socialcore.tracking.store import open_experiment, scratch_folder
 from socialcore.tracking.view import save_view
 
 _NOTE, _PARENT = "mlflow.note.content", "mlflow.parentRunId"
+_INTERVAL = ["pearson", "pearson_low", "pearson_high"]
 
 
 def record_study(
     folder: StudyFolder, uri: str, records: Sequence[Path], take_over: bool = False
 ) -> bool:
-    """False, with nothing recorded, if a fit is of other ratings or images than the folder's."""
+    """Record a study's results. Return False, and record nothing, if a fit is out of date."""
     results = folder.root.parent
     with (
         open_experiment(results, uri, folder.root.name) as experiment,
@@ -59,7 +61,7 @@ def record_study(
         recorder = _Recorder(folder, experiment, scratch)
         contents = {fit: recorder.record_fit(fit) for fit in folder.fits}
         for trait, fit in champions(folder).items():
-            recorder.registry.point(CHAMPION, contents[fit][trait])
+            recorder.registry.set_alias(CHAMPION, contents[fit][trait])
         current = {content for each in contents.values() for content in each.values()}
         recorder.registry.mark_out_of_date(current)
         recorder.runs.mark_out_of_date(current)
@@ -93,12 +95,12 @@ def restore_results(results: Path, take_over: str | None = None) -> None:
 
 
 def _limits(folder: StudyFolder) -> dict[tuple[str, str], dict[str, float]]:
-    """The report's interval of the ten-fold r, by fit and trait, where that analysis has run."""
+    """Return the ten-fold r and its interval, by fit and trait, if that analysis has run."""
     if not folder.analysis("accuracy").exists():
         return {}
     table = read_table(folder.analysis("accuracy"))
     table["trait"] = table["trait"].where(table["trait"].isin(folder.study.traits), ALL_TRAITS)
-    limits = table.set_index(["features", "trait"])[["pearson", "pearson_low", "pearson_high"]]
+    limits = table.set_index(["features", "trait"])[_INTERVAL]
     return dict(limits.dropna().add_prefix("cv_").to_dict("index"))
 
 
@@ -113,7 +115,7 @@ class _Recorder:
         self.simulated, self.data = folder.study.simulated, folder.data_digest
 
     def record_fit(self, fit: str) -> dict[str, str]:
-        """Returns what the model of each trait, and that of ALL_TRAITS, is known by.
+        """Record a fit, and return the content key of each trait's model and of ALL_TRAITS.
 
         No run is nested: MLflow's filter would show, and compare, the parent in its place.
         """
@@ -152,7 +154,7 @@ class _Recorder:
         return params | {"feature_sets": ", ".join(block.name for block in model.blocks)}
 
     def _scores(self, model: FittedModel, trait: str) -> dict[str, float]:
-        """Means over the model's traits. The report's come first, since Compare plots the first."""
+        """Return mean scores over traits. The report's r is first, since Compare plots that."""
         scores = pd.DataFrame([summary.scores for summary in model.summaries]).mean().to_dict()
         limits = self.limits.get((model.fit, trait), {})
         of_this_fit = abs(limits.get("cv_pearson", np.inf) - scores["cv_pearson"]) < 1e-6
@@ -168,7 +170,7 @@ class _Recorder:
         tags: Mapping[str, str],
         predicted: pd.DataFrame,
     ) -> str:
-        """One run and one model version: of a trait or, without a `slug`, of all traits."""
+        """Log one run and one model version: of a trait or, without a `slug`, of all traits."""
         if content not in self.registry.versions:
             scores, suffix = self._scores(model, str(params["trait"])), slug and f"-{slug}"
             counts = {key: round(scores.pop(key)) for key in ("faces", "repeats")}
@@ -180,23 +182,21 @@ class _Recorder:
             with ExitStack() as unfinished:  # a fit that only has newer code keeps its run
                 if not (run := self.runs.finished.get(content)):
                     file = self.folder.predictions(model.fit)
-                    file = self._draw(model, slug, predicted, scores) if slug else file
+                    file = self._draw(model, predicted, scores) if slug else file
                     started = self.runs.start(content, title, labels, settings, scores, [file])
                     run = unfinished.enter_context(started)
                 logged = package().log(model, model.fit + suffix, self.runs.experiment, run)
                 marks = shared | {CONTENT_TAG: content, "cv_pearson": str(scores["cv_pearson"])}
                 name = self.registry.prefix + suffix
                 self.registry.register(name, logged, marks, note, describe_model(model))
-        self.registry.point(model.fit, content)
+        self.registry.set_alias(model.fit, content)
         return str(self.registry.versions[content].run_id)
 
     def _draw(
-        self, model: FittedModel, slug: str, predicted: pd.DataFrame, scores: Mapping[str, float]
+        self, model: FittedModel, predicted: pd.DataFrame, scores: Mapping[str, float]
     ) -> Path:
-        (trait,), path = model.traits, self.scratch / "predicted_against_rated.png"
-        name = trait if trait.isprintable() and max(trait) <= LAST_LETTER else slug
-        title = (
-            f"{name[:36]}{' (simulated)' * self.simulated}\n{model.fit}, {describe_score(scores)}"
-        )
-        save_scatter(path, predicted[trait].to_numpy(), self.folder.rated[trait].to_numpy(), title)
+        accuracy = pd.DataFrame([scores], model.traits, [f"cv_{name}" for name in _INTERVAL])
+        rated, path = self.folder.rated[model.traits], self.scratch / "predicted_against_rated.png"
+        figure = predicted_against_rated(rated, predicted, accuracy.set_axis(_INTERVAL, axis=1))
+        write_picture(path, to_png(figure), self.simulated)
         return path

@@ -7,7 +7,8 @@ from typing import Any
 import mlflow
 
 from socialcore.errors import SocialcoreError
-from socialcore.tracking.runs import CONTENT_TAG, OUT_OF_DATE_TAG, every
+from socialcore.tracking.runs import CONTENT_TAG, OUT_OF_DATE_TAG, VERSION_TAG
+from socialcore.version import __version__
 
 CHAMPION = "champion"
 CODE_TAG = "socialcore.code"
@@ -18,26 +19,29 @@ class Registry:
     def __init__(self, study: str, code: str) -> None:
         """`versions` holds those that bundle this `code`, so that a fix gets a new version."""
         self.study, self.client = study, mlflow.MlflowClient()
-        self.prefix, mine = f"socialcore-{study}", f"tags.study = '{study}'"
-        models = every(self.client.search_registered_models, f"name LIKE '{self.prefix}%'")
+        self.prefix = f"socialcore-{study}"
+        models = mlflow.search_registered_models(filter_string=f"name LIKE '{self.prefix}%'")
         self._models = {model.name: model for model in models}
         self._aliases: dict[str, dict[str, str]] = defaultdict(dict)
         for name, model in self._models.items():
             self._aliases[name] = {alias: str(number) for alias, number in model.aliases.items()}
-        versions = list(every(self.client.search_model_versions, mine, max_results=1000))
+        versions = mlflow.search_model_versions(filter_string=f"tags.study = '{study}'")
         self.versions = {v.tags[CONTENT_TAG]: v for v in versions if v.tags.get(CODE_TAG) == code}
         self._earlier = versions
-        self.runs, self._tags = {v.run_id for v in versions}, {"study": study, CODE_TAG: code}
+        self.runs = {version.run_id for version in versions}
+        self._tags = {"study": study, CODE_TAG: code, VERSION_TAG: __version__}
 
     def register(
         self, name: str, logged: Any, tags: dict[str, str], description: str, purpose: str
     ) -> None:
-        """`description` is the version's, and `purpose` that of a model that is new."""
+        """Add a version with `description`. A model that is new gets `purpose` as its own."""
         if name not in self._models:
-            owner = {"study": self.study}
+            owner = {"study": self.study, VERSION_TAG: __version__}
             self._models[name] = self.client.create_registered_model(name, owner, purpose)
         if (other := self._models[name].tags.get("study")) != self.study:
             raise SocialcoreError(f"The model {name} belongs to study {other!r}. Rename this one.")
+        if self._models[name].tags.get(VERSION_TAG) != __version__:
+            self.client.set_registered_model_tag(name, VERSION_TAG, __version__)
         self.versions[tags[CONTENT_TAG]] = self.client.create_model_version(
             name,
             logged.model_uri,
@@ -47,16 +51,14 @@ class Registry:
             model_id=logged.model_id,
         )
 
-    def point(self, alias: str, content: str) -> None:
+    def set_alias(self, alias: str, content: str) -> None:
         version = self.versions[content]
         if self._aliases[version.name].get(alias) != str(version.version):
-            # The public method first reads back all the model's versions, to rule out a prompt.
-            direct = self.client._get_registry_client()
-            direct.set_registered_model_alias(version.name, alias, version.version)
+            self.client.set_registered_model_alias(version.name, alias, version.version)
             self._aliases[version.name][alias] = str(version.version)
 
     def mark_out_of_date(self, current: Collection[str]) -> None:
-        """An alias that the last run left behind keeps working, and its version says what it is."""
+        """Tag each version that keeps an alias although the last run did not make it."""
         kept = [self.versions[content] for content in current]
         fresh = {(version.name, str(version.version)) for version in kept}
         for version in self._earlier:

@@ -2,7 +2,6 @@
 
 import shutil
 import sqlite3
-import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -10,13 +9,11 @@ from pathlib import Path
 
 import mlflow
 from filelock import FileLock
-from mlflow.exceptions import MlflowException
-from sqlalchemy.exc import SQLAlchemyError
 
-from socialcore.errors import SocialcoreError
 from socialcore.files import PARTIAL, atomic
+from socialcore.progress import say
+from socialcore.tracking.connection import connect
 from socialcore.tracking.location import default_uri
-from socialcore.tracking.reaching import first_contact, place_of, reaching
 
 ARTIFACTS = "mlartifacts"
 _ROOT_TAG = "socialcore.artifacts"
@@ -28,38 +25,28 @@ _PATH_COLUMNS = {
     "logged_models": "artifact_location",
     "model_versions": "storage_location",
 }
-
-
-@contextmanager
-def store_errors(uri: str, verb: str) -> Iterator[None]:
-    try:
-        with reaching(uri):
-            yield
-    except (MlflowException, SQLAlchemyError, sqlite3.Error, TimeoutError) as error:
-        raise SocialcoreError(
-            f"Cannot {verb} the MLflow store at {place_of(uri)}. Check that the server is up "
-            "and the disk has room, then run again: the finished files are safe. "
-            f"MLflow said: {str(error)[:400]}"
-        ) from error
+_ADVICE = (
+    "Check that the server is up and the disk has room, then run again: the finished files are "
+    "safe. "
+)
 
 
 @contextmanager
 def open_experiment(results: Path, uri: str, study: str) -> Iterator[str]:
     """Yield the id of the study's experiment, with MLflow pointed at it."""
-    with FileLock(results / ".mlflow.lock"), store_errors(uri, "write to"):
+    with FileLock(results / ".mlflow.lock"), connect(uri, "write to", _ADVICE):
         artifacts = (results / ARTIFACTS).absolute().as_uri()
         if uri == default_uri(results):
             _create(results / "mlflow.db")
             _follow_move(results / "mlflow.db", artifacts)
-        mlflow.set_tracking_uri(uri)
         # A server keeps artifacts its own way; a bare database needs to be told where.
         root = None if uri.startswith(("http", "databricks")) else artifacts
-        yield first_contact(uri, lambda: _experiment(study, root))
+        yield _experiment(study, root)
 
 
 @contextmanager
 def scratch_folder(results: Path) -> Iterator[Path]:
-    """For the holder of the lock. It is on the artifacts' disk, so they can be linked from it."""
+    """Yield an empty folder on the artifacts' disk, for hard links. It needs the store's lock."""
     shutil.rmtree(folder := results / ".mlflow.scratch", ignore_errors=True)
     folder.mkdir()
     try:
@@ -85,7 +72,7 @@ def _follow_move(database: Path, artifacts: str) -> None:
     with closing(sqlite3.connect(database)) as connection, connection:
         query = "SELECT DISTINCT value FROM experiment_tags WHERE key = ? AND value != ?"
         for (old,) in connection.execute(query, (_ROOT_TAG, artifacts)).fetchall():
-            print(f"The results have moved from {old}; updating the store.", file=sys.stderr)
+            say(f"The results have moved from {old}; updating the store.")
             for table, column in _PATH_COLUMNS.items():
                 update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
                 connection.execute(update, (old, artifacts))

@@ -6,8 +6,7 @@ from urllib.parse import urlencode
 
 import mlflow
 
-from socialcore.tracking.reaching import first_contact
-from socialcore.tracking.store import store_errors
+from socialcore.tracking.connection import connect
 
 _NAME = "Fits by accuracy"
 _KEY = "socialcore"
@@ -32,9 +31,9 @@ def save_view(experiment: str) -> None:
 
 
 def links(results: Path, uri: str, server: str) -> dict[str, str]:
-    """To the runs and the models of each of these results' studies, by label."""
-    with store_errors(uri, "read"):
-        studies = first_contact(uri, lambda: mlflow.MlflowClient(uri, uri).search_experiments())
+    """Return links to the runs and to the models of each study in `results`, by label."""
+    with connect(uri, "read"):
+        studies = mlflow.search_experiments()
     found = {}
     for study in sorted(studies, key=lambda study: study.name):
         if (results / study.name).is_dir():

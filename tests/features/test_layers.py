@@ -2,18 +2,35 @@ import pytest
 import torch
 from torch import nn
 
-from socialcore.features.layers import Dense, attend, pack
+from socialcore.features import layers
+from socialcore.features.layers import Dense, PackedDense, attend, pack
 
 
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="packing is for x86")
 @pytest.mark.parametrize("gelu", [None, "none", "tanh"])
 def test_packing_changes_no_output(gelu):
+    """In float32, which every x86 processor can pack."""
     torch.manual_seed(0)
-    network, tokens = nn.Sequential(Dense(48, 96, gelu)), 4 * torch.randn(3, 7, 48)
+    dense, tokens = Dense(48, 96, gelu), 4 * torch.randn(3, 7, 48)
     with torch.inference_mode():
-        plain = network(tokens)
-        pack(network, torch.float32)
         # The two forms of GELU differ by 5e-4.
-        torch.testing.assert_close(network(tokens), plain, atol=2e-5, rtol=0)
+        torch.testing.assert_close(PackedDense(dense)(tokens), dense(tokens), atol=2e-5, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "native", "expected"),
+    [
+        (torch.bfloat16, True, nn.Identity),
+        (torch.bfloat16, False, Dense),
+        (torch.float32, True, Dense),
+    ],
+)
+def test_layers_are_packed_only_in_native_bfloat16(monkeypatch, dtype, native, expected):
+    monkeypatch.setattr(layers, "cpu_has_bfloat16", lambda: native)
+    monkeypatch.setattr(layers, "PackedDense", nn.Identity)
+    network = nn.Sequential(nn.Sequential(Dense(4, 4)), nn.LayerNorm(4))
+    pack(network, dtype)
+    assert (type(network[0][0]), type(network[1])) == (expected, nn.LayerNorm)
 
 
 def test_attention_in_bfloat16_bears_keys_with_a_large_mean():

@@ -1,5 +1,6 @@
 """The large studies' path, with its thresholds lowered. All data are simulated."""
 
+import mmap
 from dataclasses import replace
 
 import numpy as np
@@ -95,9 +96,11 @@ def test_a_mapped_study_is_fitted_and_told_that_it_is_approximate(
 
     assert "approx" not in "".join(build()[1:])
     use_anchors(monkeypatch, 60)
-    monkeypatch.setattr(mapped, "MAPPED_FACES", 20)
+    monkeypatch.setattr("socialcore.features.matrix.MAPPED_FACES", 20)
     stored, description, said = build()
+    assert isinstance(stored.base, mmap.mmap)  # or `bands` could not give its memory back
     assert not stored.flags.writeable
+    assert [path.name for path in tmp_path.iterdir()] == ["m.npz"]
     np.testing.assert_array_equal(stored, matrix.astype(np.float32))
     assert "the fit is approximate: it uses Nyström's method on 60 of its 150 faces" in said
     assert "approximated with Nyström's method" in description

@@ -1,7 +1,6 @@
 import hashlib
 import threading
 import time
-from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -23,8 +22,6 @@ class Handler(BaseHTTPRequestHandler):
         server.times.append(time.time())
         if server.times[-1] < server.times[0] + server.busy_for:
             self.send_response(429)
-            if server.retry_after:
-                self.send_header("Retry-After", server.retry_after())
             return self.end_headers()
         if name not in server.files:
             return self.send_error(404)
@@ -43,7 +40,7 @@ def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files = {**FILES, "images/other.jpg": b"not rated"}
         server.asked, server.cut_after = [], None
-        server.times, server.busy_for, server.retry_after = [], 0, None
+        server.times, server.busy_for = [], 0
         monkeypatch.setattr(omi, "RETRIES", 0)
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -82,26 +79,18 @@ def test_a_wrong_file_is_not_kept(server, tmp_path, served, message):
     assert not list((tmp_path / "images").iterdir())
 
 
-@pytest.mark.parametrize(
-    "retry_after", [lambda: "1", lambda: formatdate(time.time() + 2, usegmt=True), None]
-)
-def test_all_threads_wait_for_a_busy_server(server, tmp_path, capsys, monkeypatch, retry_after):
-    monkeypatch.setattr(omi, "FIRST_PAUSE", 0.001 if retry_after else 1)
-    server.files = {f"{number}.jpg": b"face" for number in range(30)}
-    server.busy_for, server.retry_after = 0.9, retry_after
-    download(server.url, dict.fromkeys(server.files, hashlib.sha256(b"face").hexdigest()), tmp_path)
-    assert {path.name for path in tmp_path.iterdir()} == set(server.files)
-    assert 1 <= sum(when < server.times[0] + 0.9 for when in server.times) <= 4  # one a thread
-    assert capsys.readouterr().err.count("Waiting") == 1
+def test_a_busy_server_is_asked_again(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(omi, "RETRIES", 1)
+    server.busy_for = 0.9
+    download(server.url, CHECKSUMS, tmp_path)
+    assert {name: (tmp_path / name).read_bytes() for name in FILES} == FILES
+    assert len(server.asked) > len(FILES)
 
 
-@pytest.mark.parametrize("retry_after", [lambda: "7200", lambda: "soon"])
-def test_a_server_that_stays_busy_is_given_up(server, tmp_path, monkeypatch, retry_after):
-    monkeypatch.setattr(omi, "FIRST_PAUSE", 0.001)
-    server.busy_for, server.retry_after = 1e9, retry_after
-    with pytest.raises(SocialcoreError, match="no more requests for now"):
+def test_a_server_that_stays_busy_is_given_up(server, tmp_path):
+    server.busy_for = 1e9
+    with pytest.raises(SocialcoreError, match=r"429.*later, if the server is busy"):
         download(server.url, CHECKSUMS, tmp_path)
-    assert len(server.asked) <= len(FILES) * (omi.MOST_PAUSES + 2)
 
 
 def test_the_registry_lists_the_rated_images_alone():

@@ -10,14 +10,13 @@ import pytest
 import yaml
 from PIL import Image
 
-from socialcore import load_model
+from socialcore import __version__, load_model
 from socialcore.config.recipe import Recipe
 from socialcore.models.file import read_model, write_model
 from socialcore.regression.heads import Sharing
 from socialcore.results.folder import StudyFolder
 from socialcore.tracking.descriptions import describe_version
 from socialcore.tracking.location import local_folder
-from socialcore.tracking.plots import save_scatter
 from socialcore.tracking.record import record_study
 from socialcore.workflow.run import Run
 
@@ -79,8 +78,17 @@ def test_a_page_has_every_parts_terms_and_users_text_stays_text(finished):
     assert len(page) < 5000
 
 
-def test_the_plot_has_predictions_across_and_ratings_up(tmp_path):
-    save_scatter(tmp_path / "plot.png", np.full(3, 5.0), np.array([1, 9, np.nan]), "")
-    pixels = np.asarray(Image.open(tmp_path / "plot.png"), int)
-    rows, columns = np.nonzero(pixels[..., 2] - pixels[..., 0] > 60)
-    assert np.ptp(columns) < 10 < 300 < np.ptp(rows)
+def test_a_traits_run_has_the_reports_plot(finished, tmp_path):
+    client = mlflow.MlflowClient(finished.uri, finished.uri)
+    run = client.get_model_version_by_alias("socialcore-mine-happy", "geometry").run_id
+    plot = client.download_artifacts(run, "predicted_against_rated.png", tmp_path)
+    pixels = np.asarray(Image.open(plot), int)
+    assert (pixels[..., 2] - pixels[..., 0] > 60).sum() > 300  # the blue dots
+
+
+def test_runs_and_models_name_the_release(finished):
+    client = mlflow.MlflowClient(finished.uri, finished.uri)
+    runs = client.search_runs([client.get_experiment_by_name("mine").experiment_id])
+    models, versions = client.search_registered_models(), client.search_model_versions()
+    for records in ([run.data for run in runs], models, versions):
+        assert {record.tags["socialcore.version"] for record in records} == {__version__}

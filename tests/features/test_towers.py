@@ -1,0 +1,147 @@
+"""Downloading one tower from a stand-in hub, which has each fault that a real line has."""
+
+import hashlib
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+from huggingface_hub import constants, scan_cache_dir
+from safetensors.numpy import load_file, save
+
+from socialcore import SocialcoreError
+from socialcore.features import towers
+from socialcore.features.hub import hub_errors
+from socialcore.features.towers import IMAGE_TOWER, TEXT_TOWER, tower_file
+
+NAME, REVISION, RNG = "lab/net", "a" * 40, np.random.default_rng(0)
+TOWERS = {
+    IMAGE_TOWER: {f"{IMAGE_TOWER}{name}": RNG.random(300) for name in "ab"},
+    TEXT_TOWER: {f"{TEXT_TOWER}a": RNG.random(30_000)},
+}
+WHOLE = save({"logit_scale": np.ones(1), **TOWERS[IMAGE_TOWER], **TOWERS[TEXT_TOWER]})
+
+
+class Hub(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_HEAD(self):
+        self.begin(200, {"Content-Length": len(WHOLE), "ETag": "e", "X-Repo-Commit": REVISION})
+
+    def do_GET(self):
+        if not self.path.endswith("/model.safetensors"):
+            return self.send_error(404)
+        server, wanted = self.server, self.headers["Range"]
+        server.requests += 1
+        fault = server.fault
+        if fault in ("dropped", "busy", "down") and server.requests % 2 == 0:
+            fault = None
+        status, body = 200, WHOLE
+        if wanted and fault != "ranges ignored":
+            start, last = map(int, wanted.removeprefix("bytes=").split("-"))
+            status, body = 206, WHOLE[start : last + 1]
+        if wanted and (code := {"busy": 429, "down": 503, "ranges refused": 416}.get(fault)):
+            status, body = code, b""
+        if fault == "corrupt" and len(body) >= 1000:
+            body = bytes(len(body))
+        server.sent += len(body)
+        if fault == "chunked":
+            self.begin(status, {"Transfer-Encoding": "chunked"})
+            self.wfile.write(b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body))
+        else:
+            self.begin(status, {"Content-Length": len(body)})
+            self.wfile.write(body[: len(body) // 2] if fault == "dropped" else body)
+
+    def begin(self, status, headers):
+        self.send_response(status)
+        for name, value in (headers | {"Connection": "close"}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    sums = {tower: hashlib.sha256(own_file(tower)).hexdigest() for tower in TOWERS}
+    monkeypatch.setitem(towers.CHECKSUMS, REVISION, sums)
+    monkeypatch.setattr(towers, "_PIECE", 2000)
+    monkeypatch.setattr(time, "sleep", lambda _: None)  # between the client's tries
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.fault, server.requests, server.sent = None, 0, 0
+        url = f"http://127.0.0.1:{server.server_port}"
+        settings = {
+            "ENDPOINT": url,
+            "HUGGINGFACE_CO_URL_TEMPLATE": url + "/{repo_id}/resolve/{revision}/{filename}",
+            "HF_HUB_CACHE": str(tmp_path / "hub"),
+            "HF_ASSETS_CACHE": str(tmp_path / "assets"),
+            "HF_HUB_OFFLINE": False,
+            "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
+        }
+        for name, value in settings.items():
+            monkeypatch.setattr(constants, name, value)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def own_file(tower):
+    """As safetensors writes it, but with a space after each of the header's commas and colons."""
+    file = save(TOWERS[tower])
+    data = 8 + int.from_bytes(file[:8], "little")
+    header = file[8:data].rstrip().replace(b",", b", ").replace(b":", b": ")
+    header += b" " * (-len(header) % 8)
+    return len(header).to_bytes(8, "little") + header + file[data:]
+
+
+def weights_in(folder):
+    return list(folder.rglob("*.safetensors"))
+
+
+@pytest.mark.parametrize("fault", [None, "dropped", "busy", "down", "chunked"])
+def test_only_the_image_tower_is_downloaded(hub, tmp_path, fault):
+    hub.fault = fault
+    file = tower_file(NAME, REVISION)
+    np.testing.assert_equal(load_file(file), TOWERS[IMAGE_TOWER])
+    assert hub.sent < len(WHOLE) / 20
+    assert weights_in(tmp_path) == weights_in(tmp_path / "hub") == [file]
+
+
+@pytest.mark.parametrize("fault", ["ranges ignored", "ranges refused"])
+def test_without_ranges_it_is_cut_from_the_whole_file(hub, tmp_path, fault, capsys):
+    hub.fault = fault
+    file = tower_file(NAME, REVISION)
+    np.testing.assert_equal(load_file(file), TOWERS[IMAGE_TOWER])
+    assert weights_in(tmp_path) == [file]
+    assert "The server sends no part of a file" in capsys.readouterr().err
+
+
+def test_the_text_tower_comes_alone_once_and_announced(hub, tmp_path, capsys):
+    file = tower_file(NAME, REVISION, TEXT_TOWER)
+    np.testing.assert_equal(load_file(file), TOWERS[TEXT_TOWER])
+    assert "Downloading 0 MB of the network lab/net" in capsys.readouterr().err
+    hub.requests = 0
+    assert (tower_file(NAME, REVISION, TEXT_TOWER), hub.requests) == (file, 0)
+    assert not scan_cache_dir(tmp_path / "hub").warnings  # so `hf cache` lists and removes it
+
+
+def test_a_tower_that_arrives_wrong_is_not_kept(hub, tmp_path):
+    hub.fault = "corrupt"
+    with pytest.raises(SocialcoreError, match="wrong checksum"), hub_errors(NAME):
+        tower_file(NAME, REVISION)
+    assert not weights_in(tmp_path)
+
+
+def test_a_revision_without_a_checksum_is_left_to_the_client(hub, monkeypatch):
+    monkeypatch.delitem(towers.CHECKSUMS, REVISION)
+    assert tower_file(NAME, REVISION).read_bytes() == WHOLE
+
+
+def test_a_tower_that_version_0_1_stored_is_used(hub, tmp_path):
+    file = tmp_path / "assets" / "socialcore" / "lab--net" / REVISION / "model.safetensors"
+    file.parent.mkdir(parents=True)
+    file.write_bytes(own_file(IMAGE_TOWER))
+    assert (tower_file(NAME, REVISION), hub.requests) == (file, 0)
