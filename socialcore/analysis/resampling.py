@@ -52,7 +52,8 @@ class Bootstrap:
         Limits are draws themselves rather than interpolated, since a draw may be infinite. With few
         people, plain percentiles cover too seldom, so they are moved out as Student's t is.
         """
-        count, columns = max(int(self.people.max()) + 1, 2), {}
+        columns: dict[str, Floats] = {}
+        count = max(int(self.people.max()) + 1, 2)
         t = stdtrit(count - 1, (1 - self.settings.confidence) / 2)
         tail = ndtr(t * (count / (count - 1)) ** 0.5)
         for name, draws in statistics.items():
