@@ -1,7 +1,7 @@
-"""What users of the first release hold and rely on, checked through the public interface alone.
+"""What users of each release have stored, opened as they would open it.
 
-make_fixtures.py made data/ with that release. Later code may add to what is pinned here, but may
-lose none of it.
+make_3f74387.py made data/, and make_fba50d2.py made data/fba50d2/, each with that commit. Later
+code may add to what is pinned here, but may lose none of it.
 """
 
 import io
@@ -9,6 +9,7 @@ import json
 import os
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pandas as pd
@@ -33,6 +34,17 @@ def expected(data):
 @pytest.fixture(scope="session")
 def photos(data):
     return sorted(data.glob("drawn-*.jpg"))
+
+
+@pytest.fixture(scope="session")
+def unpack(tmp_path_factory):
+    def fresh_copy(fixtures):
+        folder = tmp_path_factory.mktemp("project")
+        with tarfile.open(fixtures / "project.tar.xz") as archive:
+            archive.extractall(folder, filter="data")
+        return folder
+
+    return fresh_copy
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,4 @@
+import json
 import subprocess
 from pathlib import Path
 
@@ -158,3 +159,33 @@ def test_max_distance_stops_an_edit_short(edit, expected):
     row, free = edit("--by", "2.5", "--max-distance", "0.2"), expected["far_edit"]
     assert row.identity_distance <= 0.2 < free["identity_distance"]
     assert 0 < row.achieved < free["achieved"] - 0.2
+
+
+@pytest.fixture(scope="module")
+def format_2(data, unpack):
+    """The folder of the models that fba50d2 fitted, and what it made of the drawn photos."""
+    released = json.loads((data / "fba50d2" / "expected.json").read_text())
+    return unpack(data / "fba50d2") / "results" / "mine" / "models", released
+
+
+@pytest.mark.parametrize("fit", ["informed", "fusion", "siglip2", "dlib_descriptor"])
+def test_a_model_of_format_2_gives_its_scores(fit, format_2, photos, float32):
+    models, released = format_2
+    with np.load(models / f"{fit}.npz") as stored:
+        assert stored["format_version"] == 2
+    scorer = socialcore.load_model(models / f"{fit}.npz")
+    table = scorer.score(photos, intervals=True, percentiles=True)
+    columns = pd.DataFrame(released[fit]["columns"])
+    assert scorer.traits == list(released[fit]["sd"])
+    for trait, sd in released[fit]["sd"].items():
+        points, percentile = [trait, f"{trait}_low", f"{trait}_high"], f"{trait}_percentile"
+        np.testing.assert_allclose(table[points], columns[points], rtol=0, atol=IN_FLOAT32 * sd)
+        np.testing.assert_allclose(table[percentile], columns[percentile], rtol=0, atol=1)
+
+
+def test_fba50d2s_editor_achieves_what_it_did(format_2, command, photos, float32, tmp_path):
+    models, released = format_2
+    options = ["--trait", "happy", "--by", "1", "--output", tmp_path / "edited.png"]
+    row = command("edit", photos[0], "--model", models / "informed.npz", *options).iloc[0]
+    for column, atol in {"achieved": 0.15, "strength": 0.15, "identity_distance": 0.04}.items():
+        assert row[column] == pytest.approx(released["edit"][column], abs=atol), column

@@ -1,10 +1,8 @@
-"""A project that the release ran in /tmp/study/project, opened elsewhere.
+"""The projects that the releases ran in /tmp/study/project, opened elsewhere."""
 
-It has no network, so its scores do not depend on precision.
-"""
-
+import json
+import shutil
 import sys
-import tarfile
 from types import SimpleNamespace
 
 import mlflow
@@ -14,14 +12,25 @@ import pytest
 
 import socialcore
 
-FITS, TRAITS = ["dlib_descriptor", "fusion"], ["happy", "youthful"]
-TOLERANCE = 0.01  # points of the scale; the traits' standard deviations are about 1
+TRAITS = ["happy", "youthful"]
+# Tolerances for a score, in points (the traits' standard deviations are about 1), and for an r.
+# fba50d2's project has a network, whose precision depends on the machine. 3f74387's has none.
+RELEASES = {
+    "3f74387": {"folder": ".", "points": 0.01, "r": 0.001},
+    "fba50d2": {"folder": "fba50d2", "points": 0.05, "r": 0.02},
+}
+FITS = {
+    "3f74387": ["dlib_descriptor", "fusion"],
+    "fba50d2": ["dlib_descriptor", "siglip2", "fusion", "informed"],
+}
 
 
-def unpack(data, folder):
-    with tarfile.open(data / "project.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, data):
+    about = RELEASES[request.param]
+    fixtures = data / about["folder"]
+    project = json.loads((fixtures / "expected.json").read_text())["project"]
+    return SimpleNamespace(**about, **project, fixtures=fixtures, fits=FITS[request.param])
 
 
 def store_of(folder):
@@ -46,14 +55,18 @@ def contents(folder):
     )
 
 
-def assert_scores(table, released):
-    for trait in set(TRAITS) & set(released):
-        np.testing.assert_allclose(table[trait], released[trait], rtol=0, atol=TOLERANCE)
+@pytest.fixture
+def assert_scores(release):
+    def check(table, released):
+        for trait in set(TRAITS) & set(released):
+            np.testing.assert_allclose(table[trait], released[trait], rtol=0, atol=release.points)
+
+    return check
 
 
 @pytest.fixture(scope="module")
-def untouched(data, tmp_path_factory):
-    return unpack(data, tmp_path_factory.mktemp("untouched"))
+def untouched(release, unpack):
+    return unpack(release.fixtures)
 
 
 @pytest.fixture(scope="module")
@@ -62,21 +75,21 @@ def before(untouched):
 
 
 @pytest.fixture(scope="module")
-def restored(data, process, tmp_path_factory):
-    folder = unpack(data, tmp_path_factory.mktemp("restored"))
+def restored(release, unpack, process):
+    folder = unpack(release.fixtures)
     process(folder, "restore")
     return folder
 
 
 @pytest.fixture(scope="module")
-def rerun(data, process, tmp_path_factory):
-    folder = unpack(data, tmp_path_factory.mktemp("rerun"))
+def rerun(release, unpack, process):
+    folder = unpack(release.fixtures)
     process(folder, "run", "--cores", "2")
     return folder
 
 
 @pytest.fixture(params=["restored", "rerun"])
-def project(request):
+def project(request, release):
     return request.getfixturevalue(request.param)
 
 
@@ -106,65 +119,76 @@ def test_every_run_remains(project, before):
         assert after.client.list_artifacts(key)
 
 
-def test_every_version_and_alias_remains(project, before):
+def test_every_version_and_alias_remains(project, before, release):
     after = contents(project)
     assert set(before.versions) <= set(after.versions)
     for key, was in before.versions.items():
         assert after.versions[key].run_id == was.run_id
         assert was.tags.items() <= after.versions[key].tags.items()
-    assert {alias for _, alias in before.aliases} == {*FITS, "champion"}
+    assert {alias for _, alias in before.aliases} == {*release.fits, "champion"}
     for (name, alias), key in before.aliases.items():
         was, now = before.versions[key].tags, after.versions[after.aliases[name, alias]].tags
         gain = float(now["cv_pearson"]) - float(was["cv_pearson"])
         if alias == "champion":  # a fit that was added since may have won
-            assert gain > -0.001
+            assert gain > -release.r
         else:
-            assert (now["features"], gain) == (alias, pytest.approx(0, abs=0.001))
+            assert (now["features"], gain) == (alias, pytest.approx(0, abs=release.r))
 
 
-def test_every_file_and_accuracy_remains(project, before, expected):
+def test_every_file_and_accuracy_remains(project, before, release):
     out = project / "results" / "mine"
-    assert [file for file in expected["project"]["files"] if not (out / file).exists()] == []
+    assert [file for file in release.files if not (out / file).exists()] == []
     metrics = contents(project).metrics.loc[before.metrics.index]
     assert set(before.metrics) <= set(metrics)
-    np.testing.assert_allclose(metrics.cv_pearson, before.metrics.cv_pearson, rtol=0, atol=0.001)
+    assert list(metrics.cv_pearson) == pytest.approx(list(before.metrics.cv_pearson), abs=release.r)
 
 
-@pytest.mark.parametrize("fit", FITS)
-def test_a_fits_files_score_as_they_did(project, fit, before, expected, photos):
-    released = expected["project"]["versions"][before.aliases["socialcore-mine", fit]]
+def test_each_fits_files_score_as_they_did(project, before, release, photos, assert_scores):
     models = project / "results" / "mine" / "models"
-    assert_scores(socialcore.load_model(models / f"{fit}.npz").score(photos), released)
-    happy = socialcore.load_model(models / fit / "happy.npz").score(photos)
-    assert_scores(happy, {"happy": released["happy"]})
+    for fit in release.fits:
+        released = release.versions[before.aliases["socialcore-mine", fit]]
+        assert_scores(socialcore.load_model(models / f"{fit}.npz").score(photos), released)
+        happy = socialcore.load_model(models / fit / "happy.npz").score(photos)
+        assert_scores(happy, {"happy": released["happy"]})
 
 
-def test_every_version_loads_and_scores(project, use_store, images, expected):
+def test_every_version_loads_and_scores(project, use_store, images, release, assert_scores):
     use_store(project)
-    for name, released in expected["project"]["versions"].items():
+    for name, released in release.versions.items():
         table = mlflow.pyfunc.load_model(f"models:/{name}").predict(images[:1])
         assert list(table) == list(released), name
         assert_scores(table, {column: values[:1] for column, values in released.items()})
 
 
-def test_a_registered_model_uses_the_installed_code(restored, use_store, images, expected):
+def test_a_registered_model_uses_the_installed_code(
+    restored, use_store, images, release, assert_scores
+):
     use_store(restored)
     model = mlflow.pyfunc.load_model("models:/socialcore-mine/1")
     assert isinstance(model.unwrap_python_model().scorer, socialcore.Scorer)
     table = model.predict(pd.DataFrame({"image": [*images.image, b"not an image"]}))
-    released = expected["project"]["versions"]["socialcore-mine/1"]
+    released = release.versions["socialcore-mine/1"]
     assert_scores(table[:-1].astype(dict.fromkeys(TRAITS, float)), released)
     assert list(table["flags"][:-1]) == released["flags"]
     assert list(table.status == "ok") == [True] * len(images) + [False]
 
 
-def test_the_command_line_scores_with_a_uri(restored, use_store, command, photos, expected):
+def test_the_command_line_scores_with_a_uri(
+    restored, use_store, command, photos, release, assert_scores
+):
     use_store(restored)
     table = command("score", *photos, "--model", "models:/socialcore-mine@champion")
-    assert_scores(table, expected["project"]["champion"]["columns"])
+    assert_scores(table, release.champion["columns"])
 
 
 @pytest.mark.parametrize("state", ["untouched", "restored"])
-def test_the_command_line_scores_with_the_folder(state, request, command, photos, expected):
+def test_the_command_line_scores_with_the_folder(
+    state, request, command, photos, release, assert_scores
+):
     table = command("score", *photos, "--model", request.getfixturevalue(state) / "results/mine")
-    assert_scores(table, expected["project"]["champion"]["columns"])
+    assert_scores(table, release.champion["columns"])
+
+
+def test_the_config_that_init_wrote_is_accepted(release, process, tmp_path):
+    shutil.copy(release.fixtures / "config.yaml", tmp_path)
+    assert "fit_models" in process(tmp_path, "run", "--list-rules").split()

@@ -1,4 +1,4 @@
-"""Make data/ with the released commit: `python tests/release/make_fixtures.py`, in a clone.
+"""Make data/ with the commit 3f74387: `python tests/release/make_3f74387.py`, in a clone.
 
 The fixtures stand for files that users hold, so they stay as they are for good. A failing test is
 no reason to make them again. Every face is drawn and every rating is simulated.
@@ -7,6 +7,7 @@ The script unpacks the release under /tmp/study and imports socialcore from ther
 checked out. The internal names below are the release's. Expected scores are in float32.
 """
 
+import importlib
 import io
 import json
 import os
@@ -24,7 +25,6 @@ import pandas as pd
 import yaml
 from PIL import Image
 
-RELEASE = "3f74387"
 HERE = Path(__file__).absolute().parent
 DATA = HERE / "data"
 ROOT = Path("/tmp/study")
@@ -66,9 +66,9 @@ TRACKED = {
 }
 
 
-def unpack_release():
+def unpack_release(commit):
     ROOT.mkdir()  # fails rather than write into somebody's folder
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=HERE.parents[1])
+    archive = subprocess.check_output(["git", "archive", commit], cwd=HERE.parents[1])
     with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         tar.extractall(CODE, filter="data")
 
@@ -96,14 +96,13 @@ def draw_photos():
         Image.fromarray(draw_face(sample_face(rng))).save(photo, quality=90)
 
 
-def draw_study(folder):
-    from socialcore.studies.demo.drawing import draw_face, sample_face
-
+def draw_study(folder, module="socialcore.studies.demo.drawing", count=30):
+    drawing = importlib.import_module(module)
     rng = np.random.default_rng(2)
-    faces = {f"p{number:02}": sample_face(rng) for number in range(1, 31)}
+    faces = {f"p{number:02}": drawing.sample_face(rng) for number in range(1, count + 1)}
     (folder / "faces").mkdir(parents=True)
     for name, face in faces.items():
-        Image.fromarray(draw_face(face, size=160)).save(folder / "faces" / f"{name}.jpg")
+        Image.fromarray(drawing.draw_face(face, size=160)).save(folder / "faces" / f"{name}.jpg")
     rows = [(name, 5 + 2 * f.smile, 7.5 - f.age / 16) for name, f in faces.items()]
     ratings = pd.DataFrame(rows, columns=["face", "happy", "youthful"]).set_index("face")
     (ratings + rng.normal(0, 0.2, ratings.shape)).round(2).to_csv(folder / "ratings.csv")
@@ -157,7 +156,7 @@ def make_results():
     snakemake(folder, TRACKED)
 
 
-def pack_results():
+def pack_results(target):
     """With Snakemake's records, which decide what runs again. Without caches and logs."""
     folder = ROOT / "project"
     with closing(sqlite3.connect(folder / "results" / "mlflow.db")) as store:
@@ -165,13 +164,13 @@ def pack_results():
 
     def neutral(member):
         parts = Path(member.name).parts
-        if {"cache", "logs", "__pycache__"} & set(parts):
+        if {"cache", "_cache", "logs", "__pycache__"} & set(parts):
             return None
         # Snakemake stops at a file from the future, so no reader's clock may be behind these.
         earlier = member.mtime - 5 * 365 * 86400
         return member.replace(mtime=earlier, uid=0, gid=0, uname="", gname="", deep=False)
 
-    with tarfile.open(DATA / "project.tar.xz", "w:xz", preset=9) as tar:
+    with tarfile.open(target / "project.tar.xz", "w:xz", preset=9) as tar:
         for name in ("config.yaml", "ratings.csv", "faces", "results", ".snakemake/metadata"):
             tar.add(folder / name, name, filter=neutral)
 
@@ -232,58 +231,19 @@ def write_expected():
     write_json("expected.json", expected)
 
 
-def key_paths(schema, node, path=""):
-    if "$ref" in node:
-        node = schema["$defs"][node["$ref"].rpartition("/")[2]]
-    for option in node.get("anyOf", []):
-        yield from key_paths(schema, option, path)
-    for key, child in node.get("properties", {}).items():
-        yield path + key
-        yield from key_paths(schema, child, f"{path}{key}.")
-    for child in (node.get("additionalProperties"), node.get("items")):
-        if isinstance(child, dict):
-            yield from key_paths(schema, child, f"{path}*.")
-
-
-def write_interface():
-    import typer
-
-    from socialcore.cli import app
-
-    commands = {
-        name: {
-            "arguments": [p.name for p in command.params if p.param_type_name == "argument"],
-            "options": {
-                flag: {"flag": p.is_flag, "repeatable": p.multiple, "values": p.nargs}
-                for p in command.params
-                if p.param_type_name == "option"
-                for flag in p.opts
-            },
-            "required": sum(p.required for p in command.params),
-        }
-        for name, command in typer.main.get_command(app).commands.items()
-    }
-    schema = json.loads((CODE / "workflow" / "schemas" / "config.schema.json").read_text())
-    defaults = yaml.safe_load((CODE / "config.yaml").read_text())
-    config = {name: list(defaults[name]) for name in ("feature_sets", "studies")}
-    config["keys"] = sorted(set(key_paths(schema, schema)))
-    write_json("interface.json", {"commands": commands, "config": config})
-    shutil.copy(CODE / "config.yaml", DATA / "config.yaml")
-
-
 def write_json(name, content):
     (DATA / name).write_text(json.dumps(content, indent=1) + "\n")
 
 
 if __name__ == "__main__":
-    unpack_release()
+    unpack_release("3f74387")
     use_release()
     draw_photos()
     make_fusion()
     make_tuned()
     shrink_tuned()
     make_results()
-    pack_results()
+    pack_results(DATA)
     write_expected()
-    write_interface()
+    shutil.copy(CODE / "config.yaml", DATA / "config.yaml")
     shutil.rmtree(ROOT)
