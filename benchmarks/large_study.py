@@ -85,7 +85,9 @@ def write_study(results, count):
     write_json(folder.plan, {"rows": rows, "digests": {"all": ""}})
     write_json(folder.info, {"name": "large", "title": "", "simulated": True, "traits": traits})
     write_table(folder.faces, pd.DataFrame(rows))
-    write_table(folder.who, pd.DataFrame({"face": ids, "person": range(count), "in_omi": False}))
+    write_table(
+        folder.identities, pd.DataFrame({"face": ids, "person": range(count), "in_omi": False})
+    )
     write_table(folder.folds, pd.DataFrame({"face": ids, "fold": np.arange(count) % 10}))
     write_table(folder.ratings, pd.DataFrame(ratings, ids, traits).reset_index(names="face"))
     recipes = {block.name: block.recipe for block in shipped_model("ready-2").blocks}

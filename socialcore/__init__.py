@@ -2,6 +2,7 @@
 
 import socialcore
 socialcore.load_model().score(["me.jpg"])
+socialcore.fit("faces/", "ratings.csv").accuracy
 """
 
 import pkgutil
@@ -11,7 +12,12 @@ from socialcore.errors import SocialcoreError
 from socialcore.version import __version__
 
 if TYPE_CHECKING:
+    from socialcore.api.embedding import embed
+    from socialcore.api.fitting import Fitted, fit
+    from socialcore.api.transformer import Embedder
+    from socialcore.ratings.read import Ratings, read_ratings
     from socialcore.regression.estimator import PaperRegressor
+    from socialcore.scoring.check import check
     from socialcore.scoring.scorer import Scorer
     from socialcore.scoring.sources import load_model
     from socialcore.stimuli.editing.batch import edit_photos
@@ -20,29 +26,47 @@ if TYPE_CHECKING:
     from socialcore.stimuli.task.write import write_task
 
 __all__ = [
+    "Embedder",
+    "Fitted",
     "PaperRegressor",
+    "Ratings",
     "Scorer",
     "Selection",
     "SocialcoreError",
     "__version__",
+    "check",
     "edit_photos",
+    "embed",
+    "fit",
     "load_model",
     "measure",
+    "read_ratings",
     "select",
     "write_task",
 ]
 
 # Imported on first use, so that the Snakefile and `--help` need none of the heavy libraries.
 _LAZY = {
+    "Embedder": "socialcore.api.transformer",
+    "Fitted": "socialcore.api.fitting",
     "PaperRegressor": "socialcore.regression.estimator",
+    "Ratings": "socialcore.ratings.read",
     "Scorer": "socialcore.scoring.scorer",
     "Selection": "socialcore.stimuli.selection.select",
+    "check": "socialcore.scoring.check",
     "edit_photos": "socialcore.stimuli.editing.batch",
+    "embed": "socialcore.api.embedding",
+    "fit": "socialcore.api.fitting",
     "load_model": "socialcore.scoring.sources",
     "measure": "socialcore.stimuli.measuring",
+    "read_ratings": "socialcore.ratings.read",
     "select": "socialcore.stimuli.selection.select",
     "write_task": "socialcore.stimuli.task.write",
 }
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

@@ -13,7 +13,7 @@ from socialcore.regression.evaluation import predict_folds
 from socialcore.regression.fusion import fit_fusion, fit_shared_fusion
 from socialcore.regression.metrics import pearson, r2
 from socialcore.regression.paper import fit_paper
-from socialcore.results.fit_files import load_problem
+from socialcore.results.fitting import load_problem
 from socialcore.results.folder import StudyFolder
 from socialcore.tables import read_table
 

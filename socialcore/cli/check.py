@@ -26,17 +26,13 @@ def check(
 ) -> None:
     """Print how well a model agrees with your raters: r for each trait, with its 95% interval."""
     from socialcore.progress import say
-    from socialcore.ratings.read import read_ratings
-    from socialcore.results.folder import study_of
     from socialcore.scoring import check as checking
     from socialcore.tables import to_csv
 
     if any("=" not in pair for pair in like or []):
         raise typer.BadParameter("--like takes two names, as in Trust_mean=trustworthy.")
-    read = read_ratings(ratings, settings)
-    for note in read.notes:
-        say(note)
-    file, scorer = open_model(model, device, [])
+    _, scorer = open_model(model, device, [])
     say(scorer.notice.replace("\n\n", "\n"))
+    keys = settings.model_dump(exclude_defaults=True)
     pairs = dict(pair.rpartition("=")[::2] for pair in like or [])
-    sys.stdout.write(to_csv(checking.check(read, images, scorer, pairs, study_of(file)).round(4)))
+    sys.stdout.write(to_csv(checking.check(images, ratings, scorer, like=pairs, **keys).round(4)))

@@ -58,8 +58,17 @@ def open_photo(photo: Photo) -> tuple[Pixels, Face]:
     return seen.pixels, seen.faces[0]
 
 
+def name_of(photo: Photo, position: int) -> str:
+    """A photo's path, or for one that is held in memory its position: `<0>`, `<1>`..."""
+    return str(photo) if isinstance(photo, str | Path) else f"<{position}>"
+
+
 def each_photo(photos: Photos) -> Iterator[Photo]:
     """One photo or many, with each folder replaced by the images under it."""
+    if hasattr(photos, "columns"):  # a DataFrame
+        photos = photos["file"] if "file" in photos else np.asarray(photos)  # type: ignore[index, operator]
+    if isinstance(photos, np.ndarray) and photos.dtype.kind in "OU":  # of paths
+        photos = photos.ravel().tolist()
     stack = isinstance(photos, np.ndarray) and photos.ndim == 4
     single = isinstance(photos, str | Path | bytes | Image.Image | np.ndarray) and not stack
     for photo in [photos] if single else photos:  # type: ignore[union-attr]

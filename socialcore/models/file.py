@@ -4,13 +4,14 @@ import json
 import zipfile
 from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.faces.frame import FRAME, PREPARATION
+from socialcore.files import atomic
 from socialcore.models.model import FeatureBlock, FittedModel, TraitSummary
 from socialcore.regression.heads import Curves, Sharing
 
@@ -20,7 +21,8 @@ ONLY = ".traits"
 MAX_BYTES = 4 * 1024**3
 
 
-def write_model(target: Path | BinaryIO, model: FittedModel) -> None:
+def write_model(path: Path, model: FittedModel) -> None:
+    """Write the model's file, whole or not at all."""
     about = {
         "fit": model.fit,
         "study": model.study,
@@ -43,10 +45,12 @@ def write_model(target: Path | BinaryIO, model: FittedModel) -> None:
         arrays |= {f"curve_{name}": array for name, array in vars(model.curves).items()}
     for index, (_, sharing) in enumerate(model.sharing):
         arrays |= {f"sharing_{index}_{name}": array for name, array in vars(sharing).items()}
-    np.savez(target, format_version=FORMAT_VERSION, about=json.dumps(about), **arrays)
+    with atomic(path) as scratch, scratch.open("wb") as stream:
+        np.savez(stream, format_version=FORMAT_VERSION, about=json.dumps(about), **arrays)
 
 
 def read_model(path: Path) -> FittedModel:
+    """Read a model file of any released format."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
@@ -100,7 +104,7 @@ def _parse(stored: Any, path: Path) -> FittedModel:
 
 
 def _beside(recipe: Recipe, model: Path) -> Recipe:
-    """Weights that have moved with the model: in its folder, or in its results' networks/."""
+    """The recipe, with weights that have moved found beside the model or in networks/."""
     folders = [model.parent, *(parent / "networks" for parent in model.absolute().parents[1:3])]
 
     def find(file: str | None) -> str | None:

@@ -16,11 +16,12 @@ _OWN_COLUMNS = {"file", "face_index", "status", "flags", "left", "top", "right",
 
 
 def mark_photos(checksums: Iterable[str]) -> Indices:
+    """The start of each photo's checksum, as a number."""
     return np.array([int(checksum[:15], 16) for checksum in checksums], np.int64)
 
 
 def column_of(trait: str) -> str:
-    """A trait's column of scores has its name, unless another column has that name already."""
+    """The name of a trait's column of scores: its own, unless another column has that name."""
     return f"{trait} (trait)" if trait in _OWN_COLUMNS else trait
 
 
@@ -59,7 +60,8 @@ class FittedModel:
     fit: str
     study: dict[str, Any]
     """name, title, source, simulated, scale, citation and licence. From format 2, `data` is the
-    digest of what it was fitted on, and `prior` tells of the model that it started from."""
+    digest of what it was fitted on, and `prior` tells of the model that it started from.
+    `socialcore` is the version that fitted it, from 0.2.0."""
     summaries: Sequence[TraitSummary]
     blocks: Sequence[FeatureBlock]
     intercepts: Floats
@@ -74,7 +76,7 @@ class FittedModel:
         return [summary.name for summary in self.summaries]
 
     def summary(self, trait: str) -> TraitSummary:
-        """Letter case matters only where two traits differ in nothing else."""
+        """What is recorded of a trait. Letter case matters only where nothing else differs."""
         for same in (str, str.casefold):
             for summary in self.summaries:
                 if same(summary.name) == same(trait):

@@ -26,7 +26,7 @@ from socialcore.progress import track
 from socialcore.regression.evaluation import predict_folds
 from socialcore.regression.kernels import Design
 from socialcore.regression.paper import fit_paper
-from socialcore.results.fit_files import load_problem
+from socialcore.results.fitting import load_problem
 from socialcore.results.folder import StudyFolder
 from socialcore.results.images import StudyImages
 

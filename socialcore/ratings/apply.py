@@ -1,9 +1,11 @@
 """A reading, applied and checked: the mean ratings and the trials behind them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from html import escape
 from itertools import takewhile
+from typing import Any
 
 import pandas as pd
 
@@ -19,12 +21,24 @@ from socialcore.ratings.screening import careless_raters, check_trials, without_
 TRIAL_COLUMNS = ["face", "trait", "rater", "rating", "repeat"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class Ratings:
+    """A rating file as it is understood, as `read_ratings` returns it.
+
+    Attributes
+    ----------
+    means : DataFrame
+        A row a face and a column a trait, indexed by `face`.
+    trials : DataFrame
+        `face`, `trait`, `rater`, `rating` and `repeat`. Empty for a table of means.
+    left_out : DataFrame
+        `what` was left out (rows, columns or raters), the `count` and the `reason`.
+    keys : dict
+        The keys that repeat this reading exactly.
+    """
+
     means: pd.DataFrame
-    """(faces, traits), indexed by face, both in the file's order."""
     trials: pd.DataFrame
-    """TRIAL_COLUMNS, after screening. Empty where no face has two ratings of a trait."""
     spreads: pd.DataFrame
     """`face`, `trait`, `sd`, `n`, where a table of means gives a credible SD and count."""
     spellings: dict[str, list[str]]
@@ -33,6 +47,28 @@ class Ratings:
     dropped_raters: dict[str, str]
     notes: list[str]
     reading: Reading
+
+    @property
+    def source(self) -> str:
+        return self.reading.table.source
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        return dict(self.reading.keys)
+
+    @property
+    def left_out(self) -> pd.DataFrame:
+        table = self.reading.table
+        rows = [("rows", count, reason) for count, reason in table.left_out]
+        rows += [("columns", 1, f"'{table.name(c)}' is no rating") for c in self.reading.unread()]
+        rows += [("raters", n, why) for why, n in Counter(self.dropped_raters.values()).items()]
+        return pd.DataFrame(rows, columns=["what", "count", "reason"])
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Ratings with {self.summary()}.", *self.notes])
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(repr(self))}</p>{self.means.round(3).to_html(max_rows=10)}"
 
     def summary(self) -> str:
         faces, traits, raters = self.means.index, self.means.columns, self.trials["rater"].nunique()

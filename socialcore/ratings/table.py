@@ -34,6 +34,7 @@ class Table:
     delimiter: str = ""
     origins: Indices | None = None  # (rows,), each row's file, in a table made of several
     notes: tuple[str, ...] = ()
+    left_out: tuple[tuple[int, str], ...] = ()  # numbers of rows, each with its reason
     aliases: tuple[str, ...] = ()  # each column's other name, where the export gives one
     derived: frozenset[int] = frozenset()  # columns that were added, or replaced by added ones
     roles: Mapping[str, int] = field(default_factory=dict)  # of the columns added for a role
@@ -99,7 +100,9 @@ class Table:
         """Leave rows out, and note how many."""
         if not rows.any():
             return self
-        return self.keep(~rows).noting(f"Rows left out as {reason}: {rows.sum():,}.")
+        return replace(
+            self.keep(~rows), left_out=(*self.left_out, (int(rows.sum()), reason))
+        ).noting(f"Rows left out as {reason}: {rows.sum():,}.")
 
     def noting(self, note: str) -> "Table":
         return replace(self, notes=(*self.notes, note))

@@ -40,6 +40,12 @@ def read_sheet(stream: IO[bytes], source: str, name: str | None, expected: list[
             ) from error
 
 
+def read_frame(frame: pd.DataFrame, source: str) -> Table:
+    """A DataFrame as a table, in which a named index is a column."""
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return from_rows(source, _frame_rows(frame.reset_index(named) if named else frame))
+
+
 def _open(stream: IO[bytes], suffix: str) -> Sheets:
     if suffix in (".xlsx", ".xlsm"):
         import openpyxl

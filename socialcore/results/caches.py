@@ -29,6 +29,7 @@ _DIGEST = "[0-9a-f]" * len(digest(None))
 
 @cache
 def faces_key() -> str:
+    """The name of the cache of aligned faces."""
     import cv2
 
     libraries = [*map(version, ("dlib", "pillow", "pillow-heif")), cv2.__version__]
@@ -36,7 +37,7 @@ def faces_key() -> str:
 
 
 def features_key(recipe: Recipe) -> str:
-    """Weights count by their checksums, wherever they lie."""
+    """The name of a feature set's cache. Weights count by their checksums, wherever they lie."""
     settings = recipe.to_json() | dict(recipe.sha256 or {})
     code = code_digest(*code_of(recipe.kind, recipe.network))
     return (
@@ -45,7 +46,7 @@ def features_key(recipe: Recipe) -> str:
 
 
 def platform_of(recipe: Recipe, device: str) -> str:
-    """What else changes the values, and is known only where they are computed."""
+    """The device, precision and library versions that compute a feature set on this machine."""
     if recipe.kind != "network":
         return "any"
     from socialcore.features.backbone import choose_device, fastest_dtype
@@ -56,14 +57,13 @@ def platform_of(recipe: Recipe, device: str) -> str:
 
 
 def claim_cache(study: Layout, purpose: str, key: str, images: Iterable[ImageFile]) -> Path:
-    """The cache's folder. This replaces the study's earlier claim for the same purpose."""
+    """Keep these images in a cache, in place of the study's earlier claim. Returns its folder."""
     write_json(study.cache_claim(purpose), {"key": key, "images": [i.sha256 for i in images]})
     return study.cache / key
 
 
 def prune(study: Layout, key: str) -> None:
-    """Drop the caches of this one's kind that no study claims, and its images that none does."""
-    shutil.rmtree(study.own_cache, ignore_errors=True)
+    """Delete this cache's images that no study claims, and unclaimed caches of the same kind."""
     folder, caches = study.cache / key, list((study.cache / key).parent.glob("*"))
     files = [file for file in folder.rglob("*.np?") if not file.name.startswith(PARTIAL)]
     wanted = defaultdict(set)  # read after the listing, since another run claims before it writes
@@ -87,7 +87,7 @@ def clear(results: Path) -> dict[str, int]:
         lock(study)  # or a run would lose its files as it reads them
     shared, freed = Layout(results / "any").cache, Counter[str]()
     folders = [(kind, c) for kind in ("faces", "features") for c in (shared / kind).glob(_DIGEST)]
-    for kind, folder in [*folders, *(("version 0.1", study.own_cache) for study in studies)]:
+    for kind, folder in folders:
         if folder.is_dir() and not folder.is_symlink():
             freed[kind] += sum(f.lstat().st_size for f in folder.rglob("*") if not f.is_dir())
             shutil.rmtree(folder)

@@ -8,80 +8,65 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Indices, Mask
+from socialcore.arrays import Indices
+from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
+from socialcore.features.matrix import FeatureMatrix, read_matrix
 from socialcore.files import digest, file_digest, read_json
 from socialcore.models.model import FittedModel
-from socialcore.regression.splits import assign_folds
 from socialcore.results.layout import Layout, in_every_study
+from socialcore.results.sample import Sample
 from socialcore.studies.info import StudyInfo
-from socialcore.studies.people import number_people
 from socialcore.tables import read_by_face, read_table
 
 
 @dataclass(frozen=True)
-class StudyFolder(Layout):
+class StudyFolder(Layout, Sample):
+    """A study's results folder. Each file is read when it is first needed."""
+
     @cached_property
     def study(self) -> StudyInfo:
         return StudyInfo(**read_json(self.info))
 
     @cached_property
     def listed(self) -> pd.DataFrame:
-        """Every image and rated id, with its status."""
         return read_table(self.faces)
 
     @cached_property
-    def used(self) -> pd.DataFrame:
-        """The faces in use, indexed by id, in the order of every matrix and table."""
-        return self.listed[self.listed["status"] == "ok"].set_index("face")
+    def means(self) -> pd.DataFrame:
+        return read_by_face(self.ratings)
 
     @cached_property
-    def people(self) -> Indices:
-        """A number for each face's person. Copies and look-alikes count as one."""
-        return np.asarray(self._who["person"])
+    def persons(self) -> pd.DataFrame:
+        return read_table(self.identities)
 
     @cached_property
-    def in_omi(self) -> Mask:
-        """The faces whose ratings the shipped models have seen."""
-        return np.asarray(self._who["in_omi"], bool)
-
-    @cached_property
-    def _who(self) -> pd.DataFrame:
-        return read_table(self.who).set_index("face").loc[self.used.index]
-
-    @cached_property
-    def members(self) -> pd.Index:
-        """In a pool, each face's own study."""
-        return self.used.index.str.partition("/").get_level_values(0)
-
-    @cached_property
-    def rated(self) -> pd.DataFrame:
-        return read_by_face(self.ratings).reindex(self.used.index)
-
-    def deal_folds(self, seed: int) -> pd.Series:
-        """Folds are dealt to all rated images, so that leaving one out moves no other."""
-        table = self.listed[~self.listed["status"].isin(["no image", "no rating"])]
-        people = pd.Series(number_people(table["identity"]), table["face"])
-        joined = people[self.used.index].groupby(self.people).transform("min")
-        people = people.map(dict(zip(people[joined.index], joined, strict=True))).fillna(people)
-        return pd.Series(assign_folds(people.to_numpy(), seed), people.index)[self.used.index]
-
-    @cached_property
-    def fold(self) -> Indices:
-        return np.asarray(read_by_face(self.folds)["fold"][self.used.index], dtype=int)
-
-    def predicted(self, fit: str) -> pd.DataFrame:
-        return read_by_face(self.predictions(fit)).reindex_like(self.rated)
+    def planned(self) -> dict[str, Any]:
+        return dict(read_json(self.plan))
 
     @cached_property
     def data_digest(self) -> str:
-        """Of the images, their ids and the ratings."""
-        return digest([read_json(self.plan)["digests"]["all"], file_digest(self.ratings)])
+        return digest([self.planned["digests"]["all"], file_digest(self.ratings)])
 
-    @property
-    def about(self) -> dict[str, Any]:
-        """What a model or an editor records of the study."""
-        return self.study.for_models | {"data": self.data_digest}
+    def recipe_of(self, features: str) -> Recipe:
+        return Recipe.from_json(read_json(self.recipe(features)))
+
+    def features_of(self, features: str) -> FeatureMatrix:
+        stored = read_matrix(self.features(features))
+        if stored.faces != list(self.used.index):
+            raise SocialcoreError(
+                f"features/{features}.npz is of other faces. Delete it and rerun."
+            )
+        return stored
+
+    @cached_property
+    def fold(self) -> Indices:
+        """Each face's fold, as the run dealt them."""
+        return np.asarray(read_by_face(self.folds)["fold"][self.used.index], dtype=int)
+
+    def predicted(self, fit: str) -> pd.DataFrame:
+        """A fit's ten-fold predictions, in the shape of `rated`."""
+        return read_by_face(self.predictions(fit)).reindex_like(self.rated)
 
     def is_stale(self, model: FittedModel) -> bool:
         """Whether the model was fitted on other images or ratings than the folder now holds."""
@@ -91,14 +76,14 @@ class StudyFolder(Layout):
             return False
         # Without a digest, the model's own summary of the ratings has to match them.
         predicted = read_by_face(self.predictions(model.fit))
-        rated = read_by_face(self.ratings).reindex_like(predicted).astype(float)
+        rated = self.means.reindex_like(predicted).astype(float)
         now = [(rated[t].mean(), rated[t].corr(predicted[t])) for t in model.traits]
         then = [(summary.mean, summary.scores["cv_pearson"]) for summary in model.summaries]
         return not np.allclose(now, then, atol=1e-6)
 
     @cached_property
     def fits(self) -> list[str]:
-        """The current ones: those of the last run."""
+        """The names of the last run's fits."""
         if not self.metrics.exists():
             return list(read_json(self.tracked)["fits"])
         return list(read_table(self.metrics)["features"].unique())

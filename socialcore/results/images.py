@@ -2,20 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from socialcore.arrays import Floats
 from socialcore.config.recipe import Recipe
+from socialcore.errors import SocialcoreError
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import Face
 from socialcore.faces.store import FaceStore, ImageFile
 from socialcore.features.store import FeatureStore
 from socialcore.files import read_json
+from socialcore.progress import say
 from socialcore.results.caches import claim_cache, faces_key, features_key, platform_of
 from socialcore.results.layout import Layout
 from socialcore.results.plan import cache_key
+from socialcore.studies.people import MIN_FACES
 
 
 def face_store(study: Layout, purpose: str, images: Iterable[ImageFile]) -> FaceStore:
@@ -23,9 +27,11 @@ def face_store(study: Layout, purpose: str, images: Iterable[ImageFile]) -> Face
 
 
 class StudyImages:
-    def __init__(self, study: Layout) -> None:
-        self._study, self._plan = study, read_json(study.plan)
-        self.rows: list[dict[str, str]] = self._plan["rows"]
+    """The images of `plan`, which is by default the one in the study's folder."""
+
+    def __init__(self, study: Layout, plan: dict[str, Any] | None = None) -> None:
+        self._study, self.plan = study, plan or read_json(study.plan)
+        self.rows: list[dict[str, str]] = self.plan["rows"]
         self.images = {
             row["face"]: self._image(row["file"], cache_key(row))
             for row in self.rows
@@ -34,10 +40,15 @@ class StudyImages:
         self.store = face_store(study, "faces", self.images.values())
 
     def shard(self, name: str) -> list[ImageFile]:
-        return [self._image(file, sha256) for sha256, file in self._plan["shards"][name].items()]
+        return [self._image(file, sha256) for sha256, file in self.plan["shards"][name].items()]
+
+    def statuses(self) -> dict[str, str]:
+        """For each face, `ok` or why it cannot be used."""
+        found = {face: self.store.outcome(image)[0] for face, image in self.images.items()}
+        return {row["face"]: row["status"] for row in self.rows} | found
 
     def listing(self) -> pd.DataFrame:
-        """The table faces.csv."""
+        """The table faces.csv. Stops if too few faces can be used."""
         rows = []
         for row in self.rows:
             status, count = row["status"], 0
@@ -46,7 +57,17 @@ class StudyImages:
             note = f"{count} faces; the largest is used" if count > 1 else ""
             flags = photo_flags(*self.faces([row["face"]])) if status == "ok" else []
             rows.append([row["face"], row["file"], status, row["identity"], note, " ".join(flags)])
-        return pd.DataFrame(rows, columns=["face", "file", "status", "identity", "note", "flags"])
+        table = pd.DataFrame(rows, columns=["face", "file", "status", "identity", "note", "flags"])
+        counts = table["status"].value_counts()
+        tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+        if (usable := counts.get("ok", 0)) < MIN_FACES:
+            raise SocialcoreError(
+                f"Only {usable} rated faces can be used, and a fit needs {MIN_FACES} ({tally})."
+            )
+        say(f"Faces: {tally}")
+        if flagged := (table["flags"] != "").sum():
+            say(f"Warning: {flagged} faces are used but flagged, as faces.csv shows under `flags`.")
+        return table
 
     def faces(self, ids: Iterable[str]) -> Iterator[Face]:
         """The aligned faces of ids that are in use."""
@@ -55,7 +76,7 @@ class StudyImages:
     def extract(
         self, name: str, recipe: Recipe, device: str, images: Sequence[ImageFile]
     ) -> FeatureStore:
-        """The cache that this machine fills, with these images in it."""
+        """Compute these images' features where the cache lacks them, and return the cache."""
         store = self._features(name, recipe, device, platform_of(recipe, device))
         store.fill(images, name)
         return store
@@ -70,7 +91,7 @@ class StudyImages:
     ) -> Iterator[Floats]:
         """Each face's features as its shard's job left them, or anew if the cache was deleted."""
         stores: dict[str, FeatureStore] = {}
-        for shard, files in self._plan["shards"].items():
+        for shard, files in self.plan["shards"].items():
             platform = self._study.feature_shard(name, shard).read_text(encoding="utf-8")
             store, images = self._features(name, recipe, device, platform), self.shard(shard)
             store = self.extract(name, recipe, device, images) if store.missing(images) else store
@@ -83,5 +104,5 @@ class StudyImages:
         return FeatureStore(folder / platform, recipe, self.store, device)
 
     def _image(self, file: str, sha256: str) -> ImageFile:
-        template = self._plan.get("templates", {}).get(file)
-        return ImageFile(Path(self._plan["folder"], file), sha256, template and Path(template))
+        template = self.plan.get("templates", {}).get(file)
+        return ImageFile(Path(self.plan["folder"], file), sha256, template and Path(template))

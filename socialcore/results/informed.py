@@ -7,34 +7,33 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
-from socialcore.features.matrix import read_matrix
-from socialcore.files import read_json
 from socialcore.fits.priors import check_features, model_prior, shipped_model
+from socialcore.models.wording import describe_counterparts
+from socialcore.progress import say
 from socialcore.regression.evaluation import Problem
-from socialcore.results.folder import StudyFolder
+from socialcore.results.sample import Sample
 from socialcore.studies.people import MIN_PEOPLE
 from socialcore.studies.traits import counterparts
 
 
-def counterparts_in(folder: StudyFolder, ready: str) -> dict[str, str]:
-    return counterparts(folder.study.traits, shipped_model(ready).traits, folder.study.like)
+def counterparts_in(sample: Sample, ready: str) -> dict[str, str]:
+    """The ready model's name for each of the study's traits that it has."""
+    return counterparts(sample.study.traits, shipped_model(ready).traits, sample.study.like)
 
 
-def obstacle(folder: StudyFolder, ready: str) -> str | None:
+def obstacle(sample: Sample, ready: str) -> str | None:
     """Why neither the ready model nor a fit that starts from it can be scored on this study."""
     model = shipped_model(ready)
     try:
-        recipes = {b.name: Recipe.from_json(read_json(folder.recipe(b.name))) for b in model.blocks}
-        check_features(model, recipes)
+        check_features(model, {block.name: sample.recipe_of(block.name) for block in model.blocks})
     except SocialcoreError as error:
         return str(error)
-    for trait, column in folder.rated.items():
-        new = len(np.unique(folder.people[column.notna() & ~folder.in_omi]))
-        if folder.in_omi.any() and new < MIN_PEOPLE:
+    for trait, column in sample.rated.items():
+        new = len(np.unique(sample.people[column.notna() & ~sample.in_omi]))
+        if sample.in_omi.any() and new < MIN_PEOPLE:
             rest = (
-                "these are all" if folder.in_omi.all() else f"all but {new} people of {trait!r} are"
+                "these are all" if sample.in_omi.all() else f"all but {new} people of {trait!r} are"
             )
             return (
                 "`informed` and the ready model's row are left out, since their scores would be "
@@ -44,23 +43,30 @@ def obstacle(folder: StudyFolder, ready: str) -> str | None:
     return None
 
 
-def start_from(folder: StudyFolder, problem: Problem, ready: str) -> tuple[Problem, dict[str, Any]]:
+def choose_prior(sample: Sample, ready: str) -> dict[str, Any]:
+    """Whether a fit can start from the ready model (`usable`), from which traits, and a note."""
+    names = {} if (reason := obstacle(sample, ready)) else counterparts_in(sample, ready)
+    say(note := reason or describe_counterparts(sample.study.traits, names))
+    return {"usable": not reason, "note": note, "counterparts": names}
+
+
+def start_from(sample: Sample, problem: Problem, ready: str) -> tuple[Problem, dict[str, Any]]:
     """The problem with its prior, and what the model records of that."""
-    if reason := obstacle(folder, ready):
+    if reason := obstacle(sample, ready):
         raise SocialcoreError(reason)
-    model, names = shipped_model(ready), counterparts_in(folder, ready)
-    prior = model_prior(model, problem.designs, list(folder.rated), names)
+    model, names = shipped_model(ready), counterparts_in(sample, ready)
+    prior = model_prior(model, problem.designs, list(sample.rated), names)
     about = {key: model.study[key] for key in ("title", "citation", "licence")}
     about |= {"name": ready, "counterparts": names}
-    return replace(problem, prior=prior, unscored=folder.in_omi), {"prior": about}
+    return replace(problem, prior=prior, unscored=sample.in_omi), {"prior": about}
 
 
-def ready_scores(folder: StudyFolder, ready: str) -> pd.DataFrame:
-    """As `socialcore score` gives them, but empty for OMI's photos."""
+def ready_scores(sample: Sample, ready: str) -> pd.DataFrame:
+    """The ready model's scores of the study's faces, left empty for OMI's photos."""
     model = shipped_model(ready)
-    scores = model.predict([read_matrix(folder.features(b.name)).matrix for b in model.blocks])
-    scores[folder.in_omi] = np.nan
-    return pd.DataFrame(scores.clip(*model.study["scale"]), folder.used.index, model.traits)
+    scores = model.predict([sample.matrix_of(block.name) for block in model.blocks])
+    scores[sample.in_omi] = np.nan
+    return pd.DataFrame(scores.clip(*model.study["scale"]), sample.used.index, model.traits)
 
 
 def as_predictions(

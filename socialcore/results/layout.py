@@ -69,18 +69,16 @@ class Layout:
     dropped_raters = _File("work/dropped_raters.csv")
     plan = _File("work/plan.json")
     face_notes = _File("work/face_notes.json")
-    who = _File("work/people.csv")
+    identities = _File("work/people.csv")
     ready_choice = _File("work/ready.json")
     project = _File("work/project.txt")
     folds = _File("work/folds.csv")
     training_photos = _File("work/training/photos.json")
     tracked = _File("work/tracked.json")
-    own_cache = _File("work/cache")  # where version 0.1 kept what `cache` now holds
     cache_claim = _Files("work/claims/{}.json")
     face_shard = _Files("work/shards/faces/{}.txt")
     feature_shard = _Files("work/shards/features/{}/{}.txt")
     recipe = _Files("work/recipes/{}.json")
-    trait_models = _Files("work/models/{}.zip")
     scores = _Files("work/scores/{}.csv")
     checkpoints = _Files("work/checkpoints/{}")
     section = _Files("work/sections/{}.json")
@@ -88,10 +86,11 @@ class Layout:
 
     @property
     def cache(self) -> Path:
-        """Shared by all studies. No study's name starts with `_`."""
+        """The folder of the caches, which all studies share. No study's name starts with `_`."""
         return self.root.parent / "_cache"
 
     def inside(self, *files: Path) -> list[str]:
+        """These files' paths relative to the study's folder."""
         return [file.relative_to(self.root).as_posix() for file in files]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,23 +10,21 @@ import pandas as pd
 from socialcore.analysis.resampling import Bootstrap
 from socialcore.analysis.transfer import agreement
 from socialcore.arrays import Floats, Mask
-from socialcore.config.analysis import AnalysisSettings
+from socialcore.config.project import project_config
+from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
-from socialcore.faces.find import look
-from socialcore.features import dlib_descriptor
-from socialcore.files import file_digest
-from socialcore.folders import list_images
-from socialcore.models.model import FittedModel, mark_photos
-from socialcore.progress import say, track
+from socialcore.models.model import mark_photos
+from socialcore.progress import say
 from socialcore.ratings.names import listing
-from socialcore.ratings.read import Ratings
-from socialcore.results.folder import StudyFolder
-from socialcore.results.who import in_omi, in_study
+from socialcore.ratings.read import RatingSource
+from socialcore.results.folder import study_of
+from socialcore.results.identities import in_omi, in_study
+from socialcore.results.in_memory import cached_images
 from socialcore.scoring.scorer import Scorer
-from socialcore.streams import batched
+from socialcore.scoring.sources import load_model
 from socialcore.studies.lookalikes import find_people
-from socialcore.studies.matching import match_images
 from socialcore.studies.people import number_people
+from socialcore.studies.study import given_study, load_study
 from socialcore.studies.traits import counterparts
 
 COLUMNS = ["trait", "model_trait", "faces", "pearson", "pearson_low", "pearson_high"]
@@ -33,38 +32,60 @@ FEWEST_FACES = 5
 
 
 def check(
-    ratings: Ratings,
-    images: Path,
-    scorer: Scorer,
-    like: Mapping[str, str],
-    fitted_on: StudyFolder | None = None,
+    images: str | Path, ratings: RatingSource, model: str | Path | Scorer = "ready", **keys: Any
 ) -> pd.DataFrame:
-    """One row for each trait that the model has too, without the faces that it has seen.
+    """Measure how well a model agrees with your raters, on faces that it was not fitted on.
 
-    With the results folder that it was `fitted_on`, it also knows those people's other photos.
+    Parameters
+    ----------
+    images : path
+        The folder of the rated photos.
+    ratings : path, DataFrame or Ratings
+        The ratings, in any layout that `read_ratings` knows.
+    model : str, path or Scorer
+        What `load_model` takes or returns.
+    **keys
+        A study's keys in the config. `like` pairs your traits with the model's.
+
+    Returns
+    -------
+    DataFrame
+        For each trait that the model has too: `trait`, `model_trait`, `faces`, and `pearson` with
+        its 95% interval `pearson_low` and `pearson_high`.
+
+    Examples
+    --------
+    >>> socialcore.check("faces/", "ratings.csv", like={"Trust_mean": "trustworthy"})
     """
-    names = _pair_traits(list(ratings.means), scorer.traits, like)
-    files = [file.relative_to(images).as_posix() for file in list_images(images)]
-    found = match_images(
-        {face: ratings.spellings[face] for face in ratings.means.index}, files, images
-    )
-    _say_left_out("no image", [face for face in ratings.means.index if face not in found])
-    scores, descriptors = _score({face: images / file for face, file in found.items()}, scorer)
-    _require(len(scores), f"have both a rating and a usable image in {images}")
-    seen = _seen(
-        scorer.model, [images / found[face] for face in scores.index], descriptors, fitted_on
-    )
-    _say_left_out(
-        "the model was fitted on them, so they would flatter it", list(scores.index[seen])
-    )
-    _require((~seen).sum(), "are new to the model")
+    settings, read = given_study(images, ratings, keys)
+    study, config = load_study("mine", settings, read, FEWEST_FACES), project_config()
+    for note in study.info.notes:
+        say(note)
+    scorer = model if isinstance(model, Scorer) else load_model(model, config.device)
+    names = _pair_traits(study.info.traits, scorer.traits, study.info.like)
+    results = config.results if Path(config.results).expanduser().is_dir() else None
+    with cached_images(study.info, study.matches, results) as cached:
+        statuses = cached.statuses()
+        ids = pd.Index([face for face, status in statuses.items() if status == "ok"])
+        _say_left_out("no usable face", [face for face in cached.images if face not in ids])
+        _require(len(ids), f"have both a rating and a usable image in {images}")
+        descriptor = Recipe("dlib_descriptor")
+        descriptors = cached.matrix(descriptor.kind, descriptor, scorer.device, ids)
+        checksums = [row["sha256"] for row in cached.rows if row["face"] in ids]
+        seen = _seen(scorer, checksums, descriptors)
+        _say_left_out("the model was fitted on them, so they would flatter it", list(ids[seen]))
+        _require(len(ids := ids[~seen]), "are new to the model")
+        blocks = scorer.model.blocks
+        features = [cached.matrix(b.name, b.recipe, scorer.device, ids) for b in blocks]
+    scale = scorer.model.study["scale"] or (-np.inf, np.inf)
+    scores = pd.DataFrame(scorer.model.predict(features).clip(*scale), ids, scorer.traits)
 
-    scores, rated = scores[~seen], ratings.means.loc[scores.index[~seen]]
-    named = number_people(pd.Series(ratings.identities, dtype=object).reindex(scores.index))
-    people = find_people(named, descriptors[~seen], not scorer.model.study["simulated"])
-    bootstrap, rows = Bootstrap(people, AnalysisSettings()), []
+    named = number_people(study.matches.set_index("face")["identity"][ids])
+    lookalikes = study.info.lookalikes and not scorer.model.study["simulated"]
+    people = find_people(named, descriptors[~seen], lookalikes)
+    bootstrap, rows = Bootstrap(people, config.analysis), []
     for trait, name in names.items():
-        measured = agreement(rated[trait], scores[name].to_numpy(), bootstrap)
+        measured = agreement(study.means.loc[ids, trait], scores[name].to_numpy(), bootstrap)
         rows.append([trait, name, *(measured[key] for key in ("faces", "pearson", "low", "high"))])
     return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -79,27 +100,10 @@ def _pair_traits(traits: list[str], known: list[str], like: Mapping[str, str]) -
     return names
 
 
-def _score(files: Mapping[str, Path], scorer: Scorer) -> tuple[pd.DataFrame, Floats]:
-    """The scores of the faces that are found, held within the scale, and their descriptors."""
-    seen = zip(track(files, "Scoring"), look(files.values()), strict=True)
-    ids: list[str] = []
-    scores, descriptors = [np.empty((0, len(scorer.traits)))], [np.empty((0, 128))]
-    for batch in batched(((face, s.faces[0]) for face, s in seen if s.faces), 16):
-        names, faces = zip(*batch, strict=True)
-        ids += names
-        scores.append(scorer.predict(faces))
-        descriptors.append(dlib_descriptor.extract(faces))
-    _say_left_out("no usable face", sorted(set(files) - set(ids)))
-    held = np.vstack(scores).clip(*scorer.model.study["scale"] or (-np.inf, np.inf))
-    return pd.DataFrame(held, ids, scorer.traits), np.vstack(descriptors)
-
-
-def _seen(
-    model: FittedModel, files: Sequence[Path], descriptors: Floats, folder: StudyFolder | None
-) -> Mask:
-    seen = np.isin(
-        mark_photos(map(file_digest, files)), [] if model.photos is None else model.photos
-    )
+def _seen(scorer: Scorer, checksums: Sequence[str], descriptors: Floats) -> Mask:
+    """Which faces the model was fitted on. Its results folder also knows their other photos."""
+    model, folder = scorer.model, scorer.file and study_of(scorer.file)
+    seen = np.isin(mark_photos(checksums), [] if model.photos is None else model.photos)
     if model.study["source"] == "omi" or "prior" in model.study:
         seen |= in_omi(descriptors)
     if folder and folder.info.exists() and folder.features("dlib_descriptor").exists():

@@ -11,7 +11,7 @@ import pandas as pd
 
 from socialcore.arrays import Floats
 from socialcore.faces.dlib_models import detector, landmarker
-from socialcore.faces.find import Photos, each_photo, look
+from socialcore.faces.find import Photos, each_photo, look, name_of
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.features.extractors import Extractor, make_extractor
 from socialcore.features.reference_shape import REFERENCE_SHAPE
@@ -34,23 +34,30 @@ class _Row(NamedTuple):
 
 
 def _rows(photos: Photos, all_faces: bool) -> Iterator[_Row]:
-    """A photo that is not a path is named by its position: `<0>`, `<1>`..."""
     for position, (photo, status, _, faces) in enumerate(look(each_photo(photos), all_faces)):
-        name = str(photo) if isinstance(photo, str | Path) else f"<{position}>"
+        name = name_of(photo, position)
         shown = enumerate(faces if all_faces else faces[:1])
         rows = [_Row(name, index, status, face) for index, face in shown]
         yield from rows or [_Row(name, None, status, None)]
 
 
 class Scorer:
-    """Made by `load_model`. Its public members are `traits`, `notice`, `score` and `stream`.
+    """A model that is ready to score photos, from `load_model` or `fit`. Threads may share one.
 
-    Threads may share one.
+    Attributes
+    ----------
+    traits : list of str
+        The traits that it predicts.
+    notice : str
+        What its scores are not, and whose data and licence stand behind them.
     """
 
-    def __init__(self, model: FittedModel, device: str = "auto") -> None:
-        self.model, self.device = model, device
+    def __init__(self, model: FittedModel, device: str = "auto", file: Path | None = None) -> None:
+        self.model, self.device, self.file = model, device, file
         self._lock = threading.Lock()  # a network's hooks serve one pass at a time
+
+    def __repr__(self) -> str:
+        return f"<Scorer {self.model.fit} of {self.model.study['title']}: {', '.join(self.traits)}>"
 
     @property
     def traits(self) -> list[str]:
@@ -58,7 +65,6 @@ class Scorer:
 
     @property
     def notice(self) -> str:
-        """What the scores are not, and whose data and licence stand behind them."""
         return notice(self.model.study, self.traits)
 
     def score(
@@ -70,13 +76,30 @@ class Scorer:
         percentiles: bool = False,
         details: bool = False,
     ) -> pd.DataFrame:
-        """Score paths, folders, files' bytes, RGB arrays or PIL images: one, or any iterable.
+        """Predict the mean rating that the study's raters would give each photo.
 
-        The columns are `file`, `face_index` (0 is the largest), `status`, then the mean rating
-        predicted for each trait. A photo without a usable face has a row with the reason.
-        `intervals` adds `<trait>_low` and `<trait>_high`, a 90% interval for that mean rating.
-        `percentiles` adds `<trait>_percentile`, 1 to 99 among the study's faces.
-        `details` adds `flags`, such as dark or covered, and the face's box; so does `all_faces`.
+        Parameters
+        ----------
+        photos : path, bytes, RGB array or PIL image, or an iterable of those
+            A folder stands for the images in it, and a DataFrame for its column `file`.
+        all_faces : bool
+            A row for every face in a photo, with details, and not only for the largest.
+        intervals : bool
+            Add `<trait>_low` and `<trait>_high`, a 90% interval for the mean rating.
+        percentiles : bool
+            Add `<trait>_percentile`, 1 to 99 among the study's faces.
+        details : bool
+            Add `flags`, such as dark or covered, and the face's box.
+
+        Returns
+        -------
+        DataFrame
+            `file`, `face_index` (0 is the largest), `status`, then a column a trait. A photo
+            without a usable face has a row with the reason.
+
+        Examples
+        --------
+        >>> socialcore.load_model().score(["a.jpg", "holiday/"], intervals=True)
         """
         extras = {"intervals": intervals, "percentiles": percentiles, "details": details}
         tables = list(self.stream(photos, all_faces=all_faces, **extras))
@@ -91,7 +114,7 @@ class Scorer:
         percentiles: bool = False,
         details: bool = False,
     ) -> Iterator[pd.DataFrame]:
-        """`score`, a few rows at a time, so that memory stays flat."""
+        """Yield the table of `score` a few rows at a time, so that memory stays flat."""
         for batch in batched(_rows(photos, all_faces), _BATCH):
             yield self._table(batch, intervals, percentiles, details or all_faces)
 

@@ -16,12 +16,25 @@ _MLFLOW_SCHEMES = ("models:/", "runs:/")
 
 
 def load_model(source: str | Path | None = None, device: str = "auto") -> Scorer:
-    """Load a shipped model by name, a model file, a results folder's champion or an MLflow URI.
+    """Open a model, to score photos with.
 
-    Without `source` it is the ready model, fitted on OMI and under CC BY-NC-SA 4.0. `device` is
-    `auto`, `cpu` or `cuda`.
+    Parameters
+    ----------
+    source : str or path, optional
+        A shipped model's name, a model file, a results folder (for its champion) or an MLflow URI.
+        By default the ready model, which is fitted on OMI and under CC BY-NC-SA 4.0.
+    device : {"auto", "cpu", "cuda"}
+        Where its networks run.
+
+    Returns
+    -------
+    Scorer
+
+    Examples
+    --------
+    >>> socialcore.load_model("results/mine").score("new_faces/")
     """
-    scorer = Scorer(read_model(model_file(source)), device)
+    scorer = Scorer(read_model(file := model_file(source)), device, file)
     # MLflow is loading a registered model, of any age: a server must not look healthy before it is.
     if isinstance(source, Path) and (source.parent.parent / "MLmodel").is_file():
         scorer.warm_up()
@@ -29,7 +42,7 @@ def load_model(source: str | Path | None = None, device: str = "auto") -> Scorer
 
 
 def model_file(source: str | Path | None, traits: Sequence[str] = ()) -> Path:
-    """In a results folder, the `traits` that are wanted choose the fit."""
+    """The file that `source` stands for. In a results folder, `traits` choose the fit."""
     if source is None:
         return SHIPPED[READY].model
     if str(source).startswith(_MLFLOW_SCHEMES):

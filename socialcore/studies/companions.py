@@ -72,7 +72,7 @@ def study_templates(
 
 
 def read_trials(
-    path: Path, settings: StudySettings, ratings: Ratings, means: pd.DataFrame
+    source: str, settings: StudySettings, ratings: Ratings, means: pd.DataFrame
 ) -> pd.DataFrame:
     """The trials of the faces and traits in `means`, sorted."""
     trials = ratings.trials
@@ -88,7 +88,7 @@ def read_trials(
     ).dropna(subset=["face", "trait"])
     if settings.trials and trials.empty:
         raise SocialcoreError(
-            f"{settings.trials} holds no single ratings of the faces and traits in {path}."
+            f"{settings.trials} holds no single ratings of the faces and traits in {source}."
         )
     return trials.sort_values(["face", "trait", "rater", "repeat", "rating"], ignore_index=True)
 

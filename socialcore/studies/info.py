@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from socialcore.version import __version__
+
 
 @dataclass(frozen=True)
 class StudyInfo:
@@ -36,4 +38,4 @@ class StudyInfo:
         """The part that travels in a model's or an editor's file."""
         keys = ("name", "title", "source", "simulated", "scale", "citation", "licence")
         points = {"landmarks": self.landmarks} if self.landmarks else {}
-        return {key: getattr(self, key) for key in keys} | points
+        return {key: getattr(self, key) for key in keys} | points | {"socialcore": __version__}

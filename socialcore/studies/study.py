@@ -1,22 +1,26 @@
 """A study, checked: its faces, their images, and the traits that can be fitted."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import pandas as pd
 
-from socialcore.config.study import StudySettings
+from socialcore.config.study import StudySettings, TableSettings
 from socialcore.errors import SocialcoreError
 from socialcore.folders import list_images, skipped_note
 from socialcore.ratings import names
-from socialcore.ratings.read import Ratings, read_ratings
+from socialcore.ratings.read import Ratings, RatingSource, read_ratings
 from socialcore.studies.companions import read_groups, read_trials, study_templates
 from socialcore.studies.info import StudyInfo
 from socialcore.studies.matching import ImageIndex, coverage_notes, match_images
 from socialcore.studies.people import MIN_FACES
 from socialcore.studies.public import resolve
 from socialcore.studies.traits import apply_like
+
+_STUDY_KEYS_OF_A_READING = ("scale", "identity", "adjust_leniency")
 
 
 @dataclass(frozen=True)
@@ -33,22 +37,44 @@ class Study:
     """`face`, `trait`, `sd`, `n`, for traits that may lack single ratings."""
 
 
-def load_study(name: str, settings: StudySettings) -> Study:
+def given_study(
+    images: str | Path, ratings: RatingSource, keys: Mapping[str, Any]
+) -> tuple[StudySettings, Ratings | None]:
+    """The settings of a study that is given in Python, and its ratings unless they are a file."""
+    if "pool" in keys:
+        raise SocialcoreError("Studies are pooled in the workflow alone.")
+    if isinstance(ratings, str | Path):
+        return StudySettings.from_keys({**keys, "images": images, "ratings": ratings}), None
+    settings = StudySettings.from_keys({**keys, "images": images, "ratings": images})
+    reading = {key: value for key, value in keys.items() if key in TableSettings.model_fields}
+    read = read_ratings(ratings, **reading)
+    kept = {key: read.keys[key] for key in _STUDY_KEYS_OF_A_READING if key in read.keys}
+    return StudySettings.from_keys(kept | settings.model_dump(exclude_unset=True)), read
+
+
+def load_study(
+    name: str, settings: StudySettings, ratings: Ratings | None = None, fewest: int = MIN_FACES
+) -> Study:
+    """Match the ratings to the images, and keep the traits that have the `fewest` faces or more.
+
+    `ratings` stand in for the settings' file, where they have been read already.
+    """
     images, path, settings = resolve(settings)
     if settings.trials and settings.needs_raters:  # the means must then come from the trials
         path, swapped = settings.trials, {"sheet": settings.trials_sheet, "trials": None}
-        settings = settings.model_copy(update=swapped)
-    ratings = read_ratings(path, settings)
+        ratings, settings = None, settings.model_copy(update=swapped)
+    source = ratings.source if ratings else str(path)
+    ratings = ratings or read_ratings(path, settings)
     files = [image.relative_to(images).as_posix() for image in list_images(images)]
     matches = _matches(ratings, files, settings)
     notes = ratings.notes + _match_notes(matches) + list(filter(None, [skipped_note(images)]))
-    _require_matches(matches, path, images)
+    _require_matches(matches, source, images, fewest)
     groups = read_groups(settings, matches, notes)
     matches["identity"] = _identities(matches, ratings, groups, settings.identity)
     means = ratings.means.loc[[face for face in matches["face"] if face in ratings.means.index]]
-    means = means[_fittable(means, matches, notes, path)]
+    means = means[_fittable(means, matches, notes, source, fewest)]
     names_of = apply_like(list(ratings.means), settings.like)
-    trials = read_trials(path, settings, ratings, means)
+    trials = read_trials(source, settings, ratings, means)
     templates, landmarks = study_templates(settings.landmarks, images, matches, notes)
     info = StudyInfo(
         name,
@@ -114,14 +140,14 @@ def _match_notes(matches: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _require_matches(matches: pd.DataFrame, ratings: Path, images: Path) -> None:
+def _require_matches(matches: pd.DataFrame, ratings: str, images: Path, fewest: int) -> None:
     count = (matches["status"] == "ok").sum()
-    if count >= MIN_FACES:
+    if count >= fewest:
         return
     hint = " Ids are text, so 001 is not 1." if (matches["status"] == "no image").any() else ""
     raise SocialcoreError(
         f"Too few faces have both a rating in {ratings} and an image in {images}: {count}, where "
-        f"training and testing a model needs at least {MIN_FACES}. "
+        f"at least {fewest} are needed. "
         + " ".join(_match_notes(matches))
         + f"{hint} {skipped_note(images)}".rstrip()
     )
@@ -130,7 +156,7 @@ def _require_matches(matches: pd.DataFrame, ratings: Path, images: Path) -> None
 def _identities(
     matches: pd.DataFrame, ratings: Ratings, groups: pd.DataFrame, identity: str | None
 ) -> pd.Series:
-    """From a column of the ratings or the groups, or else from a pattern over file names."""
+    """Who is in each image: from a column of the ratings or the groups, or from the file's name."""
     if not identity:
         return pd.Series("", index=matches.index)
     columns = [c for c in groups.columns[1:] if names.squash(c) == names.squash(identity)]
@@ -166,7 +192,7 @@ def _extract(pattern: str, file: str) -> str:
 
 
 def _fittable(
-    means: pd.DataFrame, matches: pd.DataFrame, notes: list[str], path: Path
+    means: pd.DataFrame, matches: pd.DataFrame, notes: list[str], source: str, fewest: int
 ) -> list[str]:
     usable = matches[matches["status"] == "ok"].set_index("face")
     named = (usable["identity"] != "").any()
@@ -174,11 +200,11 @@ def _fittable(
     for trait in means.columns:
         rated = means.loc[usable.index, trait].dropna()
         count = usable["identity"][rated.index].nunique() if named else len(rated)
-        if count < MIN_FACES:
+        if count < fewest:
             unit = "identities" if named else "faces"
             reasons.append(
                 f"'{trait}' is left out: too few {unit} have an image and a rating of it "
-                f"({count}, where a model needs {MIN_FACES})."
+                f"({count}, where a model needs {fewest})."
             )
         elif rated.max() - rated.min() <= 1e-9 * rated.abs().max():
             reasons.append(
@@ -190,6 +216,6 @@ def _fittable(
             if len(rated) < len(usable):
                 notes.append(f"'{trait}' is fitted on the {len(rated):,} faces that have it.")
     if not traits:
-        raise SocialcoreError(f"{path} has no trait that can be fitted. " + " ".join(reasons[:5]))
+        raise SocialcoreError(f"{source} has no trait that can be fitted. " + " ".join(reasons[:5]))
     notes += reasons
     return traits

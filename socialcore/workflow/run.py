@@ -220,4 +220,4 @@ class Run:
         fits = self.transfer_fits(study)
         ours, theirs = self.folder(study), self.folder(other)
         matrices = map(theirs.features, self.feature_sets(study, *fits))
-        return [*map(ours.model, fits), *matrices, ours.who, theirs.who]
+        return [*map(ours.model, fits), *matrices, ours.identities, theirs.identities]

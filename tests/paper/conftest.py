@@ -44,7 +44,9 @@ def study(tmp_path_factory):
     faces = [Face(c.repeat(side, 0).repeat(side, 1), points, np.eye(2, 3)) for c in colours]
     rows = [{"face": i, "file": i, "sha256": i, "status": "ok", "identity": ""} for i in ids]
     write_json(folder.plan, {"folder": "", "rows": rows, "digests": {"all": ""}})
-    write_table(folder.who, pd.DataFrame({"face": ids, "person": range(count), "in_omi": False}))
+    write_table(
+        folder.identities, pd.DataFrame({"face": ids, "person": range(count), "in_omi": False})
+    )
     store = StudyImages(folder).store.folder
     store.mkdir(parents=True)
     for name, face in zip(ids, faces, strict=True):

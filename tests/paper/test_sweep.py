@@ -16,7 +16,7 @@ from socialcore.regression.evaluation import score_splits
 from socialcore.regression.paper import fit_paper
 from socialcore.report.sections import read_section
 from socialcore.report.sweep import answer
-from socialcore.results.fit_files import load_problem
+from socialcore.results.fitting import load_problem
 from socialcore.tables import read_table
 from socialcore.tracking.run_record import read_record
 from socialcore.workflow.jobs.sweep import compare_networks, score_baseline, sweep_layers

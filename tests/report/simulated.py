@@ -67,7 +67,7 @@ def write_study(folder, traits, raters, covariates):
             {"face": ids, "file": ids + ".jpg", "status": status, "identity": people, "note": ""}
         ),
         "folds": pd.DataFrame({"face": ids, "fold": people % 10})[1:],
-        "who": pd.DataFrame({"face": ids, "person": people, "in_omi": False})[1:],
+        "identities": pd.DataFrame({"face": ids, "person": people, "in_omi": False})[1:],
         "groups": pd.DataFrame({"face": ids, **(groups if covariates else {})}),
         "dropped_raters": pd.DataFrame(
             {"rater": ["z"], "reason": ["failed the attention check 'Q1'"]}

@@ -99,8 +99,6 @@ def test_only_what_changed_is_scored_again(photos, finished, tmp_path):
 def test_clean_removes_the_caches_and_nothing_else(finished, tmp_path):
     copy = finished.copy(tmp_path)
     results, study = copy.out.parent, Layout(copy.out)
-    study.own_cache.mkdir()
-    (study.own_cache / "old.npz").write_bytes(b"0.1")
     (study.cache / "faces" / "notes.txt").write_text("a user's")
 
     def files():
@@ -108,7 +106,6 @@ def test_clean_removes_the_caches_and_nothing_else(finished, tmp_path):
 
     before = files()
     cached = {f for f in before if study.cache in f.parents and f.suffix != ".txt"}
-    cached.add(study.own_cache / "old.npz")
     said = CliRunner().invoke(app, ["clean", "--results", str(results)]).output
     assert f"Freed {sum(before[file][0] for file in cached) / 1e6:.1f} MB" in said
     assert len(cached) > 70

@@ -74,7 +74,7 @@ STARTED = time.time()
 # The plan is rewritten when any rating changes, so image jobs watch a digest of their images.
 PLAN = ask(lambda study: ancient(RUN.plan_file(study)))
 IMAGES = ask(RUN.images)
-RATED = [OUT.info, OUT.faces, OUT.ratings, OUT.who]
+RATED = [OUT.info, OUT.faces, OUT.ratings, OUT.identities]
 ANALYSIS = config.get("analysis", {})
 SEED = config["evaluation"].get("seed", 0)
 DEVICE = {"device": config["device"], "precision": os.environ.get("SOCIALCORE_PRECISION")}

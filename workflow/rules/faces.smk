@@ -64,7 +64,7 @@ rule find_lookalikes:
         faces=OUT.faces,
         descriptors=OUT.features("dlib_descriptor"),
     output:
-        people=OUT.who,
+        people=OUT.identities,
         pairs=OUT.lookalikes,
         notes=OUT.face_notes,
     log:

@@ -1,7 +1,7 @@
 rule assign_folds:
     input:
         faces=OUT.faces,
-        people=OUT.who,
+        people=OUT.identities,
     output:
         folds=OUT.folds,
     log:

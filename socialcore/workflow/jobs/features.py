@@ -4,7 +4,7 @@ from socialcore.config.recipe import Recipe
 from socialcore.features.geometry import NAMES
 from socialcore.features.matrix import write_matrix
 from socialcore.features.resolve import prefetch_weights, resolve
-from socialcore.files import read_json, write_json, write_text
+from socialcore.files import write_json, write_text
 from socialcore.results.caches import features_key, prune
 from socialcore.results.folder import StudyFolder
 from socialcore.results.images import StudyImages
@@ -17,13 +17,14 @@ def resolve_recipe(folder: StudyFolder, features: str, settings: Recipe) -> None
 
 
 def extract_features(folder: StudyFolder, features: str, shard: str, device: str) -> None:
-    images, recipe = StudyImages(folder), Recipe.from_json(read_json(folder.recipe(features)))
+    images, recipe = StudyImages(folder), folder.recipe_of(features)
     store = images.extract(features, recipe, device, images.shard(shard))
     write_text(folder.feature_shard(features, shard), store.folder.name)
 
 
 def gather_features(folder: StudyFolder, features: str, device: str) -> None:
-    ids, recipe = list(folder.used.index), Recipe.from_json(read_json(folder.recipe(features)))
+    ids, recipe = list(folder.used.index), folder.recipe_of(features)
     rows = StudyImages(folder).gather(features, recipe, device, ids)
-    write_matrix(folder.features(features), ids, rows, recipe, NAMES * (recipe.kind == "geometry"))
+    names = NAMES if recipe.kind == "geometry" else None
+    write_matrix(folder.features(features), ids, rows, recipe, names)
     prune(folder, features_key(recipe))

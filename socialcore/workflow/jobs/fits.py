@@ -1,54 +1,27 @@
 """Fitting and scoring a study's models."""
 
-import pkgutil
-from typing import Any
-
 import pandas as pd
-from pydantic import BaseModel
 
 from socialcore.analysis.champions import choose_champions
 from socialcore.analysis.learning import learning_curve
 from socialcore.analysis.pooling import compare_pooling
 from socialcore.analysis.resampling import Bootstrap
 from socialcore.config.analysis import AnalysisSettings, EvaluationSettings
-from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.files import write_json
-from socialcore.fits.build import fit_and_score
 from socialcore.fits.methods import READY_ROW, preferred
-from socialcore.models.file import read_model
-from socialcore.models.wording import describe_counterparts
-from socialcore.progress import say
-from socialcore.regression.evaluation import Problem
-from socialcore.regression.fit import Solver
+from socialcore.models.file import read_model, write_model
 from socialcore.results.champion import ALL_TRAITS
-from socialcore.results.fit_files import list_out_of_date, load_problem, write_fit, write_trait
+from socialcore.results.fit_files import list_out_of_date, write_fit
+from socialcore.results.fitting import Task, fit_sample
 from socialcore.results.folder import StudyFolder
-from socialcore.results.informed import counterparts_in, obstacle, ready_scores, start_from
+from socialcore.results.informed import choose_prior, obstacle, ready_scores
 from socialcore.results.slugs import slugs
 from socialcore.tables import read_table, write_table
 
 
-class Task(BaseModel):
-    fit: str
-    solver: str
-    features: list[str]
-    prior: str | None
-
-    def load(
-        self, folder: StudyFolder
-    ) -> tuple[Problem, Solver, dict[str, Recipe], dict[str, Any]]:
-        """The last is what the model records of the study."""
-        problem, recipes = load_problem(folder, self.features, self.fit)
-        problem, about = start_from(folder, problem, self.prior) if self.prior else (problem, {})
-        return problem, pkgutil.resolve_name(self.solver), recipes, folder.about | about
-
-
 def choose_fits(folder: StudyFolder, task: Task) -> None:
-    ready = str(task.prior)
-    names = {} if (reason := obstacle(folder, ready)) else counterparts_in(folder, ready)
-    say(note := reason or describe_counterparts(folder.study.traits, names))
-    write_json(folder.ready_choice, {"usable": not reason, "note": note, "counterparts": names})
+    write_json(folder.ready_choice, choose_prior(folder, str(task.prior)))
 
 
 def predict_ready(folder: StudyFolder, task: Task) -> None:
@@ -62,11 +35,7 @@ def assign_folds(folder: StudyFolder, evaluation: EvaluationSettings) -> None:
 
 
 def fit_models(folder: StudyFolder, task: Task, evaluation: EvaluationSettings) -> None:
-    problem, solver, recipes, about = task.load(folder)
-    write_fit(
-        folder,
-        fit_and_score(about, problem, solver, recipes, folder.rated, folder.fold, evaluation),
-    )
+    write_fit(folder, fit_sample(folder, task, folder.fold, evaluation))
 
 
 def export_model(folder: StudyFolder, fit: str, trait: str) -> None:
@@ -74,7 +43,7 @@ def export_model(folder: StudyFolder, fit: str, trait: str) -> None:
     traits = {slug: name for name, slug in slugs(model.traits).items()}
     if trait not in traits:
         raise SocialcoreError(f"No trait has {trait}.npz. Choose from {', '.join(traits)}.")
-    write_trait(folder, model, traits[trait], trait)
+    write_model(folder.trait_model(fit, trait), model.select([traits[trait]]))
 
 
 def gather_metrics(folder: StudyFolder, fits: list[str], settings: AnalysisSettings) -> None:

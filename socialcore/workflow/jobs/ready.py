@@ -9,13 +9,10 @@ from socialcore.fits.card import model_card
 from socialcore.models.file import write_model
 from socialcore.results.folder import StudyFolder
 from socialcore.results.shipping import fit_shipped
-from socialcore.results.who import descriptors_of
 
 
 def make_ready_model(folder: StudyFolder, name: str, device: str, model: Path) -> None:
-    fitted = fit_shipped(folder, name, device)
-    with atomic(model) as scratch:
-        write_model(scratch, fitted)
+    write_model(model, fit_shipped(folder, name, device))
 
 
 def write_model_card(name: str, model: Path, card: Path) -> None:
@@ -24,4 +21,4 @@ def write_model_card(name: str, model: Path, card: Path) -> None:
 
 def describe_omi_faces(folder: StudyFolder, descriptors: Path) -> None:
     with atomic(descriptors) as scratch:
-        np.save(scratch, descriptors_of(folder).astype(np.float16))
+        np.save(scratch, folder.matrix_of("dlib_descriptor").astype(np.float16))

@@ -10,7 +10,7 @@ from socialcore.files import read_json, write_json
 from socialcore.paper.selection import score_candidate, summarise_sweeps
 from socialcore.progress import say
 from socialcore.report.sections import write_section
-from socialcore.results.fit_files import load_problem
+from socialcore.results.fitting import load_problem
 from socialcore.results.folder import StudyFolder
 from socialcore.results.images import StudyImages
 from socialcore.tables import write_table

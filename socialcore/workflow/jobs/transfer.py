@@ -16,7 +16,7 @@ from socialcore.progress import say
 from socialcore.report.sections import write_section
 from socialcore.report.transfer import transfer_section
 from socialcore.results.folder import StudyFolder
-from socialcore.results.who import descriptors_of, in_study
+from socialcore.results.identities import in_study
 from socialcore.tables import write_table
 from socialcore.tracking.experiments import transfer_run
 from socialcore.tracking.run_record import write_record
@@ -40,7 +40,7 @@ def measure_transfer(
             f"{', '.join(rated)}, as in {{{folder.study.traits[0]}: {rated.columns[0]}}}."
         )
     rows: list[dict[str, Any]] = []
-    overlap = in_study(descriptors_of(target), folder)
+    overlap = in_study(target.matrix_of("dlib_descriptor"), folder)
     for model in (read_model(folder.model(fit)).select(list(traits)) for fit in fits):
         predicted = model.predict(
             [read_matrix(target.features(b.name)).matrix for b in model.blocks]

@@ -10,7 +10,7 @@ from socialcore.models.wording import describe_recipe, is_protected
 from socialcore.paper.portraits import average_face, correlate_measures, extremes, shape_table
 from socialcore.progress import track
 from socialcore.report.sections import write_section
-from socialcore.results.fit_files import load_problem
+from socialcore.results.fitting import load_problem
 from socialcore.results.folder import StudyFolder
 from socialcore.results.images import StudyImages
 from socialcore.results.slugs import slugs

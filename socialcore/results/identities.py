@@ -5,29 +5,27 @@ import pandas as pd
 
 from socialcore.arrays import Floats, Mask
 from socialcore.errors import SocialcoreError
-from socialcore.features.matrix import read_matrix
 from socialcore.models.shipped import OMI_FACES
-from socialcore.results.folder import StudyFolder
+from socialcore.progress import say
+from socialcore.results.sample import Sample
 from socialcore.studies.lookalikes import are_among, close_pairs, find_people, limit_for
 from socialcore.studies.people import MIN_PEOPLE, number_people
 
 
-def descriptors_of(folder: StudyFolder) -> Floats:
-    return read_matrix(folder.features("dlib_descriptor")).matrix
-
-
 def in_omi(descriptors: Floats) -> Mask:
+    """Which of these faces are copies of one of OMI's."""
     return are_among(descriptors, np.load(OMI_FACES), lookalikes=False)
 
 
-def in_study(descriptors: Floats, folder: StudyFolder) -> Mask:
-    return are_among(descriptors, descriptors_of(folder), folder.study.lookalikes)
+def in_study(descriptors: Floats, sample: Sample) -> Mask:
+    """Which of these faces are copies of one of the study's, or show one of its people."""
+    return are_among(descriptors, sample.matrix_of("dlib_descriptor"), sample.study.lookalikes)
 
 
-def group_faces(folder: StudyFolder) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """Each face's `person` and `in_omi`, the pairs that look alike, and notes on both."""
-    study, ids, descriptors = folder.study, folder.used.index, descriptors_of(folder)
-    named = number_people(folder.used["identity"])
+def group_faces(sample: Sample) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Each face's `person` and `in_omi`, the pairs that look alike, and notes, which it prints."""
+    study, ids, descriptors = sample.study, sample.used.index, sample.matrix_of("dlib_descriptor")
+    named = number_people(sample.used["identity"])
     people, seen = find_people(named, descriptors, study.lookalikes), in_omi(descriptors)
     pairs = close_pairs(
         descriptors, descriptors, limit_for(descriptors, lookalikes=not study.simulated)
@@ -39,14 +37,15 @@ def group_faces(folder: StudyFolder) -> tuple[pd.DataFrame, pd.DataFrame, list[s
     notes, count = [], people.max() + 1
     if joined := int((pd.Series(named).groupby(people).transform("nunique") > 1).sum()):
         face, other = pairs[pairs["together"]].iloc[0][["face", "other"]]
-        alike = " or look like one person" * study.lookalikes
+        alike = " or look like one person" if study.lookalikes else ""
         notes.append(
             f"{joined:,} images are copies{alike}, such as {face} and {other} (lookalikes.csv). "
             f"Each such group stays together in every split, which leaves {count:,} people."
         )
         if count < MIN_PEOPLE:
             cure = " If they are different people, set the study's `lookalikes: false`."
-            raise SocialcoreError(f"{notes[0]} A fit needs {MIN_PEOPLE}.{cure * study.lookalikes}")
+            problem = f"{notes[0]} A fit needs {MIN_PEOPLE}."
+            raise SocialcoreError(problem + cure if study.lookalikes else problem)
     if not study.lookalikes and study.source != "omi" and (apart := (~pairs["together"]).sum()):
         notes.append(
             f"{apart:,} pairs of images look like one person (lookalikes.csv), and are not kept "
@@ -57,4 +56,6 @@ def group_faces(folder: StudyFolder) -> tuple[pd.DataFrame, pd.DataFrame, list[s
             f"{seen.sum():,} images are OMI's, whose ratings the ready model has seen. They are "
             "left out of its scores, and out of those of `informed`."
         )
+    for note in notes:
+        say(note)
     return pd.DataFrame({"face": ids, "person": people, "in_omi": seen}), pairs, notes

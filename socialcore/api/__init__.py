@@ -1,0 +1,1 @@
+"""Features and fits from Python, without Snakemake or MLflow."""

@@ -1,0 +1,145 @@
+"""Rated photos to a model with its held-out accuracy."""
+
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from socialcore.analysis.accuracy import measure_accuracy
+from socialcore.analysis.resampling import Bootstrap
+from socialcore.config.defaults import features_of
+from socialcore.config.definition import Config
+from socialcore.config.project import project_config
+from socialcore.errors import SocialcoreError
+from socialcore.fits.methods import METHODS, feature_sets_of, fit_names, method_of
+from socialcore.models.file import write_model
+from socialcore.models.wording import cautions
+from socialcore.progress import say
+from socialcore.ratings.read import RatingSource
+from socialcore.results.fitting import Task, fit_sample, with_photos
+from socialcore.results.in_memory import MemorySample, cached_images
+from socialcore.results.informed import choose_prior
+from socialcore.scoring.scorer import Scorer
+from socialcore.studies.study import given_study, load_study
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_SHOWN = ["faces", "pearson", "pearson_low", "pearson_high", "r2"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Fitted:
+    """A model of a study's ratings, as `fit` returns it.
+
+    Attributes
+    ----------
+    accuracy : DataFrame
+        A row a trait: `pearson` with its 95% interval `pearson_low` and `pearson_high`, `r2`
+        likewise, and `p` against chance, all from the ten-fold predictions.
+    predictions : DataFrame
+        A row a face and a column a trait, each from a model that never saw that person.
+    ratings : DataFrame
+        The mean ratings, in the same shape.
+    faces : DataFrame
+        Every image and rated id, with its `status` (`ok`, or why it was left out) and `flags`.
+    model : Scorer
+        The model refitted on all faces, for new photos.
+    """
+
+    accuracy: pd.DataFrame
+    predictions: pd.DataFrame
+    ratings: pd.DataFrame
+    faces: pd.DataFrame
+    model: Scorer
+
+    def save(self, path: str | Path) -> None:
+        """Write the model's file, which `load_model` and `socialcore score --model` open."""
+        write_model(Path(path).expanduser(), self.model.model)
+
+    def plot(self) -> "Figure":
+        """Return the report's figure of the predicted against the rated means."""
+        from socialcore.report.plots import predicted_against_rated
+        from socialcore.report.style import SIMULATED
+
+        figure = predicted_against_rated(self.ratings, self.predictions, self.accuracy)
+        if self.model.model.study["simulated"]:
+            figure.suptitle(SIMULATED)
+        return figure
+
+    def __repr__(self) -> str:
+        return f"{self._heading()}\n{self.accuracy[_SHOWN].round(3).to_string()}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self._heading())}</p>{self.accuracy[_SHOWN].round(3).to_html()}"
+
+    def _heading(self) -> str:
+        model = self.model.model
+        about = f"Ten-fold accuracy of {model.fit}, on {len(self.predictions):,} faces."
+        return " ".join([about, *cautions(model.study, model.traits)])
+
+
+def fit(
+    images: str | Path, ratings: RatingSource, method: str | None = None, **keys: Any
+) -> Fitted:
+    """Fit a model of the ratings of some photos, and score it on people whom it never saw.
+
+    It gives the workflow's predictions, and shares its cache of features in the results folder.
+
+    Parameters
+    ----------
+    images : path
+        The folder of the rated photos.
+    ratings : path, DataFrame or Ratings
+        The ratings, in any layout that `read_ratings` knows.
+    method : str, optional
+        The name of a fit, such as "informed", "fusion", "geometry" or "siglip2-ridge". By default
+        the workflow's: "informed", or "fusion" where the ready model cannot be used.
+    **keys
+        A study's keys in the config, such as `trait`, `identity`, `exclude` or `features`.
+
+    Returns
+    -------
+    Fitted
+
+    Examples
+    --------
+    >>> fitted = socialcore.fit("faces/", "ratings.csv", trait="attractive")
+    >>> fitted.accuracy
+    >>> fitted.model.score("new_faces/")
+    """
+    settings, read = given_study(images, ratings, keys)
+    config, name = project_config(), settings.source or "mine"
+    features = settings.features or features_of(config.model_dump(exclude_unset=True), name)
+    config = config.model_copy(update={"features": features})
+    known = [fit for fit in fit_names(config.feature_sets) if method_of(fit).solver]
+    if method not in (None, *known):
+        raise SocialcoreError(
+            f"`method` is {method!r}. Choose informed, fusion, fusion-accurate, or a feature set's "
+            "name with or without -ridge. Networks are fine-tuned in the workflow alone."
+        )
+    study = load_study(name, settings, read)
+    for note in study.info.notes:
+        say(note)
+    with cached_images(study.info, study.matches, config.results) as cached:
+        sample = MemorySample(study, cached, config)
+        method = method or _default_method(sample, config)
+        record, features = method_of(method), feature_sets_of(method, dict(config))
+        task = Task(fit=method, solver=str(record.solver), features=features, prior=record.prior)
+        folds = sample.deal_folds(config.evaluation.seed).to_numpy()
+        model, predictions, _ = fit_sample(sample, task, folds, config.evaluation)
+    bootstrap = Bootstrap(sample.people, config.analysis)
+    scores = measure_accuracy(sample.rated, {method: predictions}, bootstrap).scores
+    accuracy = scores.iloc[:-1].drop(columns="features").set_index("trait")  # the last is the mean
+    scorer = Scorer(with_photos(model, sample), config.device)
+    return Fitted(accuracy, predictions, sample.rated, sample.listed, scorer)
+
+
+def _default_method(sample: MemorySample, config: Config) -> str:
+    informed = METHODS["informed"]
+    wanted = informed.features[0] in config.features
+    return (
+        "informed" if wanted and choose_prior(sample, str(informed.prior))["usable"] else "fusion"
+    )
