@@ -59,6 +59,8 @@ def read_ratings(path: RatingSource, settings: TableSettings | None = None, **ke
         if other := [key for key in keys if key not in ("identity", "scale")]:
             raise SocialcoreError(f"These ratings are read already. Give `{other[0]}` as you read.")
         return path
+    if not isinstance(path, str | Path | pd.DataFrame):
+        raise SocialcoreError(f"Ratings are a path or a DataFrame, not a {type(path).__name__}.")
     source = "The DataFrame" if isinstance(path, pd.DataFrame) else str(path)
 
     @cache

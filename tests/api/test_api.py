@@ -1,0 +1,149 @@
+"""The Python API, on simulated faces and raters."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from sklearn.base import clone
+from sklearn.linear_model import RidgeCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import socialcore
+from socialcore import SocialcoreError
+from socialcore.demo.drawing import draw_face, sample_face
+from socialcore.features import store
+
+KEYS = {"simulated": True, "features": ["geometry"]}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """Thirty rated faces, and eight more in new/."""
+    folder, rng, rows = tmp_path_factory.mktemp("api"), np.random.default_rng(0), []
+    for number in range(1, 39):
+        face, place = sample_face(rng), folder / ("faces" if number <= 30 else "new")
+        place.mkdir(exist_ok=True)
+        Image.fromarray(draw_face(face)).save(place / f"{number:03}.png")
+        rating = 5 + 3 * face.smile + rng.normal(0, 0.2, 3)
+        rows += [[f"{number:03}", f"r{r}", "happy", round(rating[r], 2)] for r in range(3)]
+    trials = pd.DataFrame(rows, columns=["face", "rater", "trait", "rating"])
+    trials[:90].to_csv(folder / "ratings.csv", index=False)
+    trials[90:].to_csv(folder / "new.csv", index=False)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def _in_the_folder(study, monkeypatch):
+    monkeypatch.chdir(study)
+
+
+@pytest.fixture
+def fitted():
+    return socialcore.fit("faces", "ratings.csv", **KEYS)
+
+
+def test_a_path_a_frame_and_a_reading_give_one_fit(fitted):
+    read = socialcore.read_ratings("ratings.csv")
+    for ratings in (pd.read_csv("ratings.csv", dtype={"face": str}), read, read.means):
+        again = socialcore.fit("faces", ratings, **KEYS)
+        pd.testing.assert_frame_equal(again.predictions, fitted.predictions)
+    assert fitted.predictions.index.name == "face"
+    low, r, high = fitted.accuracy.loc["happy", ["pearson_low", "pearson", "pearson_high"]]
+    assert 0.5 < low < r < high
+    assert r == pytest.approx(fitted.predictions["happy"].corr(read.means["happy"]))
+
+
+def test_a_readings_keys_repeat_it(save):
+    rows = [["face", "warm", "note"], ["a", 1, "x"], ["b", 99, "y"], ["c", 3, "z"], ["d", 2, "z"]]
+    read = socialcore.read_ratings(path := save(rows), missing=[99], columns={"ignore": ["note"]})
+    again = socialcore.read_ratings(path, **read.keys)
+    pd.testing.assert_frame_equal(again.means, read.means)
+    assert read.means["warm"].dropna().to_dict() == {"a": 1, "c": 3, "d": 2}
+    assert "note" in read.left_out.query("what == 'columns'")["reason"].item()
+
+
+def test_a_saved_model_scores_alike_and_states_its_version(fitted, tmp_path):
+    fitted.save(tmp_path / "mine.model")
+    opened = socialcore.load_model(tmp_path / "mine.model")
+    pd.testing.assert_frame_equal(opened.score("new"), fitted.model.score("new"))
+    assert opened.model.study["socialcore"] == socialcore.__version__
+
+
+def test_check_scores_new_faces_and_refuses_the_training_ones(fitted):
+    (row,) = socialcore.check("new", "new.csv", fitted.model).itertuples()
+    rated = socialcore.read_ratings("new.csv").means["happy"].to_numpy()
+    assert row.faces == 8
+    assert row.pearson == pytest.approx(
+        np.corrcoef(rated, fitted.model.score("new")["happy"])[0, 1]
+    )
+    with pytest.raises(SocialcoreError, match="Only 0 faces are new"):
+        socialcore.check("faces", "ratings.csv", fitted.model)
+
+
+def test_a_fit_shows_itself_in_a_notebook():
+    means = socialcore.read_ratings("ratings.csv").means.rename(columns={"happy": "<b>x</b>"})
+    fitted = socialcore.fit("faces", means, "geometry-ridge", simulated=True)
+    assert "SIMULATED" in repr(fitted)
+    assert "&lt;b&gt;x" in fitted._repr_html_()
+    assert "<b>" not in fitted._repr_html_() + socialcore.read_ratings(means)._repr_html_()
+    drawn = np.asarray(fitted.plot().axes[0].lines[-1].get_xydata())
+    both = np.column_stack([fitted.predictions, fitted.ratings])
+    assert np.allclose(drawn, both)
+
+
+def test_embed_keeps_the_order_and_a_row_for_every_photo(study, capsys):
+    first = study / "faces" / "001.png"
+    photos = ["faces/002.png", "gone.png", first, b"text", np.asarray(Image.open(first))]
+    table = socialcore.embed(photos, "geometry")
+    assert list(table.index) == ["faces/002.png", "gone.png", str(first), "<3>", "<4>"]
+    assert list(table["nose_width"].isna()) == [False, True, False, True, False]
+    assert table.iloc[2].equals(table.iloc[4])
+    assert not table.iloc[2].equals(table.iloc[0])
+    assert "<3> has no features: not an image" in capsys.readouterr().err
+    assert socialcore.embed([], "geometry").empty
+
+
+def test_embed_finds_what_a_fit_has_cached(fitted, monkeypatch):
+    monkeypatch.setattr(store, "make_extractor", None)
+    assert socialcore.embed("faces", "geometry").shape == (30, 4592)
+
+
+def test_the_embedder_is_a_step_of_a_pipeline(fitted):
+    files = pd.DataFrame({"file": [f"faces/{face}.png" for face in fitted.ratings.index]})
+    steps = make_pipeline(socialcore.Embedder("geometry"), StandardScaler(), RidgeCV())
+    pipeline = clone(steps).fit(files[:20], fitted.ratings["happy"][:20])
+    predicted = pipeline.predict(files["file"].to_numpy()[20:])
+    assert np.corrcoef(predicted, fitted.ratings["happy"][20:])[0, 1] > 0.5
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: socialcore.fit("faces", "ratings.csv", scael=(1, 9)), "no key `scael`"),
+        (lambda: socialcore.fit("faces", "ratings.csv", "forest"), "`method` is 'forest'"),
+        (lambda: socialcore.fit("fcaes", "ratings.csv"), "fcaes, does not exist"),
+        (lambda: socialcore.embed("faces", "clip"), "no feature set 'clip'"),
+        (lambda: socialcore.read_ratings("ratings.csv", layout="wide"), "`layout`"),
+        (lambda: socialcore.read_ratings(3), "path or a DataFrame"),
+    ],
+)
+def test_a_wrong_argument_is_named(call, message):
+    with pytest.raises(SocialcoreError, match=message):
+        call()
+
+
+def test_it_needs_neither_mlflow_nor_snakemake(study, pytestconfig):
+    program = (
+        f"import sys; sys.path.insert(0, {str(pytestconfig.rootpath)!r})\n"
+        "sys.modules.update(mlflow=None, snakemake=None, jinja2=None)\n"
+        "import socialcore\n"
+        "fitted = socialcore.fit('faces', 'ratings.csv', 'geometry', simulated=True)\n"
+        "fitted.plot()\n"
+        "print(len(socialcore.check('new', 'new.csv', fitted.model)))"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "1\n", done.stderr
