@@ -64,7 +64,7 @@ def hidings(
                 "top": change[0],
                 "random": change[1:].mean(),
                 "top_wins": change[0] > change[1:].mean(),
-                "mouth_first": table["region"].iloc[0] == "mouth",
+                "mouth_largest": table["region"][table["effect"].abs().idxmax()] == "mouth",
             }
 
 
@@ -76,7 +76,7 @@ def main(photos: list[Path], flat: bool = False) -> None:
             top_sd=("top", "mean"),
             random_sd=("random", "mean"),
             top_wins=("top_wins", "sum"),
-            mouth_first=("mouth_first", "sum"),
+            mouth_largest=("mouth_largest", "sum"),
         )
         print(summary.round(2).to_string(), end="\n\n")
 

@@ -100,5 +100,5 @@ def test_on_a_real_smile_the_top_regions_beat_random_ones(real_data):
     """One of the benchmark's photos, to catch a regression. It does not hold for every photo."""
     photo = real_data / "london" / "smiling_front" / "002_08.jpg"
     (happy,) = runpy.run_path(str(CHECK))["hidings"]([photo], ["happy"])
-    assert happy["mouth_first"]
+    assert happy["mouth_largest"]
     assert happy["top"] > happy["random"]
