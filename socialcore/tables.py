@@ -28,7 +28,7 @@ def _unquote(cell: object) -> object:
 
 
 def to_csv(table: pd.DataFrame, header: bool = True) -> str:
-    """The table's columns, without its index."""
+    """Return the table as CSV text, without its index."""
     safe = table.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(_quote))
     safe = safe.rename(columns=_quote)
     return str(safe.to_csv(index=False, header=header, float_format="%.10g", lineterminator="\n"))
@@ -46,5 +46,5 @@ def read_table(path: Path, text: Collection[str] = TEXT_COLUMNS) -> pd.DataFrame
 
 
 def read_by_face(path: Path) -> pd.DataFrame:
-    """A table of `face`, then one column a trait (ratings or predictions), indexed by face."""
+    """Read a table of `face`, then one column a trait (ratings or predictions), indexed by face."""
     return read_table(path, text=["face"]).set_index("face").astype(float)

@@ -13,7 +13,7 @@ def align(pixels: Pixels, landmarks: Floats) -> Face:
 
 
 def _warp(pixels: Pixels, matrix: Floats) -> Pixels:
-    """Warping alone would alias a large face, so its region is first shrunk by area."""
+    """Warp the photo into the frame. A large face is first shrunk by area, against aliasing."""
     scale = scale_of(matrix)
     if scale < 1:
         corners = transform(invert(matrix), FRAME_SIZE * np.array([[0, 0], [0, 1], [1, 0], [1, 1]]))

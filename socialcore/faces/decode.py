@@ -32,7 +32,7 @@ class UnusableImageError(SocialcoreError):
 
 
 def decode(photo: Photo) -> Pixels:
-    """(height, width, 3) RGB from a path, a file's bytes, a PIL image or an RGB array."""
+    """Return (height, width, 3) RGB from a path, a file's bytes, a PIL image or an RGB array."""
     try:
         if isinstance(photo, np.ndarray):
             return _to_rgb(_from_array(photo))
@@ -78,7 +78,7 @@ def _to_rgb(image: Image.Image) -> Pixels:
 
 
 def _with_low_bits(photo: str | Path | bytes, pixels: Pixels) -> Pixels:
-    """Of 16-bit colour Pillow keeps the high byte, which holds little of a 12-bit picture."""
+    """Decode 16-bit colour again: Pillow keeps the high byte, which is dark in a 12-bit picture."""
     data = np.frombuffer(photo if isinstance(photo, bytes) else Path(photo).read_bytes(), np.uint8)
     deep = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB)
     return _to_8_bits(deep) if deep is not None and deep.dtype == np.uint16 else pixels

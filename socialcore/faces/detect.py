@@ -24,7 +24,7 @@ _CHECK_SIDE = 128
 def detect(
     pixels: Pixels, all_faces: bool = False, even: bool = False, longest: int = SEARCHES[-1][0]
 ) -> list[Floats]:
-    """Boxes (left, top, right, bottom), largest first.
+    """Return the faces' boxes (left, top, right, bottom), largest first.
 
     The search ends at the first size that shows a face, unless `all_faces` asks for the smaller
     faces too. A face keeps the box that it was first found with, so both ways agree on it.
@@ -46,7 +46,7 @@ def detect(
 
 
 def likeness(frame: Pixels, even: bool = True) -> float:
-    """The detector's confidence in an aligned frame: as it is, or with the light taken out."""
+    """Return the detector's best confidence in an aligned frame; `even` also evens its light."""
     small, best = _resize(frame, _CHECK_SIDE / len(frame)), -1.0
     # The edge of a shadow needs the shorter reach.
     for reach in (0, _LIGHT_REACH, _LIGHT_REACH / 2) if even else (0,):
@@ -77,7 +77,7 @@ def _run(copy: Pixels, threshold: float) -> list[tuple[float, Floats]]:
 
 
 def _resize(pixels: Pixels, scale: float) -> Pixels:
-    """Bilinear to twice the size, then halved: nearly an area average, at a tenth of its cost."""
+    """Resize to twice the size, then halve: nearly an area average, at a tenth of its cost."""
     size = np.maximum(1, np.round(np.array(pixels.shape[1::-1]) * scale)).astype(int)
     if scale < 0.5:
         pixels = cv2.resize(pixels, (2 * size).tolist(), interpolation=cv2.INTER_LINEAR)

@@ -20,7 +20,7 @@ Photos = Photo | Iterable[Photo]
 
 
 class Seen(NamedTuple):
-    """A photo's faces, largest first, or with another status than `ok`, why it has none."""
+    """A photo and its faces, largest first. A status other than `ok` says why it has none."""
 
     photo: Photo
     status: str
@@ -29,7 +29,7 @@ class Seen(NamedTuple):
 
 
 def look(photos: Iterable[Photo], all_faces: bool = False) -> Iterator[Seen]:
-    """The next photo is decoded while this one is searched."""
+    """Yield each photo with its faces. The next one is decoded while this one is searched."""
     for seen in prefetch(map(read, photos)):
         yield search(seen, all_faces)
 
@@ -49,7 +49,7 @@ def search(seen: Seen, all_faces: bool = False) -> Seen:
 
 
 def open_photo(photo: Photo) -> tuple[Pixels, Face]:
-    """The decoded photo and its largest face, or an error that says why there is none."""
+    """Return the decoded photo and its largest face, or raise with the reason for none."""
     if isinstance(photo, Path) and photo.is_dir():
         raise SocialcoreError(f"{photo} is a folder. Name one photo.")
     (seen,) = look([photo])
@@ -64,7 +64,7 @@ def name_of(photo: Photo, position: int) -> str:
 
 
 def each_photo(photos: Photos) -> Iterator[Photo]:
-    """One photo or many, with each folder replaced by the images under it."""
+    """Yield one photo or many, with each folder replaced by the images under it."""
     if hasattr(photos, "columns"):  # a DataFrame
         photos = photos["file"] if "file" in photos else np.asarray(photos)  # type: ignore[index, operator]
     if isinstance(photos, np.ndarray) and photos.dtype.kind in "OU":  # of paths

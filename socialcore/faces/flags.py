@@ -29,7 +29,7 @@ _RING = (180 + 153 * np.sin(_ANGLES)).astype(int), (168 + 130 * np.cos(_ANGLES))
 
 
 def photo_flags(face: Face) -> list[str]:
-    """Those that apply of `tiny`, `turned`, `rotated`, `dark`, `blurred` and `covered`."""
+    """Return whichever apply of `tiny`, `turned`, `rotated`, `dark`, `blurred` and `covered`."""
     left_eye, right_eye, _ = anchors_of(face.photo_landmarks)
     left, nose, right = face.landmarks[[1, 30, 15], 0]
     across, down = right_eye - left_eye
@@ -46,7 +46,7 @@ def photo_flags(face: Face) -> list[str]:
 
 
 def is_dark(face: Face) -> bool:
-    """Underexposed, against the light, or half in shadow."""
+    """Return whether the face is underexposed, against the light, or half in shadow."""
     pixels = face.pixels
     dimmer, brighter = sorted(np.percentile(_grey(pixels[side]), 70) for side in _SIDES)
     return bool(
@@ -57,7 +57,7 @@ def is_dark(face: Face) -> bool:
 
 
 def _reaches(pixels: Pixels, level: int) -> bool:
-    """By more than a few stray values."""
+    """Return whether more than a few stray values are at least `level`."""
     return bool(np.count_nonzero(pixels >= level) > pixels.size / 2000)
 
 
@@ -77,7 +77,7 @@ def _hides_eyes(face: Face) -> bool:
 
 
 def _is_masked(face: Face, blurred: bool) -> bool:
-    """No mouth shows, or nose and cheeks lack the colour that the skin above them has."""
+    """Return whether no mouth shows, or nose and cheeks lack the colour of the skin above."""
     *eyes, mouth = anchors_of(face.landmarks)
     lips = cv2.GaussianBlur(_grey(_patch(face, mouth, 30, 18)), (0, 0), 1.5)
     if not blurred and lips.std() < MIN_MOUTH_CONTRAST * lips.mean():
@@ -101,7 +101,7 @@ def _nose_and_cheeks(face: Face) -> list[Pixels]:
 
 
 def _warmth(patches: list[Pixels]) -> float:
-    """The log of red over blue, which light's strength leaves alone."""
+    """Return the log of red over blue, which does not depend on the light's strength."""
     colours = np.array([np.median(patch, axis=(0, 1)) for patch in patches]) + 4
     return float(np.median(np.log(colours[:, 0] / colours[:, 2])))
 

@@ -44,12 +44,12 @@ class Face:
 
 
 def anchors_of(landmarks: Floats) -> Floats:
-    """(3, 2) eye centres and mouth centre of (68, 2) landmarks."""
+    """Return the (3, 2) eye centres and mouth centre of (68, 2) landmarks."""
     return np.stack([landmarks[36:42].mean(0), landmarks[42:48].mean(0), landmarks[48:].mean(0)])
 
 
 def similarity(source: Floats, target: Floats) -> Floats:
-    """The (2, 3) least-squares shift, scale and rotation of (n, 2) points onto others."""
+    """Return the (2, 3) least-squares shift, scale and rotation of (n, 2) points onto others."""
     z, w = source @ [1, 1j], target @ [1, 1j]
     centred = z - z.mean()
     a = np.vdot(centred, w - w.mean()) / np.vdot(centred, centred)

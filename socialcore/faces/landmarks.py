@@ -17,7 +17,7 @@ _LIGHT_REACH = 0.25  # of the face's width
 
 
 def locate_landmarks(pixels: Pixels, box: Floats) -> Floats:
-    """(68, 2) x and y.
+    """Return the (68, 2) x and y of the landmarks of the face in `box`.
 
     dlib's answer drifts with the head's tilt and with the box. So a first pass only sets the
     face upright, and a second one, with the same box for every face, gives the result.
@@ -26,7 +26,7 @@ def locate_landmarks(pixels: Pixels, box: Floats) -> Floats:
 
 
 def locate_in_poor_light(pixels: Pixels, box: Floats) -> Floats:
-    """dlib compares grey levels with fixed limits, so in the dark it answers a mean face."""
+    """Locate landmarks with the light evened, since in the dark dlib answers a mean face."""
     copy = evened(pixels, _LIGHT_REACH * (box[2] - box[0]))
     return _place_again(copy, _place_again(copy, locate_landmarks(copy, box)))
 

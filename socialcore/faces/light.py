@@ -9,7 +9,7 @@ _NOISE = 2  # grey levels, below which black is not brightened
 
 
 def evened(pixels: Pixels, reach: float) -> Pixels:
-    """(height, width) grey: each pixel over the mean of those within about `reach` of it."""
+    """Return (height, width) grey: each pixel over the mean of those within about `reach`."""
     grey = cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY) + _NOISE
     light = cv2.stackBlur(grey, (2 * round(2.4 * reach) + 1,) * 2)  # as fast at any reach
     return np.asarray(cv2.convertScaleAbs(grey / light, alpha=128))

@@ -25,7 +25,7 @@ STROKES = [
 
 
 def with_landmarks(face: Face) -> Pixels:
-    """The aligned face at half size, under its landmarks' outlines."""
+    """Return the aligned face at half size, with its landmarks' outlines drawn on it."""
     tile = cv2.resize(face.pixels, (FRAME_SIZE // 2,) * 2, interpolation=cv2.INTER_AREA)
     points = (face.landmarks / 2 * 16).round().astype(np.int32)
     cv2.polylines(tile, [points[s] for s in STROKES], False, (0, 255, 140), 1, cv2.LINE_AA, shift=4)
@@ -35,7 +35,7 @@ def with_landmarks(face: Face) -> Pixels:
 def draw_sheet(
     tiles: Sequence[Pixels], labels: Sequence[str], title: str, columns: int
 ) -> Image.Image:
-    """Equal-sized tiles in a grid, each above its label, which may have several lines."""
+    """Draw equal-sized tiles in a grid, each above its label, which may have several lines."""
     height, width = tiles[0].shape[:2]
     below = _LINE * max(label.count("\n") + 1 for label in labels) + 4
     font = ImageFont.load_default(13)

@@ -42,12 +42,12 @@ class FaceStore:
                 np.savez(scratch, status=seen.status, count=len(seen.faces), **largest)
 
     def outcome(self, image: ImageFile) -> tuple[str, int]:
-        """`ok` or why the image is unusable, and the number of faces seen in it."""
+        """Return `ok` or why the image is unusable, and the number of faces seen in it."""
         with self._open(image) as stored:
             return str(stored["status"]), int(stored["count"])
 
     def face(self, image: ImageFile) -> Face:
-        """The largest face of an image whose outcome is `ok`."""
+        """Return the largest face of an image whose outcome is `ok`."""
         with self._open(image) as stored:
             pixels = np.asarray(cv2.imdecode(stored["png"], cv2.IMREAD_UNCHANGED))
             return Face(pixels, stored["landmarks"], stored["to_frame"])
@@ -62,6 +62,6 @@ class FaceStore:
 
 
 def packed(face: Face) -> dict[str, Any]:
-    """PNG loses nothing, and takes under half the room."""
+    """Return a face as arrays to store. Its pixels are a PNG, lossless at under half the size."""
     png = cv2.imencode(".png", face.pixels)[1]
     return {"png": png, "landmarks": face.landmarks, "to_frame": face.to_frame}

@@ -17,7 +17,7 @@ _MIN_SPAN = 2  # pixels between the eyes and the mouth
 
 
 def to_68(points: Floats) -> Floats:
-    """dlib's 68 landmarks from the FRL template: each lies so far along one of its outlines."""
+    """Return dlib's 68 landmarks, interpolated along the outlines of an FRL template."""
     if len(points) != FRL_POINTS:
         return points
 
@@ -45,7 +45,7 @@ def to_68(points: Floats) -> Floats:
 
 
 def place(seen: Seen, template: Path) -> Seen:
-    """As `search`, with the template's face. It serves where the detector finds none, too."""
+    """Align a photo's face by a template's points, even where the detector finds no face."""
     if (pixels := seen.pixels) is None:
         return seen
     landmarks = to_68(read_template(template))
@@ -61,7 +61,7 @@ def place(seen: Seen, template: Path) -> Seen:
 
 
 def _face_at(pixels: Pixels, landmarks: Floats) -> bool | None:
-    """Whether the detector sees a face about the nose's tip. None if it sees no face anywhere."""
+    """Return whether the detector sees a face at the nose's tip, or None if it sees none at all."""
     boxes, nose = detect(pixels), landmarks[_NOSE_TIP]
     near = (abs(nose - (box[:2] + box[2:]) / 2) < (box[2:] - box[:2]) / 4 for box in boxes)
     return any(both.all() for both in near) if boxes else None

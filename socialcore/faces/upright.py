@@ -27,7 +27,7 @@ _ROTATIONS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CO
 
 
 def upright_faces(pixels: Pixels, all_faces: bool = False) -> list[Face]:
-    """Largest first. Each `to_frame` starts from `pixels`, so it holds any turn."""
+    """Return a photo's aligned faces, largest first. Each `to_frame` includes any quarter turn."""
     faces, turns = _faces(pixels), 0
     best = _best_likeness(faces)
     for (longest, enough), even, turn in product(_RETRIES, (False, True), (0, 2, 1, 3)):
@@ -59,7 +59,7 @@ def _face(pixels: Pixels, box: Floats) -> Face:
 
 
 def _is_clear(face: Face) -> bool:
-    """A masked face upside down resembles a face, above all with the light taken out."""
+    """Return whether a face found upside down is convincing; a masked face's chin can pass."""
     return is_dark(face) or likeness(face.pixels, even=False) > _CLEAR
 
 
@@ -68,7 +68,7 @@ def _best_likeness(faces: list[Face]) -> float:
 
 
 def _with_the_rest(faces: list[Face], pixels: Pixels) -> list[Face]:
-    """The smaller faces too, and those in poor light."""
+    """Add the photo's smaller faces, and those in poor light, to `faces`."""
     dim = [face for face in _faces(pixels, True, True) if likeness(face.pixels) > SURE]
     found = list(faces)
     for face in [*_faces(pixels, all_faces=True), *dim]:
@@ -78,12 +78,12 @@ def _with_the_rest(faces: list[Face], pixels: Pixels) -> list[Face]:
 
 
 def _turned(pixels: Pixels, turns: int) -> Pixels:
-    """By quarters, clockwise."""
+    """Rotate by quarter turns, clockwise."""
     return np.asarray(cv2.rotate(pixels, _ROTATIONS[turns])) if turns else pixels
 
 
 def _turning(pixels: Pixels, turns: int) -> Floats:
-    """The (3, 3) matrix from a photo's pixels to those of its `_turned` copy."""
+    """Return the (3, 3) matrix from a photo's pixels to those of its `_turned` copy."""
     matrix = np.eye(3)
     for turn in range(turns):
         matrix = np.array([[0, -1, pixels.shape[turn % 2] - 1], [1, 0, 0], [0, 0, 1]]) @ matrix

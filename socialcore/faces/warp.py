@@ -22,13 +22,13 @@ MIRROR = np.r_[
 
 
 def grid(side: int = SIDE) -> Floats:
-    """(side, side, 2) x and y of the cells' centres, in pixels of the frame."""
+    """Return the (side, side, 2) x and y of the cells' centres, in pixels of the frame."""
     steps = (np.arange(side) + 0.5) * FRAME_SIZE / side - 0.5
     return np.stack(np.meshgrid(steps, steps), axis=-1).astype(np.float32)
 
 
 def halve(picture: Floats) -> Floats:
-    """A picture of the frame, on the grid."""
+    """Shrink a picture of the frame to the grid's size."""
     return np.asarray(cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
 
 
@@ -53,12 +53,12 @@ class Spline:
         self._landmarks, self._weights = landmarks, weights[:, :count].astype(np.float32)
 
     def offsets(self, other: Floats) -> Floats:
-        """(SIDE, SIDE, 2): from each cell to the same spot on a face with the `other` landmarks."""
+        """Return (SIDE, SIDE, 2) shifts from each cell to its spot on the `other` face."""
         coarse = self._weights @ (other - self._landmarks).astype(np.float32)
         return np.asarray(cv2.resize(coarse.reshape(_COARSE, _COARSE, 2), (SIDE, SIDE)))
 
     def pull(self, picture: Floats, landmarks: Floats) -> Floats:
-        """A picture on the grid, of a face with these landmarks, warped to the spline's."""
+        """Warp a picture on the grid from these landmarks to the spline's."""
         places = to_cells(_GRID + self.offsets(landmarks))
         border = cv2.BORDER_REPLICATE
         return np.asarray(cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=border))
@@ -68,7 +68,7 @@ _GRID = grid()
 
 
 def outline(landmarks: Floats) -> Floats:
-    """The jaw, and an arch over the forehead, where dlib has no landmarks."""
+    """Return the face's outline: the jaw, and an arch over the forehead, which has no landmarks."""
     centre, across = landmarks[[0, 16]].mean(axis=0), (landmarks[16] - landmarks[0]) / 2
     top = landmarks[[19, 24]].mean(axis=0) + 0.55 * (landmarks[27] - landmarks[57])
     angles = np.linspace(0, np.pi, 13)[1:-1, None]
@@ -77,7 +77,7 @@ def outline(landmarks: Floats) -> Floats:
 
 
 def depth_inside(points: Floats) -> Floats:
-    """(SIDE, SIDE) pixels from each cell to the edge of the points' hull; negative outside it."""
+    """Return each cell's distance in pixels to the edge of the points' hull; negative outside."""
     inside = np.zeros((SIDE, SIDE), np.uint8)
     cv2.fillConvexPoly(inside, cv2.convexHull(to_cells(points).round().astype(np.int32)), [1])
     within, without = (cv2.distanceTransform(m, cv2.DIST_L2, 0) for m in (inside, 1 - inside))
@@ -85,6 +85,6 @@ def depth_inside(points: Floats) -> Floats:
 
 
 def ramp(values: Floats, zero: float, one: float) -> Floats:
-    """An S-curve that is exactly 0 at and beyond `zero`, and 1 at and beyond `one`."""
+    """Return an S-curve that is exactly 0 at and beyond `zero`, and 1 at and beyond `one`."""
     share = np.clip((values - zero) / (one - zero), 0, 1)
     return np.asarray(share * share * (3 - 2 * share))

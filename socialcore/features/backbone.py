@@ -63,7 +63,7 @@ class Backbone:
 
     @torch.no_grad()
     def _require_steady(self) -> None:
-        """ViT-MAE, for one, drops and shuffles patches even in eval mode."""
+        """Refuse a network whose output is random, as ViT-MAE's is even in eval mode."""
         noise = torch.rand(1, FRAME_SIZE, FRAME_SIZE, 3, generator=torch.Generator().manual_seed(0))
         images = self.preprocess(255 * noise.to(self.device))
         layers = [part.layer for part in self.recipe.all_parts]
@@ -84,12 +84,12 @@ class Backbone:
             ) from None
 
     def preprocess(self, pixels: Tensor) -> Tensor:
-        """(n, side, side, 3) aligned frames on 0-255 to the network's (n, 3, h, w) input."""
+        """Turn (n, side, side, 3) aligned frames on 0-255 into the network's (n, 3, h, w) input."""
         images = (crop_and_resize(pixels, self.recipe.crop, self.size) - self._mean) / self._std
         return images.to(self.dtype, memory_format=torch.channels_last)
 
     def activations(self, images: Tensor, layers: Sequence[str]) -> list[Tensor]:
-        """Each layer's raw output, from one pass that ends at the last of them."""
+        """Return each layer's raw output, from one pass that ends at the last of them."""
         outputs: dict[nn.Module, Tensor] = {}
         modules = [self.module(layer) for layer in layers]
 
@@ -107,7 +107,7 @@ class Backbone:
         return [outputs[module] for module in modules]
 
     def parts(self, pixels: Tensor, parts: Sequence[Part]) -> list[Tensor]:
-        """(n, side, side, 3) aligned frames to each part's (n, features), from one pass a view."""
+        """Return each part's (n, features) for (n, side, side, 3) frames, from one pass a view."""
         images = self.preprocess(pixels)
         views = [images, images.flip(3)] if self.recipe.mirror else [images]
         passes = [self.activations(view, [part.layer for part in parts]) for view in views]
@@ -124,7 +124,7 @@ class Backbone:
         return pool(output, part)
 
     def features(self, pixels: Tensor) -> Tensor:
-        """The recipe's (n, features), in float32."""
+        """Return the recipe's (n, features), in float32."""
         return torch.cat(self.parts(pixels, self.recipe.all_parts), dim=1)
 
 
@@ -133,7 +133,7 @@ def stack_frames(faces: Sequence[Face]) -> Tensor:
 
 
 def crop_and_resize(pixels: Tensor, crop: str, size: tuple[int, int]) -> Tensor:
-    """(n, side, side, 3) aligned frames to (n, 3, height, width), still on 0-255."""
+    """Turn (n, side, side, 3) aligned frames into (n, 3, height, width), still on 0-255."""
     images = pixels[:, *CROPS[crop]].permute(0, 3, 1, 2).float()
     if images.shape[2:] == size:
         return images
@@ -141,7 +141,7 @@ def crop_and_resize(pixels: Tensor, crop: str, size: tuple[int, int]) -> Tensor:
 
 
 def as_map(activation: Tensor) -> Tensor:
-    """Any layer's output as (n, channels, height, width); class and register tokens are dropped."""
+    """Return a layer's output as (n, channels, height, width), without class or register tokens."""
     if activation.ndim == 2:
         return activation[:, :, None, None]
     if activation.ndim == 3:
@@ -158,7 +158,7 @@ def _cut(grid: Tensor, part: Part) -> Tensor:
 
 
 def pool(activation: Tensor, part: Part) -> Tensor:
-    """A layer's output as (n, channels × height × width), in that order."""
+    """Pool a layer's output to (n, channels × height × width), in that order."""
     if (cells := part.pool) == "class":
         if activation.ndim != 3 or math.isqrt(activation.shape[1]) ** 2 == activation.shape[1]:
             raise SocialcoreError("This layer has no class token. Set `pool` to a number of cells.")
@@ -173,7 +173,7 @@ def pool(activation: Tensor, part: Part) -> Tensor:
 
 
 def _blocks(network: nn.Module) -> dict[str, str]:
-    """A hub model's main sequence of blocks or stages: the list that holds most of its weights."""
+    """Name a hub model's blocks: the items of the module list that holds most of its weights."""
     lists = {n: m for n, m in network.named_modules() if isinstance(m, nn.ModuleList)}
     if not lists:
         return {name: name for name, _ in network.named_children()}

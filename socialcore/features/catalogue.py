@@ -230,11 +230,11 @@ NETWORKS = {
 
 
 def network_of(name: str | None) -> Network:
-    """Any other name is a model on the hub, or a folder that holds one."""
+    """Return a network's record. An unlisted name is a hub model, or a folder that holds one."""
     return NETWORKS.get(str(name)) or Network(str(name), "its publisher's terms")
 
 
 def code_of(kind: str, network: str | None) -> list[str]:
-    """The `module:name`s that compute a feature set."""
+    """Return the `module:name`s that compute a feature set."""
     record = network_of(network)
     return [KINDS[kind].extractor, *filter(None, [record.builder, record.loader])]

@@ -28,6 +28,6 @@ class _Plain:
 
 
 def make_extractor(recipe: Recipe, device: str = "auto") -> Extractor:
-    """`recipe` has been through `resolve`."""
+    """Return what computes the features of a recipe that has been through `resolve`."""
     extractor = pkgutil.resolve_name(KINDS[recipe.kind].extractor)
     return extractor(recipe, device) if recipe.kind == "network" else _Plain(extractor)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import huggingface_hub as hub
 from huggingface_hub.errors import GatedRepoError
-from huggingface_hub.utils import http_backoff  # type: ignore[attr-defined]
+from huggingface_hub.utils import http_backoff
 
 from socialcore.errors import SocialcoreError
 from socialcore.features.catalogue import NETWORKS

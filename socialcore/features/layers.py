@@ -11,7 +11,7 @@ from torch.nn import functional
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
-    """Attention over (n, tokens, width)."""
+    """Return multi-head attention over (n, tokens, width)."""
     query, key, value = (
         torch.unflatten(x, 2, (heads, -1)).transpose(1, 2) for x in (query, key, value)
     )
@@ -38,7 +38,7 @@ class Dense(nn.Linear):
 
 
 class PackedDense(nn.Module):
-    """oneDNN lays the weights out once, and applies the GELU while the product is in the cache."""
+    """A `Dense` whose weights oneDNN lays out once, and whose GELU it fuses with the product."""
 
     def __init__(self, dense: Dense) -> None:
         super().__init__()

@@ -12,7 +12,7 @@ _MIRRORED = np.array([(36, 45), (39, 42), (0, 16), (31, 35), (4, 12), (48, 54)])
 
 
 def measures(landmarks: Floats) -> dict[str, Floats]:
-    """(faces, 68, 2) aligned landmarks to named (faces,) measures."""
+    """Return each named measure, as (faces,), of (faces, 68, 2) aligned landmarks."""
 
     def at(point: int | Floats) -> Floats:
         return landmarks[:, point] if isinstance(point, int) else point

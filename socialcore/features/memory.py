@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def halving(work: Callable[[int], T], size: int) -> tuple[T, int]:
-    """`work(size)`, tried again at half the size until it fits, and the size that did."""
+    """Return `work(size)` and the size, which is halved until the GPU's memory suffices."""
     while True:
         try:
             return work(size), size

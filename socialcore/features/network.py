@@ -29,7 +29,7 @@ class Extractor:
         return self.from_pixels(stack_frames(faces).numpy() for faces in batches)
 
     def from_pixels(self, batches: Iterable[Pixels]) -> Iterator[Floats]:
-        """(n, features) for each (n, side, side, 3) batch of aligned frames."""
+        """Yield (n, features) for each (n, side, side, 3) batch of aligned frames."""
         if self.backbone.device.type == "cuda":
             return self._overlapped(batches)
         return (self._compute(torch.from_numpy(batch)).numpy() for batch in batches)

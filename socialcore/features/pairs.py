@@ -16,7 +16,7 @@ _TINY = np.float32(1e-12)
 
 
 def distances_and_slopes(landmarks: Floats) -> Floats:
-    """(faces, 68, 2) to (faces, 2 × 2,278) float32: every distance, then every slope.
+    """Return (faces, 2 × 2,278) float32 for (faces, 68, 2): every distance, then every slope.
 
     A slope is |Δx| / distance: 1 for a level pair, 0 for a vertical or coincident one. Unlike
     Δy/Δx or an angle, it is bounded and has no jump.

@@ -12,7 +12,7 @@ _CANNY_THRESHOLDS = (20, 50)
 
 
 def patch_centres(landmarks: Floats) -> Floats:
-    """(3, 2): left cheek, right cheek, forehead."""
+    """Return the (3, 2) centres of the patches: left cheek, right cheek, forehead."""
     brows = landmarks[[21, 22]].mean(axis=0)
     return np.stack(
         [
@@ -24,7 +24,7 @@ def patch_centres(landmarks: Floats) -> Floats:
 
 
 def skin(face: Face) -> Floats:
-    """Hue in degrees from red (-180 to 180), saturation, value, and the share of edge pixels."""
+    """Return hue (degrees from red, -180 to 180), saturation, value and share of edge pixels."""
     centres = patch_centres(face.landmarks).tolist()
     patches = [cv2.getRectSubPix(face.pixels, (_PATCH, _PATCH), centre) for centre in centres]
     hsv = cv2.cvtColor(np.vstack(patches).astype(np.float32) / 255, cv2.COLOR_RGB2HSV)

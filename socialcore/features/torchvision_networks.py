@@ -6,7 +6,7 @@ from torch import nn
 
 
 def vgg16() -> nn.Module:
-    """With torchvision's names, but built here, since a GPU machine may have torch alone."""
+    """Build VGG16 with torchvision's names, but without it: a GPU machine may have torch alone."""
     features, classifier, channels = nn.Sequential(), nn.Sequential(), 3
     for width, depth in ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3)):
         for _ in range(depth):

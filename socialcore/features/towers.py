@@ -75,7 +75,7 @@ def _reader(name: str, revision: str, folder: Path) -> Iterator[Callable[[int, i
     if has_ranges:
         yield read
         return
-    size = hub.hf_hub_download(name, _FILE, revision=revision, dry_run=True).file_size
+    size = hub.hf_hub_download(name, _FILE, revision=revision, dry_run=True).file_size or 0
     say(f"The server sends no part of a file, so all {size / 1e6:,.0f} MB of {name} are needed.")
     with TemporaryDirectory(dir=folder) as scratch:
         whole = hub.hf_hub_download(name, _FILE, revision=revision, local_dir=scratch)

@@ -6,7 +6,7 @@ from torch import nn
 
 
 def siamese() -> nn.Module:
-    """(n, 3, 56, 46) to 50 values that lie close together for one person.
+    """Build a network from (n, 3, 56, 46) to 50 values that lie close together for one person.
 
     The maps' sizes are those of Chopra, Hadsell and LeCun (2005). ReLU and batch normalisation
     let it train in a minute.
@@ -24,7 +24,7 @@ def siamese() -> nn.Module:
 
 
 def landmark_net() -> nn.Module:
-    """(n, 3, 64, 64) to 68 × 2 landmarks, with the frame running from -1 to 1."""
+    """Build a network from (n, 3, 64, 64) to 68 × 2 landmarks, in a frame from -1 to 1."""
     layers, channels = OrderedDict[str, nn.Module](), 3
     for block, width in enumerate((16, 32, 64, 128), start=1):
         layers[f"conv{block}_1"] = _convolution(channels, width, 3, padding=1)

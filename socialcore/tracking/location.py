@@ -15,6 +15,6 @@ def tracking_uri(results: Path) -> str:
 
 
 def local_folder(artifacts: str) -> Path | None:
-    """Where these artifacts lie, if that is on this machine's disk."""
+    """Return the folder of an artifact URI, or None if it is not on this machine's disk."""
     parts = urlsplit(artifacts)
     return Path(url2pathname(parts.path)) if parts[:2] == ("file", "") else None

@@ -15,8 +15,11 @@ _TAG = "socialcore.project"
 
 
 def claim_name(folder: Layout, experiment: str, take_over: bool) -> None:
-    """A project stays the same when its results are moved, or are made anew in the same place.
-    A copy beside its original is another."""
+    """Tag the experiment as this project's, or raise if it belongs to another.
+
+    A project stays the same when its results are moved, or are made anew in the same place.
+    A copy beside its original is another.
+    """
     if not folder.project.exists():
         write_text(folder.project, uuid.uuid4().hex)
     key, place = folder.project.read_text(encoding="utf-8"), str(folder.root.resolve())

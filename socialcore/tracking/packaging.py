@@ -65,7 +65,7 @@ class Package:
         return logged
 
     def _fill(self, model: FittedModel) -> None:
-        """A trait that needs the others' coefficients gets the whole fit's file, and its name."""
+        """Write the model's file. A trait that needs the others gets the whole fit and its name."""
         file = self.folder / "artifacts" / MODEL_FILE
         for last in (file, file.with_suffix(ONLY)):
             last.unlink(missing_ok=True)  # never written over, since a version shares it
@@ -78,12 +78,12 @@ class Package:
 
 
 def _store(source: str, target: str) -> None:
-    """Versions share equal artifacts. MLflow's own files are copied, since it may edit them."""
+    """Link an artifact, so that versions share it. Copy MLflow's own files, which it may edit."""
     (_link if Path(source).parent.name == "artifacts" else shutil.copyfile)(source, target)
 
 
 def _link(source: str | Path, target: str | Path) -> None:
-    """Only ever from a scratch copy, so that changing a results file changes no version."""
+    """Hard-link, or else copy. The source is a scratch copy, so results never change a version."""
     try:
         os.link(source, target)
     except OSError:

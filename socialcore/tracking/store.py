@@ -56,7 +56,7 @@ def scratch_folder(results: Path) -> Iterator[Path]:
 
 
 def _create(database: Path) -> None:
-    """Creating the schema takes hundreds of transactions, so it is built in memory, then saved."""
+    """Create a missing store. Its schema takes hundreds of transactions, so it is built in RAM."""
     if database.exists():
         return
     for leftover in database.parent.glob(f"{PARTIAL}*"):
