@@ -37,6 +37,5 @@ include: "workflow/rules/tracking.smk"
 rule all:
     default_target: True
     input:
-        ask(lambda: [] if CORPORA.alone else RUN.trait_models(config["study"])),
-        collect(TARGETS, study=[] if CORPORA.alone else config["study"]),
-        collect(OUT.corpus("{corpus}"), study=SCORES, corpus=CORPORA.names),
+        ask(lambda: [] if CORPORA.replace_study else RUN.trait_models(config["study"])),
+        ask(default_targets),

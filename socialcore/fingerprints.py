@@ -1,7 +1,7 @@
 """Which library code stands behind a function, so that editing it reruns what it made.
 
 Comments, docstrings, error messages and definitions that the function never reaches do not count.
-Standard library only.
+Code that uses `__file__` counts with the data files beside it. Standard library only.
 """
 
 import ast
@@ -11,7 +11,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from socialcore.files import digest
+from socialcore.files import digest, file_digest
+from socialcore.folders import is_clutter, list_files
 
 PACKAGE = Path(__file__).parent
 # A job is handed its one record of these tables, so another record or a new citation reruns
@@ -26,23 +27,32 @@ class _Content(NamedTuple):
 
 
 class _Statement:
-    """At a module's top level. It is read only when reached: every run waits for this."""
+    """A top-level statement of a module. It is read only when reached, to start runs quickly."""
 
-    def __init__(self, node: ast.stmt, binds: set[str]) -> None:
-        self.node = node
+    def __init__(self, file: Path, node: ast.stmt, binds: set[str]) -> None:
+        self.file, self.node = file, node
         self.binds = binds
-        """None at all for a statement that is run for its effect, which always counts."""
+        """The names that it defines. A statement that defines none always counts."""
 
     @cached_property
     def content(self) -> _Content:
         text, imports, names = _read(self.node)
+        if "__file__" in names:
+            text += "".join(map(file_digest, _data_files(self.file.parent, text)))
         is_import = isinstance(self.node, ast.Import | ast.ImportFrom)
         return _Content("" if is_import else digest(text), imports, names)
 
 
+def _data_files(folder: Path, code: str) -> list[Path]:
+    """Return the files beside a module that are not Python, and those in folders that it names."""
+    named = [path for path in folder.iterdir() if path.is_dir() and repr(path.name) in code]
+    paths = [*folder.iterdir(), *(file for inner in named for file in list_files(inner))]
+    return sorted(p for p in paths if p.is_file() and p.suffix != ".py" and not is_clutter(p.name))
+
+
 @cache
 def code_digest(*names: str) -> str:
-    """A fingerprint of each `module:name`, or whole `module`, and of all that it uses."""
+    """Return a fingerprint of each `module:name`, or whole `module`, and of all that it uses."""
     queue, seen = [name.partition(":")[::2] for name in names], set()
     reached: dict[str, dict[int, str]] = defaultdict(dict)
     while queue:
@@ -56,7 +66,7 @@ def code_digest(*names: str) -> str:
 
 @cache
 def _reach(module: str, name: str) -> tuple[dict[int, str], set[tuple[str, str]]]:
-    """The statements behind a name, by their places in the module, and what they use."""
+    """Return the statements behind a name, by their places in the module, and what they use."""
     texts: dict[int, str] = {}
     uses = set()
     if name and file_of(f"{module}.{name}"):
@@ -70,7 +80,7 @@ def _reach(module: str, name: str) -> tuple[dict[int, str], set[tuple[str, str]]
 
 
 def imported_by(*modules: str) -> set[str]:
-    """These modules, all that they import at any depth, and other libraries by their top name."""
+    """Return these modules and all that they import, other libraries by their top name alone."""
     queue, seen = list(modules), set()
     while queue:
         if (module := queue.pop()) not in seen:
@@ -94,19 +104,16 @@ def file_of(module: str) -> Path | None:
 def _statements(module: str) -> list[_Statement]:
     if (file := file_of(module)) is None:
         return []
-    found = [
-        _Statement(ast.Expr(ast.Constant(template.read_text(encoding="utf-8"))), set())
-        for template in sorted(file.parent.glob("templates/*"))
-    ]
+    found = []
     for node in ast.parse(file.read_bytes()).body:
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 (alone := copy(node)).names = [alias]
-                found.append(_Statement(alone, {alias.asname or alias.name}))
+                found.append(_Statement(file, alone, {alias.asname or alias.name}))
         elif not _is_inert(node):
             targets = getattr(node, "targets", [node.target] if hasattr(node, "target") else [])
             binds = {node.name} if hasattr(node, "name") else _read(targets).names
-            found.append(_Statement(node, binds))
+            found.append(_Statement(file, node, binds))
     return found
 
 
@@ -116,7 +123,7 @@ def _bound(module: str) -> set[str]:
 
 
 def _read(tree: object) -> _Content:
-    """In one pass, which is several times as fast as `ast.walk` and `ast.dump`."""
+    """Return a syntax tree's text, imports and names, several times as fast as `ast.dump`."""
     tokens: list[object] = []
     imports, names = [], set()
     stack: list[Any] = [tree]

@@ -39,7 +39,7 @@ def list_images(folder: Path) -> list[Path]:
 
 
 def stamp_of(file: Path) -> str:
-    """Changes whenever the file is written or another takes its name. Empty for a broken link."""
+    """Return the file's size and times, to tell when it has changed. Empty for a broken link."""
     try:
         stat = file.stat()
     except OSError:
@@ -56,5 +56,5 @@ def skipped_note(folder: Path) -> str:
     if not kinds:
         return ""
     tally = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common(6))
-    more = ", …" * (len(kinds) > 6)
+    more = ", …" if len(kinds) > 6 else ""
     return f"Files skipped, as not images that can be read: {kinds.total():,} ({tally}{more})."

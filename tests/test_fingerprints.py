@@ -24,6 +24,7 @@ print(json.dumps({
     "extraction job": step("features.extract_features"),
     "fit job": step("fits.fit_models"),
     "report job": step("report.write_report"),
+    "card job": step("ready.write_model_card"),
     "bundle": scoring_digest(),
 }))
 """
@@ -31,6 +32,16 @@ print(json.dumps({
 
 def digests(root):
     return json.loads(subprocess.check_output([sys.executable, "-c", DIGESTS], cwd=root))
+
+
+def changes(before, package):
+    return {name for name, now in digests(package.parent).items() if now != before[name]}
+
+
+def edit(file, old, new):
+    text = file.read_text()
+    assert old in text, "the edit would change nothing"
+    file.write_text(text.replace(old, new))
 
 
 @pytest.fixture(scope="module")
@@ -56,21 +67,33 @@ def test_comments_and_docstrings_change_nothing(before, package):
         ("features/skin.py", "_PATCH = 26", "_PATCH = 30", {"geometry", "bundle"}),
         ("features/catalogue.py", '"AlexNet",', '"Alex\'s net",', {"bundle"}),
         ("features/catalogue.py", "(1, 4, 7, 9, 11)", "(1, 3, 7, 9, 11)", {"network", "bundle"}),
-        ("features/backbone.py", "has no layer", "lacks the layer", set()),
-        ("models/wording.py", '"class token"', '"first token"', {"report job", "bundle"}),
+        ("fits/card.md", "{name}", "The model {name}", {"card job"}),
+        ("report/page/templates/page.html.jinja", "<html", "<html hidden", {"report job"}),
+        (
+            "models/wording.py",
+            '"class token"',
+            '"first token"',
+            {"report job", "card job", "bundle"},
+        ),
     ],
 )
 def test_an_edit_changes_only_what_it_can_reach(before, package, file, old, new, changed):
-    (package / file).write_text((package / file).read_text().replace(old, new))
-    assert {name for name, now in digests(package.parent).items() if now != before[name]} == changed
+    edit(package / file, old, new)
+    assert changes(before, package) == changed
+
+
+def test_an_errors_text_counts_for_nothing_but_its_type_does(before, package):
+    edit(file := package / "features" / "backbone.py", "has no layer", "lacks the layer")
+    assert changes(before, package) == set()
+    edit(file, "raise SocialcoreError(", "raise ValueError(")
+    assert {"network", "bundle"} <= changes(before, package)
 
 
 def test_plumbing_discards_no_cache_and_alignment_discards_all(before, package):
-    caches = ("faces", "geometry", "network")
-    with (package / "files.py").open("a") as source:
-        source.write("PARTIAL = '.half-'\n")
-    assert [digests(package.parent)[name] for name in caches[:2]] == [before[n] for n in caches[:2]]
-    with (package / "faces" / "landmarks.py").open("a") as source:
-        source.write("_ZOOM = 2\n")
-    after = digests(package.parent)
-    assert all(after[name] != before[name] for name in caches)
+    caches = {"faces", "geometry"}
+    edit(package / "files.py", 'PARTIAL = ".partial-"', 'PARTIAL = ".half-"')
+    changed = changes(before, package)
+    assert "fit job" in changed
+    assert not changed & caches
+    edit(package / "faces" / "landmarks.py", "_ZOOM = 1.5", "_ZOOM = 2")
+    assert caches | {"network"} <= changes(before, package)

@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -58,6 +59,7 @@ def test_a_built_in_study_of_that_name_lends_nothing():
     "make",
     [
         init,
+        lambda: CONFIG.write_text("studies: {a: {source: demo}}"),
         lambda: shutil.copy(ROOT / CONFIG, CONFIG),
         lambda: CONFIG.write_text("features: [geometry]  # quick"),
         lambda: CONFIG.write_text("studies:  # all\n\n    # old\n    a: {source: demo}"),
@@ -69,8 +71,21 @@ def test_an_existing_config_loses_nothing(make):
     init(*FILES)
     studies = before.get("studies", {}) | {"mine": ENTRY}
     assert written() == before | {"study": "mine", "studies": studies}
-    kept = {line for line in text.splitlines() if not line.startswith("study:")}
-    assert kept <= set(CONFIG.read_text().splitlines())
+    assert [note for note in re.findall("#.*", text) if note not in CONFIG.read_text()] == []
+
+
+def test_a_config_of_comments_alone_keeps_them():
+    CONFIG.write_text("# mine\n")
+    init(*FILES)
+    assert CONFIG.read_text().startswith("# mine\n")
+
+
+def test_words_that_yaml_would_misread_stay_text():
+    CONFIG.write_text("paper: no\nstudies:\n  # none yet\n")
+    init(*FILES, "--missing", "no", "--missing", "1:30", "--missing", "099", "--study", "on")
+    entry = ENTRY | {"missing": ["no", "1:30", "099"]}
+    assert written() == {"paper": False, "study": "on", "studies": {"on": entry}}
+    assert "# none yet" in CONFIG.read_text()
 
 
 def test_a_reading_can_be_amended():
@@ -84,7 +99,6 @@ def test_a_reading_can_be_amended():
     [
         "studies:\n  mine:\n    images: a\n    ratings: b\n",
         "studies:\n  mine:\n    images: my faces\n    ratings: '#1.csv'\n    exclude: [3]\n",
-        "studies: {a: {source: demo}}",
         "studies: [",
         "- a list",
     ],

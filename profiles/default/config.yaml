@@ -6,3 +6,6 @@ nolock: true
 rerun-incomplete: true
 # The default scheduler starts a solver for each choice, and has none for Apple Silicon.
 scheduler: greedy
+# A rule's `run` only starts a shell command, which needs no second Snakemake.
+force-use-threads: true
+show-failed-logs: true

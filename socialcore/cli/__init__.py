@@ -1,9 +1,11 @@
 """The command line. Each command imports its heavy libraries when it runs."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from socialcore import __version__
 from socialcore.cli import (
     check,
     clean,
@@ -42,6 +44,21 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 app.command()(clean.clean)
 app.command()(tracking.ui)
 app.command()(tracking.restore)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"socialcore {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -50,7 +50,7 @@ def check_outputs(photo: Path, outputs: Iterable[Path]) -> None:
 
 
 def open_model(source: str | None, device: str, traits: Sequence[str]) -> tuple[Path, "Scorer"]:
-    """The model's file and its scorer. Says which fit that is."""
+    """Return the model's file and its scorer, and say which fit that is."""
     from socialcore.progress import say
     from socialcore.scoring.sources import load_model, model_file
 

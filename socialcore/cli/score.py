@@ -71,7 +71,8 @@ def rank(
         say(f"{ranked['file'][0]} and {ranked['file'][1]} are too close to call.")
     if sheet:
         title = f"Raters' predicted impression ({', '.join(trait)}), not what anyone is like"
-        ranking.write_sheet(sheet, ranked, "Simulated. " * scorer.model.study["simulated"] + title)
+        label = "Simulated. " if scorer.model.study["simulated"] else ""
+        ranking.write_sheet(sheet, ranked, label + title)
 
 
 def _scored(

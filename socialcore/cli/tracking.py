@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ import typer
 from socialcore.cli.options import ResultsOption
 from socialcore.errors import SocialcoreError
 from socialcore.tracking.location import default_uri, tracking_uri
-from socialcore.workflow.project import become, command, require, results_folder
+from socialcore.workflow.project import command, require, results_folder
 
 _HOST = "127.0.0.1"
 
@@ -38,11 +39,12 @@ def ui(
     typer.echo(
         "The links work in a few seconds, once MLflow has started. Ctrl+C stops it.", err=True
     )
-    options = ["--host", _HOST, "--port", port, "--workers", 1, "--no-serve-artifacts"]
+    options = ["--host", _HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
     # Each click would push the links off the screen, and MLflow's start-up would call on Docker.
     options += ["--uvicorn-opts", "--log-level warning --lifespan off"]
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
-    become("mlflow", "server", "--backend-store-uri", uri, *options)
+    server = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", uri]
+    os.execv(sys.executable, [*server, *options])
 
 
 def _is_free(port: int) -> bool:

@@ -1,7 +1,6 @@
 """`socialcore init` and `run`."""
 
 import gc
-import os
 import re
 import sys
 from importlib.util import find_spec
@@ -15,15 +14,13 @@ from socialcore.cli.table_options import with_table_options
 from socialcore.config.defaults import WORKFLOW
 from socialcore.errors import SocialcoreError
 from socialcore.files import write_text
-from socialcore.workflow.logs import QUIET
 from socialcore.workflow.project import command, require
 
 if TYPE_CHECKING:
     from socialcore.config.study import TableSettings
 
-_CONFIG = """\
-# docs/workflow.md describes every key. Those that are not here keep their defaults.
-
+_HEADER = "# docs/workflow.md describes every key. Those that are not here keep their defaults.\n"
+_EXAMPLE = """
 study: demo  # change it to your own
 
 studies:
@@ -32,7 +29,6 @@ studies:
   #   images: faces/
   #   ratings: ratings.csv
 """
-_START = re.sub(r"(?m)^  .*\n", "", _CONFIG)  # without its examples
 
 
 @with_table_options
@@ -55,27 +51,24 @@ def init(
     there = "" if folder.resolve() == Path.cwd() else f" in {folder}"
     if images and ratings:
         verb = "Added the study to" if target.exists() else "Wrote"
-        _add_study(target, study, keys)
+        _show_and_add_study(target, study, keys)
         typer.echo(f"\n{verb} {target}. If that reading is right,{there} type:", err=True)
     elif keys or study != "mine":
         raise SocialcoreError("A study needs both --images and --ratings.")
     elif target.exists():
         raise SocialcoreError(f"{target} exists already, and is left as it is.")
     else:
-        write_text(target, _CONFIG)
+        write_text(target, _HEADER + _EXAMPLE)
         typer.echo(f"Wrote {target}. Add your study to it, then{there} type:", err=True)
     typer.echo(f"  {command('run')}", err=True)
 
 
-def _add_study(target: Path, name: str, keys: dict[str, Any]) -> None:
-    require("jsonschema")
-    import yaml
-
-    from socialcore.cli.config_file import with_study
+def _show_and_add_study(target: Path, name: str, keys: dict[str, Any]) -> None:
+    require("jsonschema", "ruamel")
     from socialcore.config.study import StudySettings
-    from socialcore.studies.locate import PATH_KEYS
     from socialcore.studies.study import load_study
     from socialcore.studies.summary import summarise
+    from socialcore.workflow.config_file import add_study
     from socialcore.workflow.validate import STUDY_NAME
 
     if not re.fullmatch(STUDY_NAME, name):
@@ -84,17 +77,7 @@ def _add_study(target: Path, name: str, keys: dict[str, Any]) -> None:
     typer.echo(summarise(study), err=True)
     if study.info.traits == ["rating"] and "trait" not in keys:
         typer.echo("To name the trait, type this again with, say, --trait attractive.", err=True)
-    for key in keys.keys() & PATH_KEYS:  # the run starts from the config's folder
-        if not Path(keys[key]).expanduser().is_absolute():
-            keys[key] = os.path.relpath(Path(keys[key]).absolute(), target.parent.resolve())
-    # Or the defaults' study of this name would lend its keys, and the run would read otherwise.
-    built_in = yaml.safe_load((WORKFLOW / "config.yaml").read_bytes())["studies"].get(name, {})
-    keys |= {key: None for key in built_in if key not in keys}
-    try:
-        text = target.read_bytes().decode() if target.exists() else _START
-    except UnicodeDecodeError:
-        raise SocialcoreError(f"{target} is not UTF-8 text, and is left as it is.") from None
-    write_text(target.resolve(), with_study(text, name, keys))
+    add_study(target, name, keys, _HEADER)
 
 
 def run(
@@ -110,13 +93,16 @@ def run(
     given = list(context.args)
     if "--" in sys.argv:  # which the parser takes out, and Snakemake needs
         given.insert(len(given) - len(sys.argv[sys.argv.index("--") + 1 :]), "--")
-    os.environ[QUIET] = "1"
-    if details or {"--verbose", "--debug-dag"} & set(given):
-        del os.environ[QUIET]
     require("snakemake")
     gc.disable()  # collecting is a third of its import, and finds nothing
     from snakemake.cli import main
+    from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
+
+    from socialcore.workflow import display
 
     gc.freeze()
     gc.enable()
-    main(["--snakefile", str(WORKFLOW / "Snakefile"), "--cores", "all", *given])
+    # As a package of that name, every other workflow in this environment would import it too.
+    LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_socialcore", display)
+    logger = [] if details else ["--logger", "socialcore"]
+    main([*logger, "--snakefile", str(WORKFLOW / "Snakefile"), "--cores", "all", *given])

@@ -26,8 +26,8 @@ class Corpora:
         return list(self.run.config.get("score", {}))
 
     @property
-    def alone(self) -> bool:
-        """Whoever scores photos and has set up no study is spared the demo."""
+    def replace_study(self) -> bool:
+        """Whether to skip the study: there are photos to score, and the study is only the demo."""
         return bool(self.names) and self.run.config["study"] == "demo"
 
     def folder(self, corpus: str, study: str = SCORES) -> CorpusLayout:
@@ -38,15 +38,15 @@ class Corpora:
         return {"images": entry} if isinstance(entry, str) else dict(sorted(entry.items()))
 
     def own_model(self, corpus: str) -> list[Path]:
-        """What this run has to fit first. Any other study's results are used as they are."""
+        """Return the model's files that this run must make first, if it is this study's."""
         study, source = self.run.folder(self.run.config["study"]), self._source(corpus).resolve()
         root = study.root.resolve()
-        if source == root or (source == root.parent and not self.alone):
+        if source == root or (source == root.parent and not self.replace_study):
             return [study.metrics, study.champions]
         return [study.root / source.relative_to(root)] if root in source.parents else []
 
     def stamp(self, corpus: str) -> str:
-        """Changes with any photo, and whenever the model may have: for an MLflow URI, always."""
+        """Return a digest of the photos' and the model's files. An MLflow URI's is always new."""
         source, photos = self._source(corpus), Path(self.settings(corpus)["images"]).expanduser()
         models = [source]
         if self.own_model(corpus):
@@ -65,7 +65,7 @@ class Corpora:
 
     @property
     def code(self) -> str:
-        """A fingerprint of all that can lie between a photo and its scores."""
+        """A fingerprint of all the code between a photo and its scores."""
         features = {name for kind in KINDS for net in NETWORKS for name in code_of(kind, net)}
         records = [network.computation for network in NETWORKS.values()]
         return digest([code_digest("socialcore.scoring.corpus:score_shard", *features), records])

@@ -1,167 +1,161 @@
-"""A quiet run: the stage, a progress bar and the jobs' messages, in place of Snakemake's output."""
+"""The Snakemake logger plugin `socialcore`: the stage, a progress bar and the jobs' messages."""
 
 import logging
-import re
+import os
+import signal
 import sys
 import threading
 import time
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from snakemake_interface_logger_plugins.base import LogHandlerBase
+from snakemake_interface_logger_plugins.common import LogEvent
 from tqdm import tqdm
 
 from socialcore.progress import say
-from socialcore.workflow.ending import ending
-from socialcore.workflow.logs import cause_in, failure, messages_in
+from socialcore.workflow.ending import closing_lines
+from socialcore.workflow.logs import ERROR_MARK, QUIET, read_log
 
-# By rule, or else by rule file.
-_STAGES = {
+# The rules that begin a stage. Any other is counted with the stage that is under way.
+STAGES = {
     "resolve_recipe": "Fetching what the features need",
+    "draw_demo": "Drawing the simulated study",
+    "fetch_study": "Reading the study",
+    "check_study": "Reading the study",
+    "find_faces": "Finding and checking the faces",
+    "extract_features": "Computing features",
+    "fit_models": "Fitting models",
     "learn_editor": "Learning to edit faces",
-    "studies": "Reading the study",
-    "faces": "Finding and checking the faces",
-    "features": "Computing features",
-    "fits": "Fitting models",
-    "finetune": "Fine-tuning",
-    "networks": "Training networks",
-    "sweep": "Comparing layers",
-    "transfer": "Testing on other studies",
-    "ready": "Making the ready model",
-    "analysis": "Analysing",
-    "visualisation": "Picturing each impression",
-    "report": "Writing the report",
-    "tracking": "Recording in MLflow",
-    "corpora": "Scoring photos",
+    "finetune_network": "Fine-tuning",
+    "train_network": "Training networks",
+    "sweep_layers": "Comparing layers",
+    "measure_transfer": "Testing on other studies",
+    "make_ready_model": "Making the ready model",
+    "analyse_fits": "Analysing",
+    "portray_traits": "Picturing each impression",
+    "draw_units": "Picturing each impression",
+    "write_report": "Writing the report",
+    "track_fits": "Recording in MLflow",
+    "score_photos": "Scoring photos",
 }
-_MOST_LINES = 14  # of warnings, and again of other messages
 _BAR = "{desc} |{bar:16}| {n}/{total} jobs, {elapsed}{postfix}"
-_BANNER = "Assuming unrestricted"
+# In its log, a job's own bar is a bare count that vanishes when it is done.
+_IN_JOBS = {QUIET: "1", "TQDM_BAR_FORMAT": "{desc} {n_fmt}/{total_fmt}", "TQDM_LEAVE": ""}
 
 
-class Display(logging.Handler):
-    """Takes over once Snakemake starts to execute, so options that only inform print as ever."""
+class LogHandler(LogHandlerBase):
+    """Takes the place of Snakemake's output, except in a dry or verbose run."""
 
-    def __init__(self, workflow: Any, logger: logging.Logger) -> None:
-        super().__init__(logging.INFO)
-        self._workflow, self._start = workflow, time.time() - 1  # files' clocks are coarser
-        self._active, self._ended = False, threading.Event()
-        self._running: dict[int, tuple[str, Path]] = {}
-        self._done = 0
-        self._seen: set[object] = set()
-        self._lines: Counter[bool] = Counter()
-        self._errors: list[str] = []
-        self._explained = self._interrupted = False
+    writes_to_file = has_formatter = needs_rulegraph = False
+    has_filter = True
+
+    @property
+    def writes_to_stream(self) -> bool:
+        asked = self.common_settings
+        return not (asked.dryrun or asked.verbose or asked.debug_dag)
+
+    def __post_init__(self) -> None:
+        self._since = time.time() - 1  # files' clocks are coarser
+        self._running: dict[int, tuple[str | None, Path]] = {}
+        self._done = self._total = 0
+        self._said: set[str] = set()
+        self._held: list[str] = []
+        """Snakemake's errors, and its words before the run starts. Shown if no job explains."""
+        self._targets: list[str] = []
+        self._started = self._explained = self._interrupted = False
+        self._ended = threading.Event()
         self._bar: Any = None
-        for handler in logger.handlers:
-            if handler.name == "DefaultStreamHandler":
-                handler.addFilter(self._leaves_to_snakemake)
-        logger.addHandler(self)
-
-    def _leaves_to_snakemake(self, record: logging.LogRecord) -> bool:
-        self._active |= getattr(record, "event", None) == "workflow_started"
-        return not self._active and not str(record.msg).startswith(_BANNER)
+        if self.writes_to_stream:
+            os.environ.update(_IN_JOBS)
+            if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+                signal.signal(signal.SIGINT, self._interrupt)
 
     def emit(self, record: Any) -> None:
-        event, text = getattr(record, "event", None), str(record.msg)
-        if not self._active:
+        event = getattr(record, "event", None)
+        if not self.writes_to_stream:
             return
-        if event == "job_info" and self._workflow.get_rule(record.rule_name).script:
-            self._begin(record.jobid, record.rule_name, Path(record.log[0]))
-        elif event == "job_finished" and record.job_id in self._running:
-            self._follow()
-            del self._running[record.job_id]
-            self._done += 1
-        elif event == "job_error":
-            self._follow()
-            self._running.pop(record.jobid, None)
-            self._fail(record.rule_name, record.log)
-        elif record.levelno >= logging.ERROR:
-            self._errors.append(text.strip())
-        elif record.levelno == logging.WARNING:
-            self._tell(text, warning=True)
-        elif text.startswith("Creating conda environment"):
-            say(text)
-        elif text.startswith("Terminating processes"):
-            self._explained = self._interrupted = True
-            say("Stopping. Finished work is kept, and the same command carries on.")
-        elif text.startswith("Nothing to be done"):
-            say("Everything is up to date.")
-            self.succeed()
-
-    def succeed(self) -> None:
-        self._stop()
-        self._explained, dag = True, self._workflow.dag
-        targets = [
-            *dag.targetfiles,
-            *(f for job in dag.targetjobs if not job.output for f in job.input),
-        ] or [f for job in dag.targetjobs for f in job.output]
-        say("\n".join(["", *ending([*map(Path, targets)])]))
+        if event == LogEvent.WORKFLOW_STARTED:
+            self._started, self._held = True, []
+        elif hasattr(record, "default_targets"):  # from the Snakefile
+            self._targets += record.default_targets
+        elif event == LogEvent.RUN_INFO:
+            self._total = record.stats["total"]
+        elif event == LogEvent.PROGRESS:
+            self._done, self._total = record.done, record.total
+        elif event == LogEvent.JOB_INFO and record.log:
+            self._begin(record)
+        elif event == LogEvent.JOB_FINISHED:
+            self._refresh()
+            self._running.pop(record.job_id, None)
+        elif event == LogEvent.JOB_ERROR:
+            self._fail(record)
+        elif record.levelno >= logging.ERROR or not self._started:
+            self._held.append(self.format(record).strip())
+        elif record.levelno == logging.WARNING or record.module == "conda":
+            self._say_once(record.getMessage())
 
     def close(self) -> None:
-        self._stop()
-        if not self._explained:
-            for error in self._errors:
-                say(error)
-        self._errors = []
-        super().close()
-
-    def _begin(self, job: int, rule: str, log: Path) -> None:
-        file = Path(self._workflow.get_rule(rule).snakefile).stem
-        stage = _STAGES.get(rule) or _STAGES.get(file, rule.replace("_", " ").capitalize())
-        self._running[job] = stage, log
-        total = self._done + sum(job.is_script for job in self._workflow.dag.needrun_jobs())
-        if self._bar is None:
-            hidden = not sys.stderr.isatty()
-            self._bar = tqdm(total=total, bar_format=_BAR, leave=False, disable=hidden)
-            threading.Thread(target=self._watch, daemon=True).start()
-        self._bar.total = total
-        if self._bar.disable and self._is_new(stage):
-            say(f"[{self._done}/{total} jobs] {stage}")
-        self._follow()
-
-    def _watch(self) -> None:
-        while not self._ended.wait(1):
-            self.acquire()
-            try:
-                self._follow()
-            finally:
-                self.release()
-
-    def _follow(self) -> None:
-        """Show what the running jobs have written to their logs."""
-        counts = []
-        for _, log in self._running.values():
-            messages, count = messages_in(log, self._start)
-            counts += [count] * bool(count)
-            for message in messages:
-                self._tell(message, bool(re.search(r"(?i)warning|^waiting", message)))
-        if self._running and not self._bar.disable:
-            stage, _ = next(iter(self._running.values()))
-            self._bar.n, self._bar.desc, self._bar.postfix = self._done, stage, ", ".join(counts)
-            self._bar.refresh()
-
-    def _tell(self, message: str, warning: bool) -> None:
-        if self._is_new(message):
-            self._lines[warning] += 1
-            if self._lines[warning] <= _MOST_LINES:
-                say(message)
-            elif self._lines[warning] == _MOST_LINES + 1:
-                say(f"Further {'warnings' if warning else 'messages'} are in the study's logs/.")
-
-    def _fail(self, rule: str, logs: list[str]) -> None:
-        log = logs[0] if logs else ".snakemake/log/"
-        cause = cause_in(Path(log), self._start) or "\n".join([f"{rule} failed.", *self._errors])
-        self._errors, self._explained = [], True
-        if self._is_new(cause) and not self._interrupted:
-            say(failure(cause, log))
-
-    def _is_new(self, text: str) -> bool:
-        new = text not in self._seen
-        self._seen.add(text)
-        return new
-
-    def _stop(self) -> None:
+        if self._ended.is_set():
+            return
         self._ended.set()
         if self._bar is not None:
             self._bar.close()
+        if self._started and not (self._held or self._interrupted):
+            if not self._total:
+                say("Everything is up to date.")
+            for line in closing_lines([*map(Path, dict.fromkeys(self._targets))]):
+                say(line)
+        elif self._held and not (self._explained or self._interrupted):
+            say("\n".join(self._held))
+
+    def _begin(self, job: Any) -> None:
+        stage = STAGES.get(job.rule_name)
+        self._running[job.jobid] = stage, Path(job.log[0])
+        named = set(map(Path, sys.argv))
+        self._targets += [file for file in job.output if Path(file) in named]
+        if self._bar is None:
+            hidden = not sys.stderr.isatty()
+            self._bar = tqdm(desc="Working", total=1, bar_format=_BAR, leave=False, disable=hidden)
+            threading.Thread(target=self._keep_refreshing, daemon=True).start()
+        if stage and self._bar.disable and stage not in self._said:
+            self._said.add(stage)
+            say(f"[{self._done}/{self._total} jobs] {stage}")
+        self._refresh()
+
+    def _keep_refreshing(self) -> None:
+        while not self._ended.wait(1):
+            with self.lock:  # type: ignore[union-attr]
+                self._refresh()
+
+    def _refresh(self) -> None:
+        """Pass on the running jobs' new messages, and redraw the bar."""
+        logs = [read_log(log, self._since) for _, log in self._running.values()]
+        for message in (message for log in logs for message in log.messages):
+            self._say_once(message)
+        if logs and not self._bar.disable:
+            stages = (stage for stage, _ in self._running.values() if stage)
+            self._bar.desc = next(stages, self._bar.desc)
+            self._bar.n, self._bar.total = self._done, self._total
+            self._bar.set_postfix_str(", ".join(log.status for log in logs if log.status))
+
+    def _fail(self, job: Any) -> None:
+        self._refresh()
+        self._running.pop(job.jobid, None)
+        log = job.log[0] if job.log else ".snakemake/log/"
+        cause = read_log(Path(log), self._since).error
+        cause = cause or "\n".join([f"{job.rule_name} failed.", *self._held])
+        self._held, self._explained = [], True
+        if cause not in self._said and not self._interrupted:
+            self._said.add(cause)
+            say(f"{ERROR_MARK}{cause}\nThe job's log is {log}")
+
+    def _interrupt(self, *_: object) -> None:
+        self._interrupted = True
+        self._say_once("Stopping. Finished work is kept, and the same command carries on.")
+        raise KeyboardInterrupt
+
+    def _say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            say(message)

@@ -12,8 +12,8 @@ from socialcore.workflow.project import command, results_folder
 _MOST_FILES = 5
 
 
-def ending(targets: Sequence[Path]) -> list[str]:
-    """`targets` are the files that the run was asked for. A report speaks for its whole study."""
+def closing_lines(targets: Sequence[Path]) -> list[str]:
+    """Return the lines about the files that were asked for. A report stands for its study."""
     studies = [Layout(file.parent) for file in targets if file == Layout(file.parent).report]
     others = [f for f in targets if not any(f.is_relative_to(study.root) for study in studies)]
     lines = [f"Ready: {file}" for file in others[:_MOST_FILES]]
@@ -23,8 +23,11 @@ def ending(targets: Sequence[Path]) -> list[str]:
         info = read_json(study.info)
         model = shlex.quote(str(study.root))
         results = study.root.parent
-        elsewhere = f" --results {shlex.quote(str(results))}" * (results != results_folder(None))
+        elsewhere = (
+            "" if results == results_folder(None) else f" --results {shlex.quote(str(results))}"
+        )
         lines += [
+            "",
             _headline(study, info["traits"], info["simulated"]),
             f"Report: {study.report}",
             f"Next:   {command('init --images FOLDER --ratings FILE')}   # your own study"
@@ -40,9 +43,10 @@ def _headline(study: Layout, traits: list[str], simulated: bool) -> str:
     row = [row for row in _rows(study.analysis("accuracy")) if row["features"] == fit][-1]
     r, low, high = (float(row[f"pearson{end}"] or "nan") for end in ("", "_low", "_high"))
     what = traits[0] if len(traits) == 1 else f"the mean of {len(traits):,} traits"
+    label = "Simulated data. " if simulated else ""
     return (
-        f"{'Simulated data. ' * simulated}Agreement with the raters on faces held out from "
-        f"fitting:\n  r = {r:.2f} (interval {low:.2f} to {high:.2f}) for {what}, "
+        f"{label}Agreement with the raters on faces held out from fitting:\n"
+        f"  r = {r:.2f} (interval {low:.2f} to {high:.2f}) for {what}, "
         f"by the fit {fit}, on {int(row['faces']):,} faces."
     )
 

@@ -1,130 +1,95 @@
-"""Starting jobs from a process that has their libraries imported already. Standard library only.
+"""Starting each job from a process that has imported its libraries. Standard library only.
 
-Imports are most of a small study's work. A launcher imports each job's module once and forks the
-job, which so keeps a process of its own. It computes nothing, and holds no thread or GPU to lose.
+Imports would be half of a small study's run. So a rule's shell command is a thin client. The first
+one leaves a server behind, which imports each job's module once and forks the job. The server
+computes nothing, so it holds no thread or GPU that a fork would lose. Apple's libraries do not
+survive a fork, so anywhere but on Linux each job starts a new Python.
 """
 
-import atexit
 import gc
-import inspect
-import multiprocessing
 import os
+import pickle
 import pkgutil
+import select
 import signal
 import socket
-import subprocess
 import sys
-import threading
-from collections.abc import Callable, Mapping
 from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
+from socialcore.files import digest
 from socialcore.workflow.logs import ERROR_MARK
 
-Request = tuple[Mapping[str, Any], Mapping[str, Any], Path, int]
-"""The arguments of `run_step`."""
-
-# Libraries read these as they load, so each number of threads has its own launcher.
-_THREADS = [f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")]
-_THREADS += ["VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"]
-_INTERRUPTED = 128 + signal.SIGINT.value
-_SNAKEMAKES_OWN = ("conda_env", "container_img", "env_modules", "bench_record", "shadow_dir")
-_launchers: dict[tuple[int, str], tuple[subprocess.Popen[bytes], socket.socket]] = {}
-_lock = threading.Lock()
+NO_LAUNCHER = "SOCIALCORE_NO_LAUNCHER"
+LIFELINE = "lifeline"
+"""A named pipe beside the jobs' files, which Snakemake's process holds open while it lives."""
 
 
-def request_of(job: Any) -> Request:
-    """`job` is a script's `snakemake` object."""
-    groups = (job.wildcards, job.input, job.output, job.params)
-    named = {name: value for group in groups for name, value in group.items()}
-    folder = {"root": Path(job.config["results"], named.get("study", "")).expanduser()}
-    return named["step"], named | {"folder": folder}, Path(job.log[0]), job.threads
-
-
-def launching(script: Callable[..., None]) -> Callable[..., None]:
-    """Snakemake's `script`, but that a step which needs no other environment is launched."""
-
-    def run(*given: Any) -> None:
-        job = SimpleNamespace(**inspect.signature(script).bind(*given).arguments)
-        if Path(job.path).name != "run_step.py" or any(map(vars(job).get, _SNAKEMAKES_OWN)):
-            script(*given)
-        elif status := launch(request_of(job), job.resources.get("tmpdir", "")):
-            raise subprocess.CalledProcessError(status, job.params.step["function"])
-
-    return run
-
-
-def launch(request: Request, tmpdir: str = "") -> int:
-    """Run the job, and return its exit status."""
-    *_, log, threads = request
-    ours, theirs = Pipe()
-    with _lock, theirs:
-        key = threads, tmpdir
-        if key not in _launchers or _launchers[key][0].poll() is not None:
-            _launchers[key] = _start(*key)
-        socket.send_fds(_launchers[key][1], [b"."], [theirs.fileno()])
-    with ours:
-        try:
-            ours.send(request)
-            status = int(ours.recv())
-        except (EOFError, ConnectionError):
-            status = -signal.SIGKILL
+def launch(job_file: Path) -> int:
+    """Run the job that `commands.job_command` wrote to this file, and return its exit status."""
+    status = None
+    if sys.platform == "linux" and not os.environ.get(NO_LAUNCHER):
+        status = _ask_server(job_file)
+    if status is None:
+        process = _start("spawn", job_file)
+        process.join()
+        status = int(process.exitcode)
     if status < 0:
-        cure = "If memory ran out, use fewer --cores. " * (status == -signal.SIGKILL)
-        with log.open("a", encoding="utf-8") as stream:
-            stream.write(f"\n{ERROR_MARK}The job died: {signal.strsignal(-status)}. {cure}\n")
+        cure = " If memory ran out, use fewer --cores." if status == -signal.SIGKILL else ""
+        with Path(_read(job_file)["log"]).open("a", encoding="utf-8") as log:
+            log.write(f"\n{ERROR_MARK}The job died: {signal.strsignal(-status)}.{cure}\n")
     return status
 
 
-def _start(threads: int, tmpdir: str) -> tuple[subprocess.Popen[bytes], socket.socket]:
-    environment = os.environ | dict.fromkeys(_THREADS, str(threads))
-    environment |= {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": tmpdir}
-    ours, theirs = socket.socketpair()
-    with theirs:
-        command = [sys.executable, "-m", __name__, str(theirs.fileno())]
-        process = subprocess.Popen(command, env=environment, pass_fds=[theirs.fileno()])
-    atexit.register(process.wait)
-    atexit.register(ours.close)  # which comes first, and ends it
-    return process, ours
+def _ask_server(job_file: Path) -> int | None:
+    """Return the job's exit status, or None if no server can be started or reached."""
+    # Libraries read their number of threads as they load, so each number has its own server.
+    settings = [sys.executable, os.environ.get("OMP_NUM_THREADS"), os.environ.get("TMPDIR")]
+    address = str(job_file.with_name(digest(settings)))
+    with suppress(OSError), socket.create_server(address, family=socket.AF_UNIX) as listener:
+        if os.fork() == 0:  # only the first client can take the address
+            _serve(listener, job_file.with_name(LIFELINE))
+    with socket.socket(socket.AF_UNIX) as server:
+        try:
+            server.connect(address)
+        except OSError:
+            return None
+        with suppress(ConnectionError, ValueError):
+            server.sendall(bytes(job_file))
+            return int(server.recv(16))
+    return -signal.SIGKILL  # the server itself was killed
 
 
-def _serve(control: socket.socket) -> None:
-    interrupted = threading.Event()
-    _on_interrupt(lambda *_: interrupted.set())
-    forks = sys.platform == "linux"  # Apple's libraries do not survive a fork
-    context: Any = multiprocessing.get_context("fork" if forks else "spawn")
-    running: dict[Any, tuple[Any, Connection]] = {}
-    while True:
-        for ready in wait([control, *running]):
-            if ready is not control:
-                job, caller = running.pop(ready)
-                job.join()
-                with caller, suppress(ConnectionError):
-                    caller.send(job.exitcode)
-            elif descriptors := socket.recv_fds(control, 1, 1)[1]:
-                request = (caller := Connection(descriptors[0])).recv()
-                if forks:
-                    _prepare(request[0]["function"])
-                if interrupted.is_set():  # while there was no job to hear it
-                    caller.send(_INTERRUPTED)
-                    continue
-                (job := context.Process(target=_work, args=request)).start()
-                running[job.sentinel] = job, caller
-            else:  # the run has ended, and no job may outlive its lock
-                for job, _ in running.values():
+def _serve(listener: socket.socket, lifeline: Path) -> NoReturn:
+    """Fork a job for each client, and answer with its exit status, until the run ends."""
+    jobs: dict[socket.socket, Any] = {}
+    try:
+        run = os.open(lifeline, os.O_RDONLY | os.O_NONBLOCK)
+        while True:
+            ends = [job.sentinel for job in jobs.values()]
+            ready = select.select([run, listener, *jobs, *ends], [], [])[0]
+            if run in ready:
+                break
+            for client in [c for c in jobs if c in ready or jobs[c].sentinel in ready]:
+                job = jobs.pop(client)
+                if client in ready:  # it has hung up
                     job.kill()
-                os._exit(0)
+                job.join()
+                with client, suppress(ConnectionError):
+                    client.sendall(b"%d" % job.exitcode)
+            if listener in ready:
+                client = listener.accept()[0]
+                if job_file := os.fsdecode(client.recv(4096)):
+                    _import(_read(Path(job_file))["function"])
+                    jobs[client] = _start("fork", Path(job_file))
+    finally:  # also on Ctrl+C, since no job may outlive the run's lock
+        for job in jobs.values():
+            job.kill()
+        os._exit(0)
 
 
-def _on_interrupt(handler: Callable[..., object]) -> None:
-    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as it is for a run in the background
-        signal.signal(signal.SIGINT, handler)
-
-
-def _prepare(function: str) -> None:
+def _import(function: str) -> None:
     gc.disable()
     with suppress(Exception):  # the job meets it again, and reports it
         pkgutil.resolve_name("socialcore.workflow.runner")
@@ -135,18 +100,22 @@ def _prepare(function: str) -> None:
     gc.enable()
 
 
-def _work(*request: Any) -> None:
+def _start(method: str, job_file: Path) -> Any:
+    import multiprocessing
+
+    context: Any = multiprocessing.get_context(method)
+    process = context.Process(target=_work, args=[job_file])
+    process.start()
+    return process
+
+
+def _work(job_file: Path) -> None:
     from socialcore.workflow.runner import run_step
 
-    _on_interrupt(signal.default_int_handler)
-    atexit._clear()  # the launcher's
-    try:
-        sys.exit(run_step(*request))
-    except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
-    finally:
-        atexit._run_exitfuncs()
+    with suppress(KeyboardInterrupt):
+        sys.exit(run_step(**_read(job_file)))
+    sys.exit(128 + signal.SIGINT)
 
 
-if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])))
+def _read(job_file: Path) -> Any:
+    return pickle.loads(job_file.read_bytes())

@@ -1,15 +1,14 @@
 """What the commands that work on a project's folder share."""
 
 import os
-import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NoReturn
 
 from socialcore.errors import SocialcoreError
 
 
 def results_folder(given: Path | None) -> Path:
+    """Return the given folder, else the one that ./config.yaml names, else ./results."""
     if given or not Path("config.yaml").exists():
         return given or Path("results")
     import yaml
@@ -22,15 +21,11 @@ def results_folder(given: Path | None) -> Path:
 
 
 def command(words: str) -> str:
-    """As this user would type it."""
+    """Return a socialcore command as this user would type it."""
     return f"{os.environ.get('SOCIALCORE_COMMAND', 'socialcore')} {words}"
 
 
-def require(module: str) -> None:
-    if find_spec(module) is None:
-        raise SocialcoreError(f'This needs {module}. In a clone, run: pip install ".[workflow]"')
-
-
-def become(module: str, *arguments: object) -> NoReturn:
-    require(module)
-    os.execv(sys.executable, [sys.executable, "-m", module, *map(str, arguments)])
+def require(*modules: str) -> None:
+    """Raise an error that says what to install, if one of these is missing."""
+    if absent := [module for module in modules if find_spec(module) is None]:
+        raise SocialcoreError(f'This needs {absent[0]}. In a clone, run: pip install ".[workflow]"')

@@ -12,7 +12,7 @@ import traceback
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from pydantic import ValidationError, validate_call
 
@@ -21,8 +21,10 @@ from socialcore.workflow.logs import ERROR_MARK, QUIET
 
 
 class _Tee(io.TextIOBase):
-    def __init__(self, log: TextIO) -> None:
-        self.log, self.terminal = log, sys.stderr
+    """Standard error, copied to the log. In a quiet run it goes to the log alone."""
+
+    def __init__(self, log: Path) -> None:
+        self.log, self.terminal = log.open("w", encoding="utf-8"), sys.stderr
 
     def write(self, text: str) -> int:
         with suppress(OSError):  # a full disk must not hide the message that says so
@@ -36,17 +38,16 @@ class _Tee(io.TextIOBase):
         self.terminal.flush()
 
 
-def run_step(step: Mapping[str, Any], arguments: Mapping[str, Any], log: Path, threads: int) -> int:
-    """Call the step's function with the arguments that it names, converted to their types."""
-    os.environ["OPENCV_FOR_THREADS_NUM"] = str(threads)
-    sys.stderr = _Tee(log.open("w", encoding="utf-8"))
+def run_step(function: str, arguments: Mapping[str, Any], log: str) -> int:
+    """Call `module:function` with the arguments that it names, and return an exit status."""
+    sys.stderr = _Tee(Path(log))
     start = time.perf_counter()
     try:
-        function = validate_call(pkgutil.resolve_name(step["function"]))
-        wanted, imported = inspect.signature(function).parameters, time.perf_counter()
-        function(**{name: value for name, value in arguments.items() if name in wanted})
+        step = validate_call(pkgutil.resolve_name(function))  # converts them to their types
+        wanted, imported = inspect.signature(step).parameters, time.perf_counter()
+        step(**{name: value for name, value in arguments.items() if name in wanted})
     except Exception as error:
-        print(ERROR_MARK + _explain(error), file=sys.stderr)
+        print(ERROR_MARK + _error_message(error), file=sys.stderr)
         return 1
     usage = resource.getrusage(resource.RUSAGE_SELF)
     print(
@@ -58,7 +59,7 @@ def run_step(step: Mapping[str, Any], arguments: Mapping[str, Any], log: Path, t
     return 0
 
 
-def _explain(error: Exception) -> str:
+def _error_message(error: Exception) -> str:
     if isinstance(error, ValidationError):
         faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
         return "The configuration has a fault: " + "; ".join(faults)

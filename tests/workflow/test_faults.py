@@ -131,7 +131,5 @@ def test_a_full_disk_is_named(tmp_path, monkeypatch):
 
     monkeypatch.setattr(runner, "full", full, raising=False)
     monkeypatch.setattr(sys, "stderr", sys.stderr)
-    monkeypatch.setenv("OPENCV_FOR_THREADS_NUM", "1")
-    step = {"function": "socialcore.workflow.runner:full"}
-    assert runner.run_step(step, {}, tmp_path / "job.log", 1) == 1
+    assert runner.run_step("socialcore.workflow.runner:full", {}, tmp_path / "job.log") == 1
     assert "The disk is full" in (tmp_path / "job.log").read_text()

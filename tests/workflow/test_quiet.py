@@ -13,7 +13,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from socialcore.workflow.logs import messages_in
+from socialcore.workflow.display import STAGES
+from socialcore.workflow.logs import read_log
 
 ROOT = Path(__file__).parents[2]
 RATINGS = "results/mine/ratings.csv"
@@ -76,11 +77,27 @@ def test_a_failure_shows_its_cause_and_its_log(own_study, tmp_path):
     assert "No rule to produce results/nothing.txt" in done.stdout
 
 
-def test_a_log_is_read_without_its_progress_bars(tmp_path):
-    bar = "\rsiglip2:  25%|##4       | 25/102 [00:14<00:43,  1.77it/s]"
-    (log := tmp_path / "job.log").write_text(f"One.\n{bar}\r    \rWarning: two.\n{bar}\n{bar}")
-    assert messages_in(log, 0) == (["One.", "Warning: two."], "siglip2 25/102")
-    assert messages_in(log, log.stat().st_mtime + 1) == ([], "")
+def test_options_that_only_inform_print_as_ever(own_study, tmp_path):
+    assert "track_fits" in own_study.copy(tmp_path).quietly("--list-rules").stdout
+
+
+def test_a_fault_in_the_config_is_shown(own_study, tmp_path):
+    done = own_study.copy(tmp_path).quietly("--config", "feature=[geometry]")
+    assert (done.returncode, "Did you mean 'features'" in done.stdout) == (1, True)
+
+
+def test_each_stage_begins_with_a_rule():
+    rules = "".join(file.read_text() for file in ROOT.glob("workflow/rules/*.smk"))
+    assert [rule for rule in STAGES if f" {rule}:\n" not in rules] == []
+
+
+def test_a_log_is_read_without_its_progress_counts(tmp_path):
+    count, cleared = "\rsiglip2 25/102", "\r              \r"
+    (log := tmp_path / "job.log").write_text(f"One.\n{count}{cleared}Warning: two.\n{count}")
+    assert read_log(log, 0) == (["One.", "Warning: two."], "siglip2 25/102", "")
+    assert read_log(log, log.stat().st_mtime + 1) == ([], "", "")
+    log.write_text(f"One.\n{count}{cleared}seconds=1.00 cpu=1.00\n")
+    assert read_log(log, 0) == (["One."], "", "")
 
 
 def test_the_checkout_and_python_may_have_a_space_in_their_paths(own_study, tmp_path, monkeypatch):

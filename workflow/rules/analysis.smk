@@ -15,8 +15,8 @@ rule analyse_raters:
     params:
         step=step("analysis.analyse_raters"),
         settings=ANALYSIS,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule analyse_fits:
@@ -44,8 +44,8 @@ rule analyse_fits:
         step=step("analysis.analyse_fits"),
         headline=ask(RUN.headline),
         settings=ANALYSIS,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule plan_ratings:
@@ -64,5 +64,5 @@ rule plan_ratings:
     params:
         step=step("analysis.plan_ratings"),
         settings=config.get("analysis", {}),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

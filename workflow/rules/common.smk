@@ -3,7 +3,6 @@
 import gc
 import inspect
 import os
-import time
 from contextlib import contextmanager
 
 from socialcore.errors import SocialcoreError
@@ -11,24 +10,18 @@ from socialcore.fingerprints import code_digest
 from socialcore.workflow.paper import TRAINED, Paper
 from socialcore.workflow.run import Run, fit_pattern, step
 from socialcore.workflow.validate import FEATURES_NAME, STUDY_NAME, validate
-from socialcore.workflow.launcher import launching
-from socialcore.workflow.logs import QUIET, errors_since
+from socialcore.workflow.commands import job_command
 from socialcore.models.shipped import OMI_FACES, REAL_PHOTOGRAPHS, SHIPPED
 from socialcore.results.lock import claim
 from socialcore.tracking.bundle import scoring_digest
 from socialcore.tracking.location import tracking_uri
 
 gc.set_threshold(200_000)  # fingerprints make many objects, and keep them
-script = launching(script)
-DISPLAY = None
-if QUIET in os.environ and workflow.is_main_process and not workflow.output_settings.dryrun:
-    from socialcore.workflow.display import Display
-
-    DISPLAY = Display(workflow, logger)
 
 
 @contextmanager
 def plain_errors():
+    """Show a SocialcoreError as a message, without a traceback."""
     try:
         yield
     except SocialcoreError as error:
@@ -36,22 +29,31 @@ def plain_errors():
 
 
 def ask(question):
-    """An input or params function: `question`, given the wildcards that it names."""
+    """Return an input or params function that calls `question` with the wildcards it names."""
     names = inspect.signature(question).parameters
     return plain_errors()(lambda job: question(**{k: v for k, v in job.items() if k in names}))
 
 
 def each_fit(file):
+    """Return an input function that gives this file for each of the study's fits."""
     return ask(lambda study: [str(file(fit)).format(study=study) for fit in RUN.fits(study)])
 
 
-def only(section, *keys):
-    """The settings that a rule uses, so that changing the others does not rerun it."""
+def default_targets():
+    """Return the files of a plain run, and tell the logger plugin, for the run's last lines."""
+    files = collect(TARGETS, study=[] if CORPORA.replace_study else config["study"])
+    files += collect(OUT.corpus("{corpus}"), study=SCORES, corpus=CORPORA.names)
+    logger.info("", extra={"default_targets": files})
+    return files
+
+
+def config_keys(section, *keys):
+    """Return the settings that a rule uses, so that changing the others does not rerun it."""
     return {key: value for key, value in config.get(section, {}).items() if key in keys}
 
 
 def threads_to_extract(study, features):
-    """A small study's only network has no other job to share the cores with."""
+    """Return half the cores for a network, or all for a small study's only one."""
     if not RUN.is_network(features):
         return 1
     needed = RUN.feature_sets(study, *RUN.requested_fits(study))
@@ -66,11 +68,11 @@ with plain_errors():
     PAPER = Paper(RUN)
 
 OUT = RUN.folder("{study}")
+RESULTS = OUT.root.parent
 # What a plain run builds.
 TARGETS = [OUT.contact_sheets, OUT.metrics, OUT.editor, OUT.report, OUT.tracked]
 TARGETS += [OUT.features(name) for name in RUN.features(config["study"])]  # before choose_fits
 
-STARTED = time.time()
 # The plan is rewritten when any rating changes, so image jobs watch a digest of their images.
 PLAN = ask(lambda study: ancient(RUN.plan_file(study)))
 IMAGES = ask(RUN.images)
@@ -101,13 +103,3 @@ onstart:
     for name in {job.wildcards.get("study") for job in workflow.dag.needrun_jobs()} - {None}:
         with plain_errors():
             claim(RUN.folder(name))
-
-
-onsuccess:
-    if DISPLAY:
-        DISPLAY.succeed()
-
-
-onerror:
-    for message in [] if DISPLAY else errors_since(OUT.root.parent, STARTED):
-        print(f"\n{message}", file=sys.stderr)

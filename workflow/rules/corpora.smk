@@ -33,8 +33,8 @@ checkpoint plan_scores:
         shard_size=config["shard_size"],
         stamp=ask(CORPORA.stamp),
         method=ask(lambda: [CORPORA.code, DEVICE]),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule score_photos:
@@ -58,8 +58,8 @@ rule score_photos:
     params:
         step=step("corpora.score_photos"),
         device=config["device"],
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule gather_scores:
@@ -81,5 +81,5 @@ rule gather_scores:
     params:
         step=step("corpora.gather_scores"),
         settings=ask(CORPORA.settings),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

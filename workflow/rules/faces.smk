@@ -13,8 +13,8 @@ rule find_faces:
     params:
         step=step("faces.find_faces"),
         images=IMAGES,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule list_faces:
@@ -33,8 +33,8 @@ rule list_faces:
     params:
         step=step("faces.list_faces"),
         images=IMAGES,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule draw_contact_sheets:
@@ -54,8 +54,8 @@ rule draw_contact_sheets:
     params:
         step=step("faces.draw_contact_sheets"),
         images=IMAGES,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule find_lookalikes:
@@ -76,5 +76,5 @@ rule find_lookalikes:
         runtime=15,
     params:
         step=step("faces.find_lookalikes"),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

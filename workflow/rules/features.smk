@@ -14,8 +14,8 @@ rule resolve_recipe:
     params:
         step=step("features.resolve_recipe"),
         settings=ask(RUN.recipe),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule extract_features:
@@ -34,15 +34,15 @@ rule extract_features:
     resources:
         mem_mb=3000,
         runtime=120,
-        gpu=ask(lambda features: GPUS * RUN.is_network(features)),
+        gpu=ask(lambda features: GPUS if RUN.is_network(features) else 0),
     params:
         step=step("features.extract_features"),
         code=ask(RUN.feature_code),
         device=config["device"],
         precision=ask(lambda features: RUN.is_network(features) and DEVICE["precision"]),
         images=IMAGES,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule gather_features:
@@ -65,5 +65,5 @@ rule gather_features:
         code=ask(RUN.feature_code),
         device=config["device"],
         images=IMAGES,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

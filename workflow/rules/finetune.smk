@@ -26,8 +26,8 @@ rule finetune_network:
         step=step("finetune.finetune_network"),
         settings={**config.get("finetune", {}), "features": None},
         seed=SEED,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule describe_finetuning:
@@ -46,5 +46,5 @@ rule describe_finetuning:
         runtime=5,
     params:
         step=step("finetune.describe_finetuning"),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

@@ -14,8 +14,8 @@ rule assign_folds:
     params:
         step=step("fits.assign_folds"),
         evaluation=config["evaluation"],
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 checkpoint choose_fits:
@@ -35,8 +35,8 @@ checkpoint choose_fits:
     params:
         step=step("fits.choose_fits"),
         task=ask(lambda study: RUN.solver(study, "informed")),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule predict_ready:
@@ -55,8 +55,8 @@ rule predict_ready:
     params:
         step=step("fits.predict_ready"),
         task=ask(lambda study: RUN.solver(study, "informed")),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule fit_models:
@@ -83,8 +83,8 @@ rule fit_models:
         step=step("fits.fit_models"),
         task=ask(RUN.solver),
         evaluation=config["evaluation"],
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule export_model:
@@ -103,8 +103,8 @@ rule export_model:
         runtime=5,
     params:
         step=step("fits.export_model"),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule gather_metrics:
@@ -126,8 +126,8 @@ rule gather_metrics:
         step=step("fits.gather_metrics"),
         fits=ask(RUN.fits),
         settings=ANALYSIS,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule trace_learning_curve:
@@ -150,8 +150,8 @@ rule trace_learning_curve:
         step=step("fits.trace_learning_curve"),
         task=ask(RUN.solver),
         settings=ANALYSIS,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 use rule trace_learning_curve as compare_pooled with:

@@ -15,8 +15,8 @@ rule find_training_faces:
         step=step("networks.find_training_faces"),
         source=ask(PAPER.photos),
         stamp=ask(PAPER.photos_stamp),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule train_network:
@@ -38,8 +38,8 @@ rule train_network:
         step=step("networks.train_network"),
         trainer=ask(PAPER.trainer),
         device=config["device"],
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule describe_network:
@@ -60,5 +60,5 @@ rule describe_network:
         step=step("networks.describe_network"),
         obstacle=ask(PAPER.obstacle),
         images=IMAGES,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

@@ -27,8 +27,8 @@ rule make_ready_model:
         step=step("ready.make_ready_model"),
         name=ask(lambda file: MODELS[file]),
         recipe=ask(lambda file: str(SHIPPED[MODELS[file]].feature_sets)),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule write_model_card:
@@ -51,8 +51,8 @@ rule write_model_card:
         step=step("ready.write_model_card"),
         name=ask(lambda file: CARDS[file]),
         wording=WORDING,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule describe_omi_faces:
@@ -69,5 +69,5 @@ rule describe_omi_faces:
         runtime=5,
     params:
         step=step("ready.describe_omi_faces"),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

@@ -30,5 +30,5 @@ rule write_report:
         analysis=ANALYSIS,
         settings=config.get("report", {}),
         wording=WORDING,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

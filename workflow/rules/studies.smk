@@ -11,8 +11,8 @@ rule draw_demo:
     params:
         step=step("studies.draw_demo"),
         settings=config.get("demo", {}),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 checkpoint fetch_study:
@@ -30,8 +30,8 @@ checkpoint fetch_study:
         step=step("studies.fetch_study"),
         settings=ask(RUN.settings),
         places=RUN.places,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule check_study:
@@ -56,8 +56,8 @@ rule check_study:
         step=step("studies.check_study"),
         settings=ask(RUN.settings),
         stamp=ask(RUN.stamp),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 checkpoint plan_study:
@@ -77,5 +77,5 @@ checkpoint plan_study:
         step=step("studies.plan_study"),
         shard_size=config["shard_size"],
         stamp=ask(RUN.stamp),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

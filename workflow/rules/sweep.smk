@@ -24,8 +24,8 @@ rule sweep_layers:
         seed=SEED,
         code=ask(RUN.feature_code),
         images=IMAGES,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule score_baseline:
@@ -45,8 +45,8 @@ rule score_baseline:
         step=step("sweep.score_baseline"),
         repeats=config["sweep"]["repeats"],
         seed=SEED,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule compare_networks:
@@ -66,5 +66,5 @@ rule compare_networks:
     params:
         step=step("sweep.compare_networks"),
         repeats=config["sweep"]["repeats"],
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

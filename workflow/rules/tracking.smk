@@ -18,7 +18,7 @@ rule track_fits:
         runtime=60,
     params:
         step=step("tracking.track_fits"),
-        uri=tracking_uri(OUT.root.parent),
+        uri=tracking_uri(RESULTS),
         bundled=scoring_digest(),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

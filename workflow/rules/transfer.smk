@@ -22,5 +22,5 @@ rule measure_transfer:
         step=step("transfer.measure_transfer"),
         fits=ask(RUN.transfer_fits),
         traits=ask(lambda other: config.get("transfer", {}).get(other, {})),
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

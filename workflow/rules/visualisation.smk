@@ -15,8 +15,8 @@ rule learn_editor:
         step=step("visualisation.learn_editor"),
         protected=True,
         images=IMAGES,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 # An editor to pass on, without the protected traits. Copy OMI's to socialcore/ready/.
@@ -52,10 +52,10 @@ rule portray_traits:
         runtime=30,
     params:
         step=step("visualisation.portray_traits"),
-        settings=only("visualisation", "average_of"),
+        settings=config_keys("visualisation", "average_of"),
         images=IMAGES,
-    script:
-        "../scripts/run_step.py"
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
 rule draw_units:
@@ -80,6 +80,6 @@ rule draw_units:
     params:
         **DEVICE,
         step=step("visualisation.draw_units"),
-        settings=only("visualisation", "units", "steps", "seed"),
-    script:
-        "../scripts/run_step.py"
+        settings=config_keys("visualisation", "units", "steps", "seed"),
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))

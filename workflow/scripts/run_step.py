@@ -1,11 +1,19 @@
-"""The script of every rule that has one: call the job that `params.step` names."""
+"""What every job's shell command runs: run_step.py LIBRARY_FOLDER JOB_FILE."""
 
+import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[2]))  # in a checkout, the library is not installed
+# A job's environment need not have socialcore. A checkout comes first. An installed wheel comes
+# last, since the libraries beside it must not hide the environment's own.
+sys.path.insert(0, str(Path(__file__).parents[2]))
+sys.path.append(sys.argv[1])
 
-from socialcore.workflow.launcher import request_of
-from socialcore.workflow.runner import run_step
+from socialcore.workflow.launcher import launch
 
-sys.exit(run_step(*request_of(globals()["snakemake"])))
+if __name__ == "__main__":
+    os.environ["OPENCV_FOR_THREADS_NUM"] = os.environ["OMP_NUM_THREADS"]  # Snakemake sets that one
+    with suppress(KeyboardInterrupt):
+        sys.exit(launch(Path(sys.argv[2])))
+    sys.exit(130)
