@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from PIL import Image
@@ -65,10 +65,11 @@ def name_of(photo: Photo, position: int) -> str:
 
 def each_photo(photos: Photos) -> Iterator[Photo]:
     """Yield one photo or many, with each folder replaced by the images under it."""
-    if hasattr(photos, "columns"):  # a DataFrame
-        photos = photos["file"] if "file" in photos else np.asarray(photos)  # type: ignore[index, operator]
-    if isinstance(photos, np.ndarray) and photos.dtype.kind in "OU":  # of paths
-        photos = photos.ravel().tolist()
+    table: Any = photos
+    if hasattr(table, "columns"):  # a DataFrame
+        table = np.asarray(table.get("file", table))
+    if isinstance(table, np.ndarray) and table.dtype.kind in "OU":  # of paths
+        photos = cast(list[Photo], table.ravel().tolist())
     stack = isinstance(photos, np.ndarray) and photos.ndim == 4
     single = isinstance(photos, str | Path | bytes | Image.Image | np.ndarray) and not stack
     for photo in [photos] if single else photos:  # type: ignore[union-attr]

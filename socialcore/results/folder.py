@@ -25,7 +25,7 @@ class StudyFolder(Layout, Sample):
     """A study's results folder. Each file is read when it is first needed."""
 
     @cached_property
-    def study(self) -> StudyInfo:
+    def study(self) -> StudyInfo:  # type: ignore[override]
         return StudyInfo(**read_json(self.info))
 
     @cached_property
@@ -41,11 +41,11 @@ class StudyFolder(Layout, Sample):
         return read_table(self.identities)
 
     @cached_property
-    def planned(self) -> dict[str, Any]:
+    def planned(self) -> dict[str, Any]:  # type: ignore[override]
         return dict(read_json(self.plan))
 
     @cached_property
-    def data_digest(self) -> str:
+    def data_digest(self) -> str:  # type: ignore[override]
         return digest([self.planned["digests"]["all"], file_digest(self.ratings)])
 
     def recipe_of(self, features: str) -> Recipe:

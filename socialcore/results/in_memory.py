@@ -38,7 +38,8 @@ def cached_images(
         folder = Path(results or scratch).expanduser().absolute()
         existing = next(place for place in (folder, *folder.parents) if place.exists())
         folder = folder if os.access(existing, os.W_OK) else Path(scratch)
-        images = StudyImages(Layout(folder / "_python"), make_plan(study, matches, len(matches)))
+        plan = make_plan(study, matches, shard_size=len(matches) + 1)
+        images = StudyImages(Layout(folder / "_python"), plan)
         images.store.fill(list(images.images.values()), "Finding faces")
         yield images
 
