@@ -37,5 +37,5 @@ include: "workflow/rules/tracking.smk"
 rule all:
     default_target: True
     input:
-        ask(lambda: [] if CORPORA.replace_study else RUN.trait_models(config["study"])),
+        ask(lambda: [] if CORPORA.replace_study else RUN.missing_trait_models(config["study"])),
         ask(default_targets),

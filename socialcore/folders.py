@@ -17,7 +17,7 @@ def is_clutter(name: str) -> bool:
 
 
 def list_files(folder: Path) -> list[Path]:
-    """Every file under `folder` but the clutter, sorted. Linked folders are followed once."""
+    """Return every file under `folder` but the clutter, sorted. Links are followed once."""
     return sorted(_walk(folder))
 
 
@@ -34,7 +34,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def list_images(folder: Path) -> list[Path]:
-    """Every image under `folder`, sorted."""
+    """Return every image under `folder`, sorted."""
     return [path for path in list_files(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
 
 
@@ -48,7 +48,7 @@ def stamp_of(file: Path) -> str:
 
 
 def skipped_note(folder: Path) -> str:
-    """A count of the files that `list_images` leaves out, or nothing if there are none."""
+    """Return a sentence that counts the files that `list_images` leaves out, if there are any."""
     suffixes = (path.suffix.lower() for path in list_files(folder))
     kinds = Counter(
         suffix or "without a suffix" for suffix in suffixes if suffix not in IMAGE_SUFFIXES

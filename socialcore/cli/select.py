@@ -1,6 +1,7 @@
 """`socialcore select`."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,7 +57,7 @@ def select(
         tables,
         trait,
         count,
-        dict(map(_match, match or [])),
+        dict(map(_parse_match, match or [])),
         levels=levels,
         apart=apart,
         where=wanted,
@@ -75,13 +76,9 @@ def select(
         photos.write_sheet(chosen, sheet)
 
 
-def _match(text: str) -> "tuple[str, Tolerance]":
+def _parse_match(text: str) -> "tuple[str, Tolerance]":
     column, sign, tolerance = text.rpartition("=")
-    try:
-        return (
-            (column, "exact" if tolerance == "exact" else float(tolerance))
-            if sign
-            else (text, None)
-        )
-    except ValueError:
-        return text, None
+    with suppress(ValueError):
+        if sign:
+            return column, "exact" if tolerance == "exact" else float(tolerance)
+    return text, None

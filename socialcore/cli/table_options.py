@@ -15,20 +15,20 @@ if TYPE_CHECKING:
 
 
 def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command with these options in place of its argument `settings`, which they make."""
-    options = inspect.signature(_settings).parameters
+    """Return the command with the table's options in place of its argument `settings`."""
+    options = inspect.signature(_options).parameters
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
 
     @wraps(command, assigned=("__name__", "__doc__"))
     def run(**given: Any) -> None:
-        command(settings=_settings(**{name: given.pop(name) for name in options}), **given)
+        command(settings=_settings({name: given.pop(name) for name in options}), **given)
 
     vars(run)["__signature__"] = inspect.Signature([*own, *options.values()])
     del vars(run)["__wrapped__"]
     return run
 
 
-def _settings(
+def _options(
     layout: Annotated[
         str | None, Option(help="means, trials, face_columns or rater_columns.")
     ] = None,
@@ -66,35 +66,23 @@ def _settings(
     adjust_leniency: Annotated[
         bool, Option("--adjust-leniency", help="Correct the means for each rater's leniency.")
     ] = False,
-) -> "TableSettings":
+) -> None:
+    """Declare the options. Each is the study key of its name, unless `_settings` converts it."""
+
+
+def _settings(options: dict[str, Any]) -> "TableSettings":
     from pydantic import ValidationError
 
     from socialcore.config.study import TableSettings
 
-    columns = {
-        "face": face_column[0] if face_column and len(face_column) == 1 else face_column or None,
-        "rater": rater_column,
-        "trait": trait_column,
-        "rating": rating_column,
-        "ignore": ignore or [],
-    }
-    keys = {
-        "layout": layout,
-        "columns": columns,
-        "trait": trait,
-        "traits": traits or None,
-        "sheet": sheet,
-        "select": dict(pair.partition("=")[::2] for pair in select or []),
-        "keep_unfinished": keep_unfinished,
-        "questions": questions,
-        "headers": headers,
-        "words": dict(pair.rpartition("=")[::2] for pair in words or []),
-        "scale": scale,
-        "missing": missing or [],
-        "decimal": decimal,
-        "encoding": encoding,
-        "adjust_leniency": adjust_leniency,
-    }
+    face = options.pop("face_column") or []
+    columns = {role: options.pop(f"{role}_column") for role in ("rater", "trait", "rating")}
+    columns["face"] = face[0] if len(face) == 1 else face or None
+    columns["ignore"] = options.pop("ignore") or []
+    keys = {key: value for key, value in options.items() if value not in (None, [])}
+    keys["columns"] = columns
+    keys["select"] = dict(pair.partition("=")[::2] for pair in keys.get("select", []))
+    keys["words"] = dict(pair.rpartition("=")[::2] for pair in keys.get("words", []))
     try:
         return TableSettings.model_validate(keys)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""What fixes a feature set: one entry of `feature_sets` in the config, and part of every model."""
+"""How a feature set is computed: an entry of the config's `feature_sets`, kept in each model."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -9,7 +9,7 @@ Kind = Literal["network", "geometry", "dlib_descriptor", "pixels"]
 
 @dataclass(frozen=True)
 class Part:
-    """One stretch of a network's features. Its keys mean what they do in a feature set."""
+    """Further features from a network's pass. Its keys mean what they do in a feature set."""
 
     __pydantic_config__ = {"extra": "forbid", "use_attribute_docstrings": True}  # noqa: RUF012
 
@@ -20,7 +20,7 @@ class Part:
     region: tuple[float, float, float, float] | None = None
     """Left, top, right and bottom of the cells to keep, as shares of the map."""
     scale: float = 1.0
-    """A factor on its values, which sets its say beside the other parts."""
+    """A factor on its values, which weights it against the other parts."""
 
 
 @dataclass(frozen=True)

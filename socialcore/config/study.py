@@ -13,7 +13,7 @@ Layout = Literal["means", "trials", "face_columns", "rater_columns"]
 
 
 class Columns(Settings):
-    """Which column of the rating table is which, where its header leaves doubt."""
+    """Which column of the rating table is which, where its header is ambiguous."""
 
     face: str | list[str] | None = None
     """The column of face ids or image names, or several whose cells are joined by `_`."""
@@ -58,7 +58,7 @@ class TableSettings(Settings):
     encoding: str = "utf-8-sig"
     """The text encoding, such as cp1252 or utf-16."""
     decimal: Literal[".", ","] | None = None
-    """The decimal mark, where numbers such as 1,234 leave doubt."""
+    """The decimal mark, where numbers such as 1,234 are ambiguous."""
     missing: list[Text] = Field(default=[])
     """Further codes for a missing rating, such as -99."""
     words: dict[str, float] = Field(default={})

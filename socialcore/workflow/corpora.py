@@ -1,4 +1,4 @@
-"""What the `score` key asks for. Each method's arguments are its rules' wildcards."""
+"""The files and settings of the `score` key's jobs, which score folders of photos."""
 
 import time
 from collections.abc import Callable
@@ -37,7 +37,7 @@ class Corpora:
         entry = self.run.config["score"][corpus]
         return {"images": entry} if isinstance(entry, str) else dict(sorted(entry.items()))
 
-    def own_model(self, corpus: str) -> list[Path]:
+    def files_to_fit_first(self, corpus: str) -> list[Path]:
         """Return the model's files that this run must make first, if it is this study's."""
         study, source = self.run.folder(self.run.config["study"]), self._source(corpus).resolve()
         root = study.root.resolve()
@@ -45,11 +45,11 @@ class Corpora:
             return [study.metrics, study.champions]
         return [study.root / source.relative_to(root)] if root in source.parents else []
 
-    def stamp(self, corpus: str) -> str:
+    def files_stamp(self, corpus: str) -> str:
         """Return a digest of the photos' and the model's files. An MLflow URI's is always new."""
         source, photos = self._source(corpus), Path(self.settings(corpus)["images"]).expanduser()
         models = [source]
-        if self.own_model(corpus):
+        if self.files_to_fit_first(corpus):
             models = []
         elif source.is_dir():
             models = [  # a study's folder, or the one above it
@@ -70,7 +70,7 @@ class Corpora:
         records = [network.computation for network in NETWORKS.values()]
         return digest([code_digest("socialcore.scoring.corpus:score_shard", *features), records])
 
-    def shards(self, corpus: str) -> list[Path]:
+    def shard_files(self, corpus: str) -> list[Path]:
         self.wait_for_plan(corpus)
         folder = self.folder(corpus)
         return [*map(folder.scored, read_json(folder.shards))]

@@ -23,9 +23,7 @@ def closing_lines(targets: Sequence[Path]) -> list[str]:
         info = read_json(study.info)
         model = shlex.quote(str(study.root))
         results = study.root.parent
-        elsewhere = (
-            "" if results == results_folder(None) else f" --results {shlex.quote(str(results))}"
-        )
+        ui = ["ui"] if results == results_folder(None) else ["ui", "--results", str(results)]
         lines += [
             "",
             _headline(study, info["traits"], info["simulated"]),
@@ -33,7 +31,7 @@ def closing_lines(targets: Sequence[Path]) -> list[str]:
             f"Next:   {command('init --images FOLDER --ratings FILE')}   # your own study"
             if info["source"] == "demo"
             else f"Next:   {command(f'score PHOTOS --model {model}')}   # score other photos",
-            f"        {command('ui')}{elsewhere}   # compare the fits",
+            f"        {command(shlex.join(ui))}   # compare the fits",
         ]
     return lines
 

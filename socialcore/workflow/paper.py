@@ -46,13 +46,13 @@ class Paper:
         return [usual] if networks else []
 
     @cache  # noqa: B019
-    def photos(self, study: str) -> Entry:
-        """Which photos the networks learn from. Without folders, they are the study's own."""
+    def training_photos(self, study: str) -> Entry:
+        """Return where the networks' training photos are. No folders means the study's own."""
         training = self.run.config["training"]
         if training["images"]:
             title = "the photos of `training.images`"
             return {"title": title, "folders": training["images"], "identity": training["identity"]}
-        if views := [str(folder / "views") for folder in self.views(study)]:
+        if views := [str(folder / "views") for folder in self.demo_views(study)]:
             return {
                 "title": "the demo's simulated drawings",
                 "folders": views,
@@ -66,44 +66,46 @@ class Paper:
                 return {"title": title, "folders": london, "identity": person}
         return {"title": "this study's own photos", "folders": [], "identity": None}
 
-    def views(self, study: str) -> list[Path]:
-        """The demo's drawings, if they are what the networks learn from."""
+    def demo_views(self, study: str) -> list[Path]:
+        """Return the demo's drawings, if they are what the networks learn from."""
         used = self.run.is_demo(study) and not self.run.config["training"]["images"]
         return [self.run.folder(study).drawn_study] if used else []
 
     def photos_stamp(self, study: str) -> object:
-        if self.views(study):
+        if self.demo_views(study):
             return ""
-        folders = self.photos(study)["folders"]
-        return [study_stamp({"images": folder}) for folder in folders] or self.run.images(study)
+        stamps = [study_stamp({"images": path}) for path in self.training_photos(study)["folders"]]
+        return stamps or self.run.images_digest(study)
 
     def trainer(self, network: str) -> Entry:
         record, training = NETWORKS[network], self.run.config["training"]
         code = code_digest(str(record.trainer), str(record.builder))
         return {"steps": training["steps"][network], "seed": training["seed"], "code": code}
 
-    def obstacle(self, study: str, network: str | None) -> str | None:
-        """Why the network cannot be trained. Only the Siamese one can lack what it needs."""
+    def why_untrainable(self, study: str, network: str | None) -> str | None:
+        """Return why the network cannot be trained: the Siamese one needs pairs of photos."""
         if network != "siamese":
             return None
-        if self.views(study):
+        if self.demo_views(study):
             return lack_of_pairs([]) if self.run.config.get("demo", {}).get("views") == 1 else None
-        if (source := self.photos(study))["folders"]:
+        if (source := self.training_photos(study))["folders"]:
             return lack_of_pairs(list_photos(source["folders"], source["identity"]).values())
         rows = self.run.plan(study)["rows"]
         return lack_of_pairs(row["identity"] for row in rows if row["status"] == "ok")
 
-    def trained(self, study: str, network: str) -> list[Path]:
-        return [] if self.obstacle(study, network) else [self.run.folder(study).training(network)]
+    def training_summary(self, study: str, network: str) -> list[Path]:
+        if self.why_untrainable(study, network):
+            return []
+        return [self.run.folder(study).training(network)]
 
-    def sweep_obstacle(self, study: str, features: str) -> str | None:
-        return self.obstacle(study, self.run.network_to_train(features))
+    def why_not_swept(self, study: str, features: str) -> str | None:
+        return self.why_untrainable(study, self.run.network_to_train(features))
 
     def sweep_weights(self, study: str, features: str) -> list[Path]:
-        return [] if self.sweep_obstacle(study, features) else self.run.weights(study, features)
+        return [] if self.why_not_swept(study, features) else self.run.weight_files(study, features)
 
     def sweep_settings(self, features: str) -> Entry:
-        """Without the other networks' settings, whose change would rerun this one."""
+        """Return the sweep's settings for this network alone, so that others do not rerun it."""
         sweep = self.run.config["sweep"]
         return {
             **sweep,
@@ -111,7 +113,7 @@ class Paper:
             "layers": {features: sweep["layers"].get(features, [])},
         }
 
-    def swept(self, study: str) -> list[Path]:
+    def sweep_files(self, study: str) -> list[Path]:
         folder, names = self.run.folder(study), dict.fromkeys(self.run.config["sweep"]["networks"])
         if others := [name for name in names if not self.run.is_network(name)]:
             raise SocialcoreError(f"`sweep.networks` names {others[0]!r}, which is not a network.")

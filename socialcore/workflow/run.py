@@ -1,8 +1,8 @@
-"""What a run consists of. Each method's arguments are the wildcards of the rules that ask it."""
+"""The files and settings of a run's jobs. A method's arguments are a rule's wildcards."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -29,13 +29,13 @@ Entry = dict[str, Any]
 
 
 def step(function: str) -> dict[str, str]:
-    """The name of a job's function, and a fingerprint that reruns it when its code changes."""
+    """Return a job function's name, and a fingerprint that reruns it when its code changes."""
     name = "socialcore.workflow.jobs." + ":".join(function.split("."))
     return {"function": name, "code": code_digest(name)}
 
 
 def fit_pattern(own_rule: bool = True) -> str:
-    """Matches the names of fits, with or without the methods that have a rule of their own."""
+    """Return a pattern for the fits' names, with or without those that have their own rule."""
     names = (method.name for method in METHODS.values() if own_rule or method.solver)
     return "|".join(name.replace(ONE_SET, rf"(?!{READY_ROW}\b){FEATURES_NAME}") for name in names)
 
@@ -48,7 +48,6 @@ def _read_once(path: Path, modified: int) -> Any:
 @dataclass(frozen=True)
 class Run:
     config: Mapping[str, Any]
-    """Validated."""
     wait_for: Callable[[str, str], object]
     """Given a checkpoint and a study, returns once that has run."""
 
@@ -79,23 +78,23 @@ class Run:
         return list(filter(self.is_network, self.features(study)))
 
     def study_files(self, study: str) -> list[Path]:
-        if members := [*map(self.folder, self.settings(study).get("pool", []))]:
-            return [
-                file for m in members for file in (m.info, m.matches, m.ratings, m.trials, m.groups)
-            ]
+        if members := [*map(self.folder, self.settings(study).get("pool") or [])]:
+            return [f for m in members for f in (m.info, m.matches, m.ratings, m.trials, m.groups)]
         if self.is_demo(study):
             return [self.folder(study).drawn_study]
         self.wait_for("fetch_study", study)
         return [self.folder(study).fetched]
 
     @property
-    def places(self) -> list[str]:
-        """What a study's paths are relative to."""
+    def base_folders(self) -> list[str]:
+        """The folders that a study's relative paths start from."""
         return [str(Path.cwd()), str(data_root().resolve())]
 
-    def stamp(self, study: str) -> list[str]:
-        """Changes with any file of the study, or its place. The demo's are a rule's output."""
-        return [] if self.is_demo(study) else [study_stamp(self.settings(study)), *self.places]
+    def files_stamp(self, study: str) -> list[str]:
+        """Return a value that changes with any file of the study. The demo's are made by a rule."""
+        if self.is_demo(study):
+            return []
+        return [study_stamp(self.settings(study)), *self.base_folders]
 
     def plan_file(self, study: str) -> Path:
         self.wait_for("plan_study", study)
@@ -104,15 +103,14 @@ class Run:
     def plan(self, study: str) -> Any:
         return _read_once(path := self.plan_file(study), path.stat().st_mtime_ns)
 
-    def images(self, study: str, shard: str = "all") -> str:
-        """A digest of the shard's images, or of all the study's images and their ids."""
+    def images_digest(self, study: str, shard: str = "all") -> str:
+        """Return a digest of the shard's images, or of all the study's images and their ids."""
         return str(self.plan(study)["digests"][shard])
 
-    def shards(self, study: str, features: str | None = None) -> list[Path]:
-        folder, names = self.folder(study), self.plan(study)["shards"]
-        return [
-            folder.feature_shard(features, s) if features else folder.face_shard(s) for s in names
-        ]
+    def shard_files(self, study: str, features: str | None = None) -> list[Path]:
+        folder = self.folder(study)
+        file = partial(folder.feature_shard, features) if features else folder.face_shard
+        return [*map(file, self.plan(study)["shards"])]
 
     def is_network(self, features: str) -> bool:
         return bool(self.entry("feature_sets", features).get("kind", "network") == "network")
@@ -127,8 +125,8 @@ class Run:
         trained = {"weights": str(self.folder(study).weights(network))} if network else {}
         return self.entry("feature_sets", features) | trained
 
-    def weights(self, study: str, features: str) -> list[Path]:
-        """The local files that the network is loaded from."""
+    def weight_files(self, study: str, features: str) -> list[Path]:
+        """Return the local files that the network is loaded from."""
         recipe = self.recipe(study, features)
         files = [
             Path(recipe[role]).expanduser() for role in ("weights", "tuned") if recipe.get(role)
@@ -136,13 +134,13 @@ class Run:
         return files + (list_files(Path(recipe["network"])) if recipe.get("network") else [])
 
     def feature_code(self, features: str) -> str:
-        """A fingerprint of the code and the record that compute this one feature set."""
+        """Return a fingerprint of the code and the record that compute this one feature set."""
         recipe = self.entry("feature_sets", features)
         kind, network = recipe.get("kind", "network"), recipe.get("network")
         return digest([code_digest(*code_of(kind, network)), network_of(network).computation])
 
-    def headline(self, study: str) -> str:
-        """Chosen before any score is seen: the fit that analyses of a single model use."""
+    def headline_fit(self, study: str) -> str:
+        """Return the fit that analyses of one model use. It is chosen before any score is seen."""
         return preferred(self.fits(study)) or "fusion"
 
     def requested_fits(self, study: str) -> list[str]:
@@ -162,19 +160,18 @@ class Run:
         return [fit for fit in self.requested_fits(study) if usable or not method_of(fit).prior]
 
     def ready_choice(self, study: str) -> list[Path]:
-        """The file that says whether the ready model can be scored here, if that matters."""
+        """Return the file that says whether the ready model can be scored here, if that matters."""
         if not preferred(self.requested_fits(study)):
             return []
         self.wait_for("choose_fits", study)
         return [self.folder(study).ready_choice]
 
-    def predictions(self, study: str) -> list[Path]:
+    def prediction_files(self, study: str) -> list[Path]:
         fits = self.fits(study)
-        return [
-            *map(self.folder(study).predictions, [*fits, READY_ROW] if preferred(fits) else fits)
-        ]
+        names = [*fits, READY_ROW] if preferred(fits) else fits
+        return [*map(self.folder(study).predictions, names)]
 
-    def pooling(self, study: str) -> list[Path]:
+    def pooling_files(self, study: str) -> list[Path]:
         return [self.folder(study).analysis("pooling")] if self.settings(study).get("pool") else []
 
     def feature_sets(self, study: str, *fits: str) -> list[str]:
@@ -182,28 +179,28 @@ class Run:
         config = {**self.config, "features": self.features(study)}
         return list(dict.fromkeys(name for fit in fits for name in feature_sets_of(fit, config)))
 
-    def matrices(self, study: str, fit: str | None = None) -> list[Path]:
-        """Those that a fit needs; by default the headline fit."""
-        names = self.feature_sets(study, fit or self.headline(study))
+    def feature_files(self, study: str, fit: str | None = None) -> list[Path]:
+        """Return the feature matrices that a fit needs; by default the headline fit."""
+        names = self.feature_sets(study, fit or self.headline_fit(study))
         return [*map(self.folder(study).features, names)]
 
-    def solver(self, study: str, fit: str | None = None) -> Entry:
-        """What a job needs of a fit's record, with a fingerprint of its solver's code."""
-        fit = fit or self.headline(study)
+    def fit_task(self, study: str, fit: str | None = None) -> Entry:
+        """Return a fit's solver, feature sets and starting model, with their fingerprints."""
+        fit = fit or self.headline_fit(study)
         solver, prior = str(method_of(fit).solver), method_of(fit).prior
         watched = [code_digest(solver), prior and file_digest(SHIPPED[prior].model)]
         sets = self.feature_sets(study, fit)
         return {"fit": fit, "solver": solver, "features": sets, "prior": prior, "watched": watched}
 
-    def trait_models(self, study: str) -> list[Path]:
-        """Those that have gone missing. A fit's job writes them all, since there are hundreds."""
+    def missing_trait_models(self, study: str) -> list[Path]:
+        """Return the single traits' model files that were deleted. A fit's job writes them all."""
         folder, slugs = self.folder(study), self.plan(study)["traits"].values()
         done = [fit for fit in self.fits(study) if folder.model(fit).exists()]
         files = (folder.trait_model(fit, slug) for fit in done for slug in slugs)
         return [file for file in files if not file.exists()]
 
     def transfer_fits(self, study: str) -> list[str]:
-        """Those whose features can be computed on another study as they are."""
+        """Return the fits whose features can be computed on another study as they are."""
         usable = [
             fit
             for fit in self.fits(study)

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -27,28 +28,22 @@ _POOL_KEYS = {"pool", "like", "traits", "lookalikes", "title", "features"}
 def validate(config: dict[str, Any], schema: Path) -> None:
     """Raise on any fault. Numbers and switches that `--config` left as text are parsed in place."""
     validator = Draft202012Validator(read_json(schema))
-    for error in list(_leaves(validator.iter_errors(config))):
+    for error in list(_innermost(validator.iter_errors(config))):
         if error.validator == "type" and isinstance(error.instance, str):
             *parents, key = error.absolute_path
-            value = _parsed(error.instance)
-            if validator.is_type(value, error.validator_value):
-                reduce(getitem, parents, config)[key] = value
+            with suppress(yaml.YAMLError):
+                value = yaml.safe_load(error.instance)
+                if validator.is_type(value, error.validator_value):
+                    reduce(getitem, parents, config)[key] = value
     faults = [_describe(best_match([error])) for error in validator.iter_errors(config)]
     faults = faults or list(_broken_references(config))
     if faults:
         raise SocialcoreError("\n".join(["The configuration has a fault:", *sorted(set(faults))]))
 
 
-def _parsed(text: str) -> object:
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError:
-        return text
-
-
-def _leaves(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
+def _innermost(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
     for error in errors:
-        yield from _leaves(error.context) if error.context else [error]
+        yield from _innermost(error.context) if error.context else [error]
 
 
 def _describe(error: ValidationError) -> str:

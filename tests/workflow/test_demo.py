@@ -28,9 +28,8 @@ def demo(project, tmp_path_factory):
     config |= {"study": "demo", "features": ["geometry", "dinov2_small"], "paper": True}
     config |= {"demo": {"faces": 60, "views": 3}, "evaluation": {"repeats": 5}}
     conda = ["--use-conda", "--conda-prefix", ROOT / ".snakemake" / "conda"]
-    demo = project(
-        tmp_path_factory.mktemp("demo"), config, ROOT, conda * bool(shutil.which("conda"))
-    )
+    options = conda if shutil.which("conda") else []
+    demo = project(tmp_path_factory.mktemp("demo"), config, ROOT, options)
     demo.run()
     return demo
 

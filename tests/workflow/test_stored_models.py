@@ -34,7 +34,7 @@ def test_a_deleted_file_comes_back_as_it_was(finished, tmp_path):
     file.unlink()
     config = yaml.safe_load((study.workflow / "config.yaml").read_text()) | study.config
     run = Run(config | {"results": study.out.parent}, lambda *_: None)
-    assert run.trait_models("mine") == [file]  # what the default target asks for
+    assert run.missing_trait_models("mine") == [file]  # what the default target asks for
     assert "export_model" in study.run(file.relative_to(tmp_path))
     assert file.read_bytes() == before
 

@@ -29,7 +29,7 @@ rule analyse_fits:
         folds=OUT.folds,
         metrics=OUT.metrics,
         choice=ask(RUN.ready_choice),
-        predictions=ask(RUN.predictions),
+        predictions=ask(RUN.prediction_files),
     output:
         of_fits=[OUT.analysis(name) for name in ("accuracy", "differences", "people")],
         of_groups=[OUT.analysis(name) for name in ("audit", "covariates", "within_groups")],
@@ -42,7 +42,7 @@ rule analyse_fits:
         runtime=30,
     params:
         step=step("analysis.analyse_fits"),
-        headline=ask(RUN.headline),
+        headline=ask(RUN.headline_fit),
         settings=ANALYSIS,
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))

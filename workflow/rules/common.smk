@@ -58,7 +58,7 @@ def threads_to_extract(study, features):
         return 1
     needed = RUN.feature_sets(study, *RUN.requested_fits(study))
     networks = {features, *filter(RUN.is_network, needed)}
-    alone = len(networks) == len(RUN.shards(study)) == 1
+    alone = len(networks) == len(RUN.shard_files(study)) == 1
     return min(8, workflow.resource_settings.cores or 1) if alone else HALF_THE_CORES
 
 
@@ -75,11 +75,12 @@ TARGETS += [OUT.features(name) for name in RUN.features(config["study"])]  # bef
 
 # The plan is rewritten when any rating changes, so image jobs watch a digest of their images.
 PLAN = ask(lambda study: ancient(RUN.plan_file(study)))
-IMAGES = ask(RUN.images)
+IMAGES = ask(RUN.images_digest)
 RATED = [OUT.info, OUT.faces, OUT.ratings, OUT.identities]
 ANALYSIS = config.get("analysis", {})
 SEED = config["evaluation"].get("seed", 0)
 DEVICE = {"device": config["device"], "precision": os.environ.get("SOCIALCORE_PRECISION")}
+# The methods' and networks' descriptions, which the report and the cards quote.
 WORDING = code_digest("socialcore.fits.methods", "socialcore.features.catalogue")
 GPUS = int(config["device"] == "cuda")
 # ./run has built that environment already, and runs Snakemake in it.

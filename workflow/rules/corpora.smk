@@ -14,7 +14,7 @@ wildcard_constraints:
 
 checkpoint plan_scores:
     input:
-        fitted=ask(CORPORA.own_model),
+        fitted=ask(CORPORA.files_to_fit_first),
     output:
         plan=directory(CORPUS.plan),
     log:
@@ -31,7 +31,7 @@ checkpoint plan_scores:
         step=step("corpora.plan_scores"),
         settings=ask(CORPORA.settings),
         shard_size=config["shard_size"],
-        stamp=ask(CORPORA.stamp),
+        stamp=ask(CORPORA.files_stamp),
         method=ask(lambda: [CORPORA.code, DEVICE]),
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
@@ -65,7 +65,7 @@ rule score_photos:
 rule gather_scores:
     input:
         plan=CORPUS.plan,
-        shards=ask(CORPORA.shards),
+        shards=ask(CORPORA.shard_files),
     output:
         table=OUT.corpus("{corpus}"),
     log:

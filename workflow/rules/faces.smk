@@ -20,7 +20,7 @@ rule find_faces:
 rule list_faces:
     input:
         plan=PLAN,
-        shards=ask(RUN.shards),
+        shards=ask(RUN.shard_files),
     output:
         faces=OUT.faces,
     log:

@@ -1,6 +1,6 @@
 rule resolve_recipe:
     input:
-        weights=ask(RUN.weights),
+        weights=ask(RUN.weight_files),
     output:
         recipe=OUT.recipe("{features}"),
     log:
@@ -50,7 +50,7 @@ rule gather_features:
         plan=PLAN,
         recipe=rules.resolve_recipe.output.recipe,
         faces=OUT.faces,
-        shards=ask(RUN.shards),
+        shards=ask(RUN.shard_files),
     output:
         matrix=OUT.features("{features}"),
     log:

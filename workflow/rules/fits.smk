@@ -34,7 +34,7 @@ checkpoint choose_fits:
         runtime=5,
     params:
         step=step("fits.choose_fits"),
-        task=ask(lambda study: RUN.solver(study, "informed")),
+        task=ask(lambda study: RUN.fit_task(study, "informed")),
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
 
@@ -42,7 +42,7 @@ checkpoint choose_fits:
 rule predict_ready:
     input:
         rated=RATED,
-        matrices=RUN.matrices("{study}", "informed"),
+        matrices=RUN.feature_files("{study}", "informed"),
     output:
         scores=OUT.predictions("ready"),
     log:
@@ -54,7 +54,7 @@ rule predict_ready:
         runtime=5,
     params:
         step=step("fits.predict_ready"),
-        task=ask(lambda study: RUN.solver(study, "informed")),
+        task=ask(lambda study: RUN.fit_task(study, "informed")),
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
 
@@ -64,7 +64,7 @@ rule fit_models:
     input:
         rated=RATED,
         folds=OUT.folds,
-        matrices=ask(RUN.matrices),
+        matrices=ask(RUN.feature_files),
     output:
         model=OUT.model("{fit}"),
         predictions=OUT.predictions("{fit}"),
@@ -81,7 +81,7 @@ rule fit_models:
         runtime=480,
     params:
         step=step("fits.fit_models"),
-        task=ask(RUN.solver),
+        task=ask(RUN.fit_task),
         evaluation=config["evaluation"],
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
@@ -134,8 +134,8 @@ rule trace_learning_curve:
     input:
         rated=RATED,
         folds=OUT.folds,
-        matrices=ask(RUN.matrices),
-        predictions=ask(lambda study: RUN.folder(study).predictions(RUN.headline(study))),
+        matrices=ask(RUN.feature_files),
+        predictions=ask(lambda study: RUN.folder(study).predictions(RUN.headline_fit(study))),
     output:
         curve=OUT.analysis("learning_curve"),
     log:
@@ -148,7 +148,7 @@ rule trace_learning_curve:
         runtime=240,
     params:
         step=step("fits.trace_learning_curve"),
-        task=ask(RUN.solver),
+        task=ask(RUN.fit_task),
         settings=ANALYSIS,
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
@@ -161,5 +161,5 @@ use rule trace_learning_curve as compare_pooled with:
         OUT.log("compare_pooled"),
     params:
         step=step("fits.compare_pooled"),
-        task=ask(RUN.solver),
+        task=ask(RUN.fit_task),
         settings=ANALYSIS,

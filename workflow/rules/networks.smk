@@ -1,7 +1,7 @@
 rule find_training_faces:
     input:
         plan=PLAN,
-        views=ask(PAPER.views),
+        views=ask(PAPER.demo_views),
     output:
         photos=OUT.training_photos,
     log:
@@ -13,7 +13,7 @@ rule find_training_faces:
         runtime=120,
     params:
         step=step("networks.find_training_faces"),
-        source=ask(PAPER.photos),
+        source=ask(PAPER.training_photos),
         stamp=ask(PAPER.photos_stamp),
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
@@ -45,7 +45,7 @@ rule train_network:
 rule describe_network:
     input:
         plan=PLAN,
-        trained=ask(PAPER.trained),
+        trained=ask(PAPER.training_summary),
     output:
         section=OUT.section("train-{network}"),
         record=OUT.run("train-{network}"),
@@ -58,7 +58,7 @@ rule describe_network:
         runtime=5,
     params:
         step=step("networks.describe_network"),
-        obstacle=ask(PAPER.obstacle),
+        obstacle=ask(PAPER.why_untrainable),
         images=IMAGES,
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))

@@ -9,7 +9,7 @@ rule write_report:
         models=each_fit(OUT.model),
         predictions=each_fit(OUT.predictions),
         analyses=[*rules.analyse_raters.output, *rules.analyse_fits.output],
-        pooling=ask(RUN.pooling),
+        pooling=ask(RUN.pooling_files),
         choice=ask(RUN.ready_choice),
         curve=rules.trace_learning_curve.output.curve,
         planning=rules.plan_ratings.output.table,
@@ -26,7 +26,7 @@ rule write_report:
         runtime=15,
     params:
         step=step("report.write_report"),
-        headline=ask(RUN.headline),
+        headline=ask(RUN.headline_fit),
         analysis=ANALYSIS,
         settings=config.get("report", {}),
         wording=WORDING,

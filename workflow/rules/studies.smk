@@ -29,7 +29,7 @@ checkpoint fetch_study:
     params:
         step=step("studies.fetch_study"),
         settings=ask(RUN.settings),
-        places=RUN.places,
+        places=RUN.base_folders,
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
 
@@ -55,7 +55,7 @@ rule check_study:
     params:
         step=step("studies.check_study"),
         settings=ask(RUN.settings),
-        stamp=ask(RUN.stamp),
+        stamp=ask(RUN.files_stamp),
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
 
@@ -76,6 +76,6 @@ checkpoint plan_study:
     params:
         step=step("studies.plan_study"),
         shard_size=config["shard_size"],
-        stamp=ask(RUN.stamp),
+        stamp=ask(RUN.files_stamp),
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))

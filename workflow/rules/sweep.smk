@@ -19,7 +19,7 @@ rule sweep_layers:
         **DEVICE,
         step=step("sweep.sweep_layers"),
         recipe=ask(RUN.recipe),
-        obstacle=ask(PAPER.sweep_obstacle),
+        obstacle=ask(PAPER.why_not_swept),
         settings=ask(PAPER.sweep_settings),
         seed=SEED,
         code=ask(RUN.feature_code),
@@ -51,7 +51,7 @@ rule score_baseline:
 
 rule compare_networks:
     input:
-        swept=ask(PAPER.swept),
+        swept=ask(PAPER.sweep_files),
     output:
         tables=[OUT.sweep(name) for name in ("layers", "networks", "families")],
         section=OUT.section("sweep"),

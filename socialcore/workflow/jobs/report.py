@@ -19,7 +19,7 @@ def write_report(
     analysis: AnalysisSettings,
     settings: ReportSettings,
 ) -> None:
-    """`sections` follow the page's own, before Methods."""
+    """Write the report, with `sections` after its own and before Methods."""
     results = Results(folder, headline, analysis, asked_for_ready=bool(choice))
     page, figure = draw_page(results, [read_section(path) for path in sections], settings.photos)
     write_picture(folder.figure, figure, folder.study.simulated)

@@ -27,7 +27,7 @@ def sweep_layers(
     seed: int,
     device: str,
 ) -> None:
-    """A network without weights, or with an `obstacle` to training them, is noted and skipped."""
+    """Score each layer of a network. One without weights is noted and skipped."""
     from socialcore.paper.sweep import load_backbone, sweep_network
 
     if isinstance(backbone := obstacle or load_backbone(recipe, device), str):
@@ -41,7 +41,7 @@ def sweep_layers(
 
 
 def score_baseline(folder: StudyFolder, features: str, repeats: int, seed: int) -> None:
-    """A feature set without layers, on the sweep's splits."""
+    """Score a feature set that has no layers, on the sweep's splits."""
     problem, recipes = load_problem(folder, [features], features)
     kind, values = recipes[features].kind, problem.designs[0].matrix.shape[1]
     table = score_candidate(problem, repeats, seed)

@@ -30,7 +30,7 @@ def measure_transfer(
     section: Path,
     record: Path,
 ) -> None:
-    """`traits` maps this study's names to the other's; when empty, equal names are paired."""
+    """Score the fits on another study. `traits` pairs their names; by default, equal ones."""
     target = StudyFolder(folder.root.with_name(other))
     rated, bootstrap = target.rated, Bootstrap(target.people, AnalysisSettings())
     traits = traits or {trait: trait for trait in folder.study.traits if trait in rated}

@@ -22,7 +22,7 @@ from socialcore.tracking.run_record import write_record
 
 
 def learn_editor(folder: StudyFolder, editor: Path, protected: bool) -> None:
-    """`protected` keeps the traits that are guesses at a protected characteristic."""
+    """Write the study's editor. `protected` keeps guesses at protected characteristics in it."""
     images, rated = StudyImages(folder), folder.rated
     rated = rated[[trait for trait in rated if protected or not is_protected(trait)]]
     landmarks = np.stack([face.landmarks for face in images.faces(rated.index)])
