@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from socialcore.config.defaults import WORKFLOW
 from socialcore.errors import SocialcoreError

@@ -67,8 +67,8 @@ def _serve(listener: socket.socket, lifeline: Path) -> NoReturn:
     try:
         run = os.open(lifeline, os.O_RDONLY | os.O_NONBLOCK)
         while True:
-            ends = [job.sentinel for job in jobs.values()]
-            ready = select.select([run, listener, *jobs, *ends], [], [])[0]
+            watched: list[Any] = [run, listener, *jobs, *(job.sentinel for job in jobs.values())]
+            ready = select.select(watched, [], [])[0]
             if run in ready:
                 break
             for client in [c for c in jobs if c in ready or jobs[c].sentinel in ready]:
