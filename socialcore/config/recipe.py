@@ -38,6 +38,8 @@ class Recipe:
     """Standardise each cell over its channels before pooling."""
     crop: Literal["frame", "close", "tight"] = "frame"
     """The whole aligned frame, the head with little round it, or forehead to chin."""
+    pad: Literal["edge", "flat"] | None = None
+    """Beyond the photo, its `edge` repeats (the default), or a `flat` border's colour goes on."""
     mirror: bool = False
     """Average the features of the face and of its mirror image."""
     weights: str | None = None

@@ -6,10 +6,23 @@ import numpy as np
 from socialcore.arrays import Floats, Pixels
 from socialcore.faces.frame import FRAME_SIZE, Face, invert, scale_of, to_frame, transform
 
+_SAME_COLOUR = 6  # levels of 255, which allows for JPEG's ringing
+_FLAT_SHARE = 0.6
+
 
 def align(pixels: Pixels, landmarks: Floats) -> Face:
-    matrix = to_frame(landmarks)
-    return Face(_warp(pixels, matrix), transform(matrix, landmarks), matrix)
+    matrix, (height, width) = to_frame(landmarks), pixels.shape[:2]
+    outline = transform(matrix, np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5)
+    warped = _warp(pixels, matrix)
+    return Face(warped, transform(matrix, landmarks), matrix, outline, _flat_border(pixels))
+
+
+def _flat_border(pixels: Pixels) -> Pixels | None:
+    """Return the colour of the photo's edge, if most of the edge has one colour."""
+    edge = np.vstack([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    colour = np.median(edge, axis=0)
+    is_flat = (np.abs(edge - colour).max(axis=1) <= _SAME_COLOUR).mean() >= _FLAT_SHARE
+    return colour.astype(np.uint8) if is_flat else None
 
 
 def _warp(pixels: Pixels, matrix: Floats) -> Pixels:

@@ -30,6 +30,20 @@ class Face:
     """(68, 2) x and y, in pixels of the frame."""
     to_frame: Floats
     """(2, 3) similarity transform from the photo's pixels to the frame's."""
+    outline: Floats | None = None
+    """(4, 2) the photo's corners in the frame, clockwise. Beyond them, `pixels` repeat its edge."""
+    border: Pixels | None = None
+    """(3,) the colour round the photo's edge, if that is flat, as round an oval or a cut-out."""
+
+    @property
+    def padded(self) -> Pixels:
+        """The pixels, with a flat border's colour beyond the photo in place of streaks."""
+        if self.outline is None or self.border is None:
+            return self.pixels
+        y, x = np.ogrid[:FRAME_SIZE, :FRAME_SIZE]
+        sides = zip(self.outline, np.roll(self.outline, -1, 0) - self.outline, strict=True)
+        beyond = [along[0] * (y - start[1]) < along[1] * (x - start[0]) for start, along in sides]
+        return np.where(np.any(beyond, 0)[..., None], self.border, self.pixels)
 
     @property
     def photo_landmarks(self) -> Floats:

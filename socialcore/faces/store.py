@@ -18,6 +18,8 @@ from socialcore.files import atomic
 from socialcore.progress import track
 from socialcore.streams import prefetch
 
+_ARRAYS = ("landmarks", "to_frame", "outline", "border")
+
 
 class ImageFile(NamedTuple):
     path: Path
@@ -50,7 +52,7 @@ class FaceStore:
         """Return the largest face of an image whose outcome is `ok`."""
         with self._open(image) as stored:
             pixels = np.asarray(cv2.imdecode(stored["png"], cv2.IMREAD_UNCHANGED))
-            return Face(pixels, stored["landmarks"], stored["to_frame"])
+            return Face(pixels, **{name: stored[name] for name in _ARRAYS if name in stored})
 
     def _file(self, image: ImageFile) -> Path:
         return self.folder / f"{image.sha256}.npz"
@@ -64,4 +66,5 @@ class FaceStore:
 def packed(face: Face) -> dict[str, Any]:
     """Return a face as arrays to store. Its pixels are a PNG, lossless at under half the size."""
     png = cv2.imencode(".png", face.pixels)[1]
-    return {"png": png, "landmarks": face.landmarks, "to_frame": face.to_frame}
+    arrays = {name: getattr(face, name) for name in _ARRAYS}
+    return {"png": png} | {name: array for name, array in arrays.items() if array is not None}

@@ -128,8 +128,10 @@ class Backbone:
         return torch.cat(self.parts(pixels, self.recipe.all_parts), dim=1)
 
 
-def stack_frames(faces: Sequence[Face]) -> Tensor:
-    return torch.from_numpy(np.stack([face.pixels for face in faces]))
+def stack_frames(faces: Sequence[Face], pad: str | None = None) -> Tensor:
+    """Return the (n, side, side, 3) aligned frames, padded as a recipe's `pad` says."""
+    frames = [face.padded if pad == "flat" else face.pixels for face in faces]
+    return torch.from_numpy(np.stack(frames))
 
 
 def crop_and_resize(pixels: Tensor, crop: str, size: tuple[int, int]) -> Tensor:

@@ -1,6 +1,6 @@
 """One record a network, and one a kind of feature set. Standard library only."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from socialcore.references import CHICAGO, Journal, Proceedings, Reference
@@ -91,6 +91,19 @@ _IMAGENET_TERMS = "torchvision's ImageNet weights; ImageNet is for non-commercia
 
 _PLAIN_VIT = "socialcore.features.plain_vit:load_plain_vit"
 
+_SIGLIP2 = Network(
+    "SigLIP 2 B/16",
+    "Apache 2.0",
+    Reference(
+        "Tschannen, M. and others",
+        2025,
+        "SigLIP 2: Multilingual vision-language encoders with improved semantic "
+        "understanding, localization, and dense features",
+        "arXiv:2502.14786",
+    ),
+    loader="socialcore.features.plain_siglip:load_plain_siglip",
+    image_tower=True,
+)
 NETWORKS = {
     "facebook/dinov2-small": Network(
         "DINOv2-S/14",
@@ -124,19 +137,8 @@ NETWORKS = {
             "arXiv:2303.15343",
         ),
     ),
-    "google/siglip2-base-patch16-224": Network(
-        "SigLIP 2 B/16",
-        "Apache 2.0",
-        Reference(
-            "Tschannen, M. and others",
-            2025,
-            "SigLIP 2: Multilingual vision-language encoders with improved semantic "
-            "understanding, localization, and dense features",
-            "arXiv:2502.14786",
-        ),
-        loader="socialcore.features.plain_siglip:load_plain_siglip",
-        image_tower=True,
-    ),
+    "google/siglip2-base-patch16-224": _SIGLIP2,
+    "google/siglip2-large-patch16-256": replace(_SIGLIP2, title="SigLIP 2 L/16"),
     "microsoft/resnet-50": Network(
         "ResNet-50",
         "Apache 2.0",

@@ -26,7 +26,8 @@ class Extractor:
             pack(self.backbone.network, self.backbone.dtype)
 
     def __call__(self, batches: Iterable[Sequence[Face]]) -> Iterator[Floats]:
-        return self.from_pixels(stack_frames(faces).numpy() for faces in batches)
+        pad = self.backbone.recipe.pad
+        return self.from_pixels(stack_frames(faces, pad).numpy() for faces in batches)
 
     def from_pixels(self, batches: Iterable[Pixels]) -> Iterator[Floats]:
         """Yield (n, features) for each (n, side, side, 3) batch of aligned frames."""

@@ -85,7 +85,9 @@ def extract_candidates(
 
     fitting = size
     for index, batch in enumerate(prefetch(batched(faces, size))):
-        _, fitting = halving(partial(fill, stack_frames(batch), index * size), fitting)
+        _, fitting = halving(
+            partial(fill, stack_frames(batch, backbone.recipe.pad), index * size), fitting
+        )
     return matrices
 
 

@@ -90,7 +90,7 @@ def frozen_outputs(backbone: Backbone, tail: Tail, faces: Iterable[Face]) -> Ten
 
     size, outputs = BATCH_SIZES[backbone.device.type], []
     for batch in prefetch(batched(faces, size)):
-        parts, size = halving(partial(compute, stack_frames(batch)), size)
+        parts, size = halving(partial(compute, stack_frames(batch, backbone.recipe.pad)), size)
         outputs += parts
     return torch.cat(outputs)
 
