@@ -79,6 +79,8 @@ class TableSettings(Settings):
     """The form of the rating columns' names, such as `{trait}_{face}` or `{trait}_{rater}`."""
     identity: str | None = None
     """Who is in each image: a column, or a regular expression over file names."""
+    rater_groups: list[str] = Field(default=[])
+    """Columns of the ratings that describe the rater, such as their sex, to compare raters by."""
     screening: Screening = Screening()
     """Reasons to drop a rater."""
     adjust_leniency: bool = False

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from itertools import takewhile
 from typing import Any
@@ -33,6 +33,10 @@ class Ratings:
         `face`, `trait`, `rater`, `rating` and `repeat`. Empty for a table of means.
     left_out : DataFrame
         `what` was left out (rows, columns or raters), the `count` and the `reason`.
+    raters : DataFrame
+        The columns that `rater_groups` names, as text, indexed by `rater`.
+    reliability : dict
+        For paired choices, each trait's split-half reliability.
     keys : dict
         The keys that repeat this reading exactly.
     """
@@ -47,6 +51,10 @@ class Ratings:
     dropped_raters: dict[str, str]
     notes: list[str]
     reading: Reading
+    raters: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(index=pd.Index([], name="rater", dtype=str))
+    )
+    reliability: dict[str, float] = field(default_factory=dict)
 
     @property
     def source(self) -> str:
