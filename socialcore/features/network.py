@@ -1,6 +1,13 @@
-"""Network features at full speed: batched, and on a GPU with transfers behind the compute."""
+"""Network features at full speed: batched, and on a GPU with transfers behind the compute.
+
+The order of a sum depends on the batch's size and the number of threads. In float32 that is lost in
+the seventh digit, but bfloat16 rounds it up to the third, and each layer passes that on. So a GPU
+always sees batches of one size, and in bfloat16 a CPU takes each face alone, on one thread.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 
 import torch
 from torch import Tensor
@@ -24,6 +31,7 @@ class Extractor:
         if self.backbone.device.type == "cpu":
             self.batch_size = network_of(recipe.network).cpu_batch or self.batch_size
             pack(self.backbone.network, self.backbone.dtype)
+        self._twins = [self.backbone]
 
     def __call__(self, batches: Iterable[Sequence[Face]]) -> Iterator[Floats]:
         pad = self.backbone.recipe.pad
@@ -33,15 +41,29 @@ class Extractor:
         """Yield (n, features) for each (n, side, side, 3) batch of aligned frames."""
         if self.backbone.device.type == "cuda":
             return self._overlapped(batches)
-        return (self._compute(torch.from_numpy(batch)).numpy() for batch in batches)
+        compute = self._one_by_one if self.backbone.dtype == torch.bfloat16 else self._compute
+        return (compute(torch.from_numpy(batch)).numpy() for batch in batches)
 
     @torch.inference_mode()
     def _compute(self, pixels: Tensor) -> Tensor:
         def compute(size: int) -> Tensor:
-            return torch.cat([self.backbone.features(part) for part in pixels.split(size)])
+            spare = -len(pixels) % size if pixels.is_cuda else 0
+            filled = torch.cat([pixels, pixels[-1:].expand(spare, -1, -1, -1)])
+            return torch.cat([self.backbone.features(part) for part in filled.split(size)])
 
         features, self.batch_size = halving(compute, self.batch_size)
-        return features
+        return features[: len(pixels)]
+
+    def _one_by_one(self, pixels: Tensor) -> Tensor:
+        """Share the faces out among the cores, each of which passes its own one at a time."""
+        cores = torch.get_num_threads()
+        shares = pixels.tensor_split(min(cores, len(pixels)))
+        self._twins += [_twin(self.backbone) for _ in shares[len(self._twins) :]]
+        try:
+            with ThreadPoolExecutor(cores) as pool:
+                return torch.cat(list(pool.map(_each_alone, self._twins, shares)))
+        finally:
+            torch.set_num_threads(cores)
 
     def _overlapped(self, batches: Iterable[Pixels]) -> Iterator[Floats]:
         """Queue a batch's upload, compute and download, then hand over the batch before it."""
@@ -62,6 +84,20 @@ class Extractor:
             if len(pending) > 1:
                 yield _arrived(*pending.pop(0))
         yield from (_arrived(*last) for last in pending)
+
+
+def _twin(backbone: Backbone) -> Backbone:
+    """Return a copy that shares the weights, since a network's hooks serve one pass at a time."""
+    network = backbone.network
+    packed = (value for module in network.modules() for value in vars(module).values())
+    held = [*network.parameters(), *network.buffers(), *packed]
+    return deepcopy(backbone, {id(value): value for value in held if isinstance(value, Tensor)})
+
+
+@torch.inference_mode()
+def _each_alone(backbone: Backbone, pixels: Tensor) -> Tensor:
+    torch.set_num_threads(1)
+    return torch.cat([backbone.features(face) for face in pixels.split(1)])
 
 
 def _arrived(event: torch.cuda.Event, host: Tensor) -> Floats:

@@ -137,7 +137,10 @@ class Scorer:
     @cached_property
     def _extractors(self) -> list[Extractor]:
         with _LOADING:
-            return [make_extractor(block.recipe, self.device) for block in self.model.blocks]
+            extractors = [make_extractor(block.recipe, self.device) for block in self.model.blocks]
+        for extractor in extractors:  # on a GPU, even one photo is filled up to a whole batch
+            extractor.batch_size = min(extractor.batch_size, _BATCH)
+        return extractors
 
     def _table(
         self, batch: list[_Row], intervals: bool, percentiles: bool, details: bool

@@ -116,7 +116,28 @@ def test_the_tuned_path_agrees_with_float32(tiny, frames, device):
     assert torch.cosine_similarity(exact, tuned).min() > 0.999
 
 
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_neither_neighbours_nor_threads_change_a_face(tiny, frames, device, monkeypatch):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
+    monkeypatch.setenv("SOCIALCORE_PRECISION", "bfloat16")
+    extractor, cores, passes = Extractor(tiny[1], device), torch.get_num_threads(), set()
+    extractor.backbone.network.register_forward_pre_hook(
+        lambda _, images: passes.add((len(images[0]), device == "cuda" or torch.get_num_threads()))
+    )
+    alone = np.vstack(list(extractor.from_pixels(part.numpy() for part in frames.split(1))))
+    torch.set_num_threads(3)
+    try:
+        together = next(extractor.from_pixels([frames.numpy()]))
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(cores)
+    np.testing.assert_array_equal(together, alone)
+    assert len(passes) == 1  # not every processor shows the difference
+
+
 def test_the_batch_is_halved_when_memory_runs_out(tiny, frames, monkeypatch):
+    monkeypatch.setenv("SOCIALCORE_PRECISION", "float32")
     extractor = Extractor(tiny[1], "cpu")
     features = extractor.backbone.features
 
