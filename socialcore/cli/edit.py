@@ -54,6 +54,7 @@ def edit(
     from socialcore.stimuli.editing.edit import SAME_PERSON, find_editor
     from socialcore.stimuli.editing.editor import read_editor
     from socialcore.stimuli.editing.series import columns, make_request, write_series
+    from socialcore.stimuli.pictures import check_new
     from socialcore.tables import to_csv, write_table
 
     if len(photo) == 1 and not photo[0].exists():
@@ -69,10 +70,12 @@ def edit(
         table = write_batch(photo, output, request, scorer, directions, file)
     else:
         check_outputs(photo[0], files := request.files(output))
+        tables = [output.with_suffix(".csv")] if len(files) > 1 else []
+        check_new(file for file in [*files, *tables] if file != output)
         rows = write_series(photo[0], output, request, scorer, directions)
         table = pd.DataFrame(track(rows, "Editing", len(files)), columns=columns(scorer)).round(4)
-        if len(files) > 1:
-            write_table(output.with_suffix(".csv"), table)
+        for csv in tables:
+            write_table(csv, table)
     sys.stdout.write(to_csv(table))
     if batch and (table["status"] != "ok").all():
         raise SocialcoreError("No photo could be edited. The status column says why.")

@@ -25,11 +25,13 @@ def explain(
     from socialcore.progress import say
     from socialcore.results.slugs import slugs
     from socialcore.scoring import explain as explaining
+    from socialcore.stimuli.pictures import check_new
     from socialcore.tables import to_csv
 
     _, scorer = open_model(model, device, [trait])
     trait = scorer.model.summary(trait).name
-    output = output or Path(f"{photo.stem}-{slugs([trait])[trait]}-explained.png")
+    if not output:
+        check_new([output := Path(f"{photo.stem}-{slugs([trait])[trait]}-explained.png")])
     _, face = open_photo(photo)
     check_outputs(photo, [output])
     say(scorer.notice.replace("\n\n", "\n"))

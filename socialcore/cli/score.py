@@ -60,7 +60,10 @@ def rank(
 
     from socialcore.progress import say
     from socialcore.scoring import rank as ranking
+    from socialcore.stimuli.pictures import check_sheet, list_photos
 
+    if sheet:
+        check_sheet(sheet, photos := list_photos(photos) or photos)
     _, scorer = open_model(model, device, [spec.rpartition("=")[0] or spec for spec in trait])
     weights = ranking.parse_weights(trait, scorer.model)
     ranked = ranking.rank(pd.concat(_scored(scorer, photos)), weights, scorer.model)

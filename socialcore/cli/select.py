@@ -66,6 +66,7 @@ def select(
         time_limit=time_limit,
         encoding=encoding,
     )
+    check_sheet(sheet, chosen.files.values())
     say("\n".join(chosen.notes))
     balance = chosen.balance.rename(columns={"difference": "difference in SD"})
     say(balance.to_string(index=False, na_rep="", float_format="{:.4g}".format))

@@ -61,9 +61,9 @@ def measure(
     --------
     >>> socialcore.measure("photos")[["file", "fwhr", "luminance"]]
     """
-    check_sheet(sheet)
     photos = list(each_photo(photos))
     paths = [Path(photo) for photo in photos if isinstance(photo, str | Path)]
+    check_sheet(sheet, paths)
     if len(paths) == len(photos) and not any(path.exists() for path in paths):
         raise SocialcoreError(f"There is no image at {paths[0] if paths else 'the paths given'}.")
     given = match_templates(Path(templates), paths) if templates else {}
@@ -71,7 +71,10 @@ def measure(
     if kept := sum(file.exists() for file in targets.values()):
         say(f"Templates already in {write_templates}, and left as they are: {kept:,}.")
     if len({len(read_template(file)) for file in given.values()}) > 1:
-        say("Warning: FRL and 68-point templates are mixed, and their measures differ in level.")
+        raise SocialcoreError(
+            f"{templates} mixes FRL and 68-point templates, whose measures differ in level. "
+            "Measure each kind apart."
+        )
     rows, tiles, labels = list[dict[str, object]](), list[Pixels](), []
     for position, opened in enumerate(prefetch(map(read, track(photos, "Measuring")))):
         path = Path(opened.photo) if isinstance(opened.photo, str | Path) else None

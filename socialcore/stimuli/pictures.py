@@ -46,14 +46,23 @@ def relative_names(paths: Iterable[Path]) -> dict[Path, str]:
     return {path: full.relative_to(top).as_posix() for path, full in whole.items()}
 
 
-def check_sheet(path: AnyPath | None) -> None:
+def check_sheet(path: AnyPath | None, photos: Iterable[AnyPath] = ()) -> None:
     if path and (Path(path).is_dir() or Path(path).suffix.lower() not in (".jpg", ".jpeg", ".png")):
         raise SocialcoreError(f"The sheet {path} must be a file that ends in .png or .jpg.")
+    existing = filter(Path.exists, as_paths(photos))
+    if path and Path(path).exists() and any(map(Path(path).samefile, existing)):
+        raise SocialcoreError(f"The sheet {path} is one of the photos. Choose another --sheet.")
 
 
 def save_sheet(path: Path, sheet: Image.Image) -> None:
     with atomic(path) as scratch:
         sheet.save(scratch, quality=90)
+
+
+def check_new(files: Iterable[Path]) -> None:
+    """Refuse to write files that exist, where the user has not named them."""
+    for file in filter(os.path.lexists, files):
+        raise SocialcoreError(f"{file} would be replaced. Move it, or choose another --output.")
 
 
 def check_empty(folder: Path) -> None:

@@ -78,6 +78,8 @@ def test_the_command_draws_prints_and_says_what_it_leaves_out(command):
     assert "not attributed" in result.stderr
     assert "SIMULATED" in result.stderr
     assert Image.open("me-happy-explained.png").width > 1000
+    with pytest.raises(SocialcoreError, match="would be replaced"):
+        command("me.png", "--trait", "happy")
     command("me.png", "--trait", "happy", "--output", "new/why.jpg")
     assert Image.open("new/why.jpg").format == "JPEG"
 

@@ -110,6 +110,11 @@ def test_rank_orders_weighs_and_admits_a_tie(command, photos, tmp_path_factory):
     assert "frown" in reverse.stdout.splitlines()[1]
 
 
+def test_a_sheet_never_replaces_a_photo(command, photos):
+    with pytest.raises(SocialcoreError, match="one of the photos"):
+        command("rank", photos, "--trait", "happy", "--sheet", photos / "frown.png")
+
+
 @pytest.mark.parametrize(
     ("trait", "message"), [("hapy", "It has happy"), ("happy=x", "a number"), ("happy=0", "not 0")]
 )

@@ -292,6 +292,56 @@ def test_a_batch_replaces_nothing_that_is_not_its_own(edit, folder, demo_model_f
             run(photos, place, by)
 
 
+@pytest.mark.parametrize("name", ["me_+0.png", "me.csv"])
+def test_a_series_replaces_no_file_that_was_not_named(edit, photo, name):
+    (mine := photo.with_name(name)).write_text("mine")
+    with pytest.raises(SocialcoreError, match="would be replaced"):
+        edit(photo, photo, "--by", "0", "--by", "1")
+    assert mine.read_text() == "mine"
+    assert not photo.with_name("me_+1.png").exists()
+
+
+@pytest.mark.parametrize("name", ["me.png", "new.png", "manifest.csv", "sheet.pdf"])
+def test_a_rerun_keeps_what_the_user_changed_or_added(edit, photo, tmp_path, name):
+    (folder := tmp_path / "in").mkdir()
+    shutil.copy(photo, folder)
+    edit(folder, output := tmp_path / "out", "--by", "0")
+    shutil.copy(photo, folder / "new.png")
+    (output / name).write_text("mine")
+    with pytest.raises(SocialcoreError, match=f"{name} would be replaced"):
+        edit(folder, output, "--by", "0")
+    assert (output / name).read_text() == "mine"
+    (output / name).unlink()
+    assert edit(folder, output, "--by", "0")[0]["status"].tolist() == ["ok", "ok"]
+
+
+def test_a_rerun_lists_each_photo_once(edit, photo, tmp_path):
+    (folder := tmp_path / "in" / "one").mkdir(parents=True)
+    shutil.copy(photo, folder)
+    edit(folder, output := tmp_path / "out", "--by", "0")
+    Image.open(photo).save(folder.parent / "other.jpg")
+    edit(folder.parent, output, "--by", "0")
+    edit(folder.parent.rename(tmp_path / "moved"), output, "--by", "0")
+    files = pd.read_csv(output / "manifest.csv")["file"].tolist()
+    assert files == [str(output / "me.png"), str(output / "other.png")]
+
+
+@pytest.mark.parametrize("options", [[], ["--size", "300x400"]])
+def test_a_cut_out_stays_transparent(edit, photo, scorer, tmp_path, options):
+    y, x = np.ogrid[:420, :520]
+    alpha = (255 * (4 - np.hypot((x - 200) / 32, (y - 200) / 42)).clip(0, 1)).astype(np.uint8)
+    Image.fromarray(np.dstack([np.asarray(Image.open(photo)), alpha])).save(photo)
+    table, _ = edit(photo, output := tmp_path / "out.png", *options)
+    made = np.asarray(Image.open(output))
+    assert (made[0, 0, 3], made[200, 170, 3]) == (0, 255)
+    assert table["happy"][0] == pytest.approx(scorer.score(output)["happy"][0], abs=1e-3)
+    assert table["achieved"][0] > 0.5
+    if not options:
+        assert 0 < np.abs(made[..., 3].astype(int) - alpha).mean() < 2
+        hair = (alpha > 100) & (alpha < 200) & (y < 70)
+        assert np.abs(made[hair].astype(int) - np.asarray(Image.open(photo))[hair]).max() <= 2
+
+
 def test_holding_keeps_a_trait_that_would_have_moved(edit, photo, scorer, tmp_path):
     start = scorer.score(photo)["happy"][0]
     options = ["--trait", "trustworthy", "--by", "0.6"]

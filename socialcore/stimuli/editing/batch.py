@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -20,13 +21,22 @@ from socialcore.scoring.sources import load_model, model_file
 from socialcore.stimuli.editing.edit import SAME_PERSON, UneditableError, find_editor
 from socialcore.stimuli.editing.editor import Editor, read_editor
 from socialcore.stimuli.editing.series import Request, columns, make_request, write_series
-from socialcore.stimuli.pictures import AnyPath, as_paths, list_photos, photo_tile, relative_names
+from socialcore.stimuli.pictures import (
+    AnyPath,
+    as_paths,
+    check_new,
+    list_photos,
+    photo_tile,
+    relative_names,
+)
 from socialcore.streams import batched
-from socialcore.tables import write_table
+from socialcore.tables import to_csv
 
 # The sheet is a PDF so that whatever reads the folder's images finds stimuli alone.
 MANIFEST, SHEET = "manifest.csv", "sheet.pdf"
 _RECORDS = ".socialcore-edit"
+_WRITTEN = f"{_RECORDS}/written"  # the checksums of each manifest and sheet
+_UNFINISHED = "unfinished"  # in place of the checksum of a file that is being made
 _TILE, _SHEET_FILES = 320, 1000
 
 
@@ -101,9 +111,13 @@ def write_batch(
     model: Path,
 ) -> pd.DataFrame:
     """Edit the photos that are not yet done, and return their rows of the manifest."""
-    names = _output_names(given, folder)
+    records = {r["name"]: r for r in map(read_json, (folder / _RECORDS).glob("[!.]*.json"))}
+    names = _output_names(given, folder, records)
     made_by = [file_digest(model), digest(editor.shapes.tolist())]
-    records = _earlier_records(folder, names, request, digest([asdict(request), *made_by]))
+    _check_folder(folder, names, records, request, digest([asdict(request), *made_by]))
+    for photo, name in names.items():
+        for row in records.get(name, {}).get("rows", []):
+            row["source"] = str(photo)
 
     def table(of: Iterable[str]) -> pd.DataFrame:
         rows = [row for name in of for row in records[name]["rows"]]
@@ -115,15 +129,14 @@ def write_batch(
         say(f"{len(names) - len(todo)} of {len(names)} photos are already done.")
     for photo, name in track(todo.items(), "Editing", len(todo)):
         records[name] = _edit(photo, folder, name, request, scorer, editor)
-        write_json(folder / _RECORDS / f"{digest(name)}.json", records[name])
-        write_table(folder / MANIFEST, table(sorted(records)))
-    write_table(folder / MANIFEST, whole := table(sorted(records)))
+        _write_manifest(folder, table(sorted(records)))
+    _write_manifest(folder, whole := table(sorted(records)))
     _write_sheet(folder, whole[whole["status"] == "ok"], len(request.files(Path("any.png"))))
     return table(sorted(names.values()))
 
 
-def _output_names(given: Sequence[Path], folder: Path) -> dict[Path, str]:
-    """Name each photo's output within the folder, without the step."""
+def _output_names(given: Sequence[Path], folder: Path, records: dict[str, Any]) -> dict[Path, str]:
+    """Name each photo's output within the folder, without the step. An earlier name is kept."""
     if folder.is_file() or folder.suffix.lower() in (".png", ".jpg", ".jpeg"):
         raise SocialcoreError(f"For several photos --output is a folder, which {folder} is not.")
     for path in given:
@@ -136,37 +149,58 @@ def _output_names(given: Sequence[Path], folder: Path) -> dict[Path, str]:
     whole = relative_names(photos.values())
     short = {photo: Path(name).with_suffix("").as_posix() for photo, name in whole.items()}
     uses = Counter(name.casefold() for name in short.values())
-    return {p: f"{whole[p] if uses[n.casefold()] > 1 else n}.png" for p, n in short.items()}
+    names = {p: f"{whole[p] if uses[n.casefold()] > 1 else n}.png" for p, n in short.items()}
+    by_path = {Path(record["path"]): name for name, record in records.items()}
+    moved = {name: records[name]["content"] for path, name in by_path.items() if not path.exists()}
+    for path, photo in photos.items():
+        if path in by_path:
+            names[photo] = by_path[path]
+        elif moved and (content := _checksum(photo)) and content in moved.values():
+            names[photo] = next(name for name in moved if moved[name] == content)
+            del moved[names[photo]]
+    return names
 
 
-def _earlier_records(
-    folder: Path, names: dict[Path, str], request: Request, settings: str
-) -> dict[str, Any]:
-    """Read what earlier runs made, by name. Refuse to mix batches or to replace others' files."""
-    if (stamp := folder / _RECORDS / "settings").is_file():
-        if read_json(stamp) != settings:
-            raise SocialcoreError(
-                f"{folder} holds a batch made with other options or another model. "
-                "Choose another --output."
-            )
-    else:
-        files = (file for name in names.values() for file in request.files(folder / name))
-        for file in (folder / MANIFEST, folder / SHEET, *files):
-            if file.exists():
-                raise SocialcoreError(f"{file} would be replaced. Choose another --output.")
-        write_json(stamp, settings)
-    records = {r["name"]: r for r in map(read_json, stamp.parent.glob("[!.]*.json"))}
+def _check_folder(
+    folder: Path, names: dict[Path, str], records: dict[str, Any], request: Request, settings: str
+) -> None:
+    """Refuse to mix batches, or to replace a file that is not as this batch left it."""
+    if (stamp := folder / _RECORDS / "settings").is_file() and read_json(stamp) != settings:
+        raise SocialcoreError(
+            f"{folder} holds a batch made with other options or another model. "
+            "Choose another --output."
+        )
+    written = (folder / _WRITTEN).read_text().split() if (folder / _WRITTEN).exists() else []
+    check_new(f for f in (folder / MANIFEST, folder / SHEET) if _checksum(f) not in written)
+    taken: dict[str, Path] = {}
     for photo, name in names.items():
-        if not (earlier := records.get(name)):
-            continue
+        earlier = records.get(name, {"files": {}})
         elsewhere = earlier["files"] and earlier["path"] != str(photo.resolve())
-        if elsewhere and earlier["content"] != _checksum(photo):
+        first = taken.setdefault(name.casefold(), photo)
+        if first != photo or (elsewhere and earlier["content"] != _checksum(photo)):
             raise SocialcoreError(
-                f"{folder} holds edits of {earlier['path']}, which those of {photo} would "
-                "replace. Choose another --output."
+                f"{folder} holds edits of {earlier.get('path', first)}, which those of {photo} "
+                "would replace. Choose another --output."
             )
-        earlier["rows"] = [row | {"source": str(photo)} for row in earlier["rows"]]
-    return records
+        for file in request.files(folder / name):
+            was = earlier["files"].get(file.relative_to(folder).as_posix(), "")
+            if was not in (_UNFINISHED, _checksum(file)):
+                check_new([file])
+    write_json(stamp, settings)
+
+
+@contextmanager
+def _own_file(folder: Path, name: str) -> Iterator[Path]:
+    """Write as `atomic` does, and note the content as this batch's own."""
+    with atomic(folder / name) as scratch:
+        yield scratch
+        with (folder / _WRITTEN).open("a") as written:
+            print(file_digest(scratch), file=written)
+
+
+def _write_manifest(folder: Path, table: pd.DataFrame) -> None:
+    with _own_file(folder, MANIFEST) as scratch:
+        scratch.write_text(to_csv(table), encoding="utf-8")
 
 
 def _checksum(file: Path) -> str | None:
@@ -184,6 +218,10 @@ def _edit(
     photo: Path, folder: Path, name: str, request: Request, scorer: Scorer, editor: Editor
 ) -> dict[str, Any]:
     files = {file.relative_to(folder).as_posix(): file for file in request.files(folder / name)}
+    record: dict[str, Any] = {"name": name, "path": str(photo.resolve())}
+    record["content"] = _checksum(photo)
+    place = folder / _RECORDS / f"{digest(name)}.json"
+    write_json(place, record | {"files": dict.fromkeys(files, _UNFINISHED), "rows": []})
     try:
         made = write_series(photo, folder / name, request, scorer, editor)
         rows = [
@@ -196,13 +234,10 @@ def _edit(
         for file in files.values():  # part of a series, or one made of what the photo once held
             file.unlink(missing_ok=True)
         files, rows = {}, [{"status": status, "trait": request.traits[0]}]
-    return {
-        "name": name,
-        "path": str(photo.resolve()),
-        "content": _checksum(photo),
-        "files": {key: _checksum(file) for key, file in files.items()},
-        "rows": [row | {"source": str(photo)} for row in rows],
-    }
+    rows = [row | {"source": str(photo)} for row in rows]
+    record |= {"files": {key: _checksum(file) for key, file in files.items()}, "rows": rows}
+    write_json(place, record)
+    return record
 
 
 def _write_sheet(folder: Path, table: pd.DataFrame, steps: int) -> None:
@@ -215,6 +250,6 @@ def _write_sheet(folder: Path, table: pd.DataFrame, steps: int) -> None:
         title = f"Edited faces, and the predicted change in raters' impression of {page[0].trait}."
         pages.append(draw_sheet(tiles, labels, title, across))
     if pages:
-        with atomic(folder / SHEET) as scratch:
+        with _own_file(folder, SHEET) as scratch:
             pages[0].save(scratch, save_all=True, append_images=pages[1:], quality=90)
         say(f"{folder / SHEET} shows {len(rows)} of the {len(table)} files in {MANIFEST}.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, PngImagePlugin
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from socialcore.arrays import Pixels
 from socialcore.errors import SocialcoreError
@@ -19,6 +19,7 @@ from socialcore.scoring.scorer import Scorer
 from socialcore.stimuli.editing.cut import SIDES, cut
 from socialcore.stimuli.editing.edit import SAME_PERSON, PhotoEdit, Scored
 from socialcore.stimuli.editing.editor import Editor
+from socialcore.stimuli.editing.render import render
 from socialcore.stimuli.editing.search import Attempt, reached, strength
 
 MAX_BY = 3.0
@@ -92,14 +93,16 @@ def write_series(
 ) -> Iterator[list[Any]]:
     """Write `request.files(output)`, and yield a row of `columns` for each file as written."""
     pixels, face = open_photo(photo)
+    opacity = _opacity(photo) if output.suffix.lower() == ".png" else None
     if request.size:
+        opacity = None if opacity is None else cut(opacity, face, request.size)[0]
         pixels, filled = cut(pixels, face, request.size)
         if filled > 0.01:
             say(f"{photo}: {filled:.0%} of the cut lies outside the photo, and is filled in plain.")
         face = open_photo(pixels)[1]
     editor = editor.select(request.traits)
-    if request.shape_only:
-        editor = replace(editor, appearances=np.zeros_like(editor.appearances))
+    shape_alone = replace(editor, appearances=np.zeros_like(editor.appearances))
+    editor = shape_alone if request.shape_only else editor
     edit = PhotoEdit(pixels, face, scorer, editor, request.max_distance)
     traits, files, kept = request.traits, request.files(output), _colour_and_density(photo)
     trait, *held = traits
@@ -112,8 +115,11 @@ def write_series(
     how = {"held": held, "shape_only": request.shape_only, "study": editor.study["name"]}
     how["simulated_study"] = editor.study["simulated"]
     for file, (by, (amounts, _, _, edited)) in zip(files, edits, strict=True):
-        _save(file, edited.pixels, {"trait": trait, "by": round(by, 6)} | how, kept)
-        if file.suffix.lower() != ".png":
+        picture = edited.pixels
+        if opacity is not None:  # a cut-out's edge moves with the jaw
+            picture = _off_white(picture, render(opacity, face, shape_alone, amounts)[..., :1])
+        _save(file, picture, {"trait": trait, "by": round(by, 6)} | how, kept)
+        if file.suffix.lower() != ".png" or opacity is not None:
             edited = edit.rescore(decode(file))
         changes, distance = edit.changes(edited), edit.identity_distance(edited)
         # The search's tolerance, and a little for what JPEG does to a score.
@@ -137,6 +143,21 @@ def _colour_and_density(photo: Path) -> dict[str, Any]:
     with Image.open(photo, formats=FORMATS) as image:
         keys = ("dpi", "icc_profile") if image.mode in ("RGB", "RGBA", "P") else ("dpi",)
         return {key: image.info[key] for key in keys if image.info.get(key)}
+
+
+def _opacity(photo: Path) -> Pixels | None:
+    """Return the upright photo's alpha channel as a grey RGB picture, if it has one."""
+    with Image.open(photo, formats=FORMATS) as image:
+        if not image.has_transparency_data:
+            return None
+        alpha = ImageOps.exif_transpose(image).convert("RGBA").getchannel("A")
+        return np.asarray(alpha.convert("RGB"))
+
+
+def _off_white(pixels: Pixels, alpha: Pixels) -> Pixels:
+    """Return the RGBA picture that gives these pixels when it is laid on white."""
+    colours = 255 - (255.0 - pixels) * 255 / alpha.clip(1)
+    return np.dstack([colours.round().clip(0, 255).astype(np.uint8), alpha])
 
 
 def _save(file: Path, pixels: Pixels, how: Mapping[str, object], kept: Mapping[str, Any]) -> None:
