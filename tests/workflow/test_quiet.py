@@ -119,7 +119,7 @@ def test_the_script_refuses_a_space_before_it_sets_up(tmp_path):
 def test_the_script_shows_that_pip_is_alive(tmp_path):
     """With no conda on the path, a stand-in for Python, and a clock that runs fast."""
     (tools := tmp_path / "bin").mkdir()
-    for name in ("bash", "cat", "cksum", "cp", "dirname", "mkdir", "rm", "true"):
+    for name in ("bash", "cat", "cksum", "cp", "dirname", "mkdir", "rm", "true", "perl"):
         (tools / name).symlink_to(shutil.which(name))
     sleep = shutil.which("sleep")
     python = f"[[ $2 == pip ]] && exec {sleep} 3; mkdir -p $3/bin; cp $0 $3/bin/python"
