@@ -10,6 +10,7 @@ from functools import cache
 from importlib.metadata import packages_distributions, version
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from socialcore.config.recipe import Recipe
 from socialcore.features.catalogue import KINDS, NETWORKS, code_of
@@ -42,7 +43,18 @@ def zip_library(folder: Path) -> Path:
     return folder / "library.zip"
 
 
-def requirements(recipes: Iterable[Recipe]) -> list[str]:
+def environment(recipes: Iterable[Recipe]) -> dict[str, Any]:
+    """Return a conda environment that scores with these recipes, and needs no compiler.
+
+    PyPI has dlib as source alone. pip finds conda-forge's build in place, and leaves it.
+    """
+    python = f"python={sys.version_info.major}.{sys.version_info.minor}"
+    built = [python, f"dlib={version('dlib')}=cpu*", "pip"]
+    pip = {"pip": _requirements(recipes)}
+    return {"name": "socialcore-model", "channels": ["conda-forge"], "dependencies": [*built, pip]}
+
+
+def _requirements(recipes: Iterable[Recipe]) -> list[str]:
     imported = _imported((recipe.kind, recipe.network) for recipe in recipes)
     libraries = {name for name in imported if not file_of(name)} - sys.stdlib_module_names
     names = {*_UNIMPORTED, *(_distributions().get(name, [name])[0].lower() for name in libraries)}

@@ -12,7 +12,7 @@ from socialcore.features.resolve import locate_weights
 from socialcore.files import write_json
 from socialcore.models.file import ONLY, write_model
 from socialcore.models.model import FittedModel, column_of
-from socialcore.tracking.bundle import requirements
+from socialcore.tracking.bundle import environment
 from socialcore.tracking.location import local_folder
 
 MODEL_FILE = "model.npz"
@@ -43,7 +43,7 @@ class Package:
                 python_model=str(Path(__file__).with_name("pyfunc_model.py")),
                 artifacts={name: str(path) for name, path in artifacts.items()},
                 signature=_signature(model),
-                pip_requirements=requirements(block.recipe for block in model.blocks),
+                conda_env=environment(block.recipe for block in model.blocks),
             )
         self._manifest = mlflow.models.Model.load(self.folder)
 
