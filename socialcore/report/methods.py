@@ -128,7 +128,8 @@ class Methods:
             )
         if crossed.any():
             text += (
-                f" The intraclass correlation ICC(2,1){self._cite(works.SHROUT)} was "
+                " The intraclass correlation for one rater's absolute agreement (two-way random "
+                f"effects), ICC(2,1){self._cite(works.SHROUT)}, was "
                 f"{mean(table['icc_agreement'])}, and Cronbach's alpha{self._cite(works.CRONBACH)} "
                 f"was {number(table['alpha'].mean(), 3)}."
             )

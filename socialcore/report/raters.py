@@ -105,6 +105,12 @@ def _agreement_text(results: Results) -> str:
         )
     elif table["alpha"].isna().any():
         text += " ICC and alpha are missing where each rater rated too few faces."
+    if table["alpha"].notna().any():
+        text += (
+            " The ICCs are Shrout and Fleiss's two-way forms: ICC(2,1) is one rater's absolute "
+            "agreement, ICC(2,k) that of the mean of k raters, and ICC(3,1) one rater's "
+            "consistency. Alpha is ICC(3,k)."
+        )
     from_norms = (
         f"{'Where there are no single ratings, reliability' if len(table) else 'Reliability'} "
         "and the ceiling come from each face's mean, SD and count, with about "

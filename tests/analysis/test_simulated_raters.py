@@ -182,6 +182,7 @@ def test_shrout_and_fleiss_worked_example():
     found = consistency(as_trials(judged))
     names = ["icc_agreement", "icc_consistency", "icc_mean_agreement", "alpha"]
     assert list(found[names]) == pytest.approx([0.29, 0.71, 0.62, 0.91], abs=0.005)
+    assert list(found[names[:3]]) == pytest.approx([0.2897638, 0.7148407, 0.6200506], abs=1e-6)
     cronbach = 4 / 3 * (1 - judged.var(axis=0, ddof=1).sum() / judged.sum(axis=1).var(ddof=1))
     assert found["alpha"] == pytest.approx(cronbach) == found["reliability"]
 
