@@ -14,7 +14,7 @@ from socialcore.cli.table_options import with_table_options
 from socialcore.config.defaults import WORKFLOW
 from socialcore.errors import SocialcoreError
 from socialcore.files import write_text
-from socialcore.workflow.project import command, require
+from socialcore.workflow.project import command, move_read_only_cache, require
 
 if TYPE_CHECKING:
     from socialcore.config.study import TableSettings
@@ -94,6 +94,7 @@ def run(
     if "--" in sys.argv:  # which the parser takes out, and Snakemake needs
         given.insert(len(given) - len(sys.argv[sys.argv.index("--") + 1 :]), "--")
     require("snakemake")
+    move_read_only_cache()
     gc.disable()  # collecting is a third of its import, and finds nothing
     from snakemake.cli import main
     from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry

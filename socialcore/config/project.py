@@ -1,5 +1,6 @@
 """The workflow's configuration, for the Python API: the defaults under ./config.yaml."""
 
+import re
 from pathlib import Path
 
 import yaml
@@ -7,6 +8,7 @@ from pydantic import ValidationError
 
 from socialcore.config.defaults import WORKFLOW
 from socialcore.config.definition import Config
+from socialcore.errors import SocialcoreError
 from socialcore.progress import say
 
 
@@ -16,7 +18,9 @@ def project_config() -> Config:
     if own.is_file():
         try:
             return Config.model_validate(_over(defaults, yaml.safe_load(own.read_bytes()) or {}))
-        except (yaml.YAMLError, ValidationError):
+        except (yaml.YAMLError, ValidationError) as error:
+            if re.search(rb"(?m)^(study|studies|feature_sets):", own.read_bytes()):
+                raise SocialcoreError(f"./config.yaml has a fault: {error}") from None
             say("Warning: ./config.yaml is not a valid socialcore config, so it is not used.")
     return Config.model_validate(defaults)
 

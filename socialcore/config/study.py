@@ -135,8 +135,10 @@ class StudySettings(TableSettings):
     """A trait's counterpart in the ready model, or in a pool, where their names differ."""
     pool: list[str] | None = Field(default=None, min_length=2)
     """Other studies to make this one of, each standardised within itself."""
+    reverse: dict[str, bool] = Field(default={})
+    """In a pool, whether a study's scale runs backwards, as in `{mine/trustworthy: true}`."""
     lookalikes: bool | None = None
-    """Keep faces that look like one person in one fold. By default, unless they are simulated."""
+    """Keep look-alikes and morphs in one fold. By default, simulated look-alikes are not."""
     landmarks: Path | None = None
     """A folder of .tem files, named after the images, whose points replace dlib's."""
     simulated: bool = False

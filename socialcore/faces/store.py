@@ -14,6 +14,7 @@ import numpy as np
 from socialcore.faces.find import read, search
 from socialcore.faces.frame import Face
 from socialcore.faces.templates import place
+from socialcore.faces.thumbprints import thumbprint
 from socialcore.files import atomic
 from socialcore.progress import track
 from socialcore.streams import prefetch
@@ -40,6 +41,8 @@ class FaceStore:
         for image, photo in zip(track(missing, label), photos, strict=True):
             seen = place(photo, image.template) if image.template else search(photo)
             largest = packed(seen.faces[0]) if seen.faces else {}
+            if seen.pixels is not None:
+                largest["thumbprint"] = thumbprint(seen.pixels)
             with atomic(self._file(image), self.owner) as scratch:
                 np.savez(scratch, status=seen.status, count=len(seen.faces), **largest)
 
@@ -53,6 +56,10 @@ class FaceStore:
         with self._open(image) as stored:
             pixels = np.asarray(cv2.imdecode(stored["png"], cv2.IMREAD_UNCHANGED))
             return Face(pixels, **{name: stored[name] for name in _ARRAYS if name in stored})
+
+    def thumbprint(self, image: ImageFile) -> str:
+        with self._open(image) as stored:
+            return str(stored["thumbprint"])
 
     def _file(self, image: ImageFile) -> Path:
         return self.folder / f"{image.sha256}.npz"

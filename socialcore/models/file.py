@@ -41,6 +41,8 @@ def write_model(path: Path, model: FittedModel) -> None:
         arrays[f"centre_{index}"] = block.centre.astype(np.float32)
     if model.photos is not None:
         arrays["photos"] = np.sort(model.photos)
+    if model.thumbprints:
+        arrays["thumbprints"] = np.array(sorted(model.thumbprints), "S")
     if model.curves:
         arrays |= {f"curve_{name}": array for name, array in vars(model.curves).items()}
     for index, (_, sharing) in enumerate(model.sharing):
@@ -100,6 +102,7 @@ def _parse(stored: Any, path: Path) -> FittedModel:
         Curves(stored["curve_knots"], stored["curve_heights"]) if bent else None,
         sharing,
         stored.get("photos"),
+        np.array(stored.get("thumbprints", []), str).tolist(),
     )
 
 

@@ -70,6 +70,8 @@ class FittedModel:
     """Each group of columns that correct one another."""
     photos: Indices | None = None
     """The start of each training photo's checksum, by which `check` knows them."""
+    thumbprints: Sequence[str] = ()
+    """Those of the training photos, by which it knows resized copies."""
 
     @property
     def traits(self) -> list[str]:

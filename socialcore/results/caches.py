@@ -18,11 +18,11 @@ from socialcore.features.catalogue import code_of, network_of
 from socialcore.files import PARTIAL, digest, read_json, write_json
 from socialcore.fingerprints import code_digest
 from socialcore.results.layout import Layout, in_every_study
-from socialcore.results.lock import claim as lock
+from socialcore.results.lock import hold_caches
 
 FACE_CODE = (
     *("socialcore.faces.find:read", "socialcore.faces.find:search"),
-    "socialcore.faces.templates:place",
+    *("socialcore.faces.templates:place", "socialcore.faces.thumbprints:thumbprint"),
 )
 _DIGEST = "[0-9a-f]" * len(digest(None))
 
@@ -82,13 +82,12 @@ def clear(results: Path) -> dict[str, int]:
     """Remove the caches, and nothing else. Returns the bytes that each kind held."""
     if not results.is_dir() or Layout(results).info.exists():
         raise SocialcoreError(f"{results} is no folder of studies. Name yours with --results.")
-    studies = [study for study in map(Layout, results.iterdir()) if study.info.exists()]
-    for study in studies:
-        lock(study)  # or a run would lose its files as it reads them
-    shared, freed = Layout(results / "any").cache, Counter[str]()
-    folders = [(kind, c) for kind in ("faces", "features") for c in (shared / kind).glob(_DIGEST)]
-    for kind, folder in folders:
-        if folder.is_dir() and not folder.is_symlink():
-            freed[kind] += sum(f.lstat().st_size for f in folder.rglob("*") if not f.is_dir())
-            shutil.rmtree(folder)
+    study, freed = Layout(results / "any"), Counter[str]()
+    with hold_caches(study, alone=True):  # or a run would lose its files as it reads them
+        for kind in ("faces", "features"):
+            for folder in (study.cache / kind).glob(_DIGEST):
+                if folder.is_dir() and not folder.is_symlink():
+                    files = (file for file in folder.rglob("*") if not file.is_dir())
+                    freed[kind] += sum(file.lstat().st_size for file in files)
+                    shutil.rmtree(folder)
     return +freed

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from socialcore.analysis.pooling import require_one_direction
 from socialcore.arrays import Indices
 from socialcore.config.analysis import EvaluationSettings
 from socialcore.config.recipe import Recipe
@@ -43,6 +44,9 @@ def fit_sample(
 ) -> Outcome:
     """The model of all the sample's faces, with its held-out predictions and scores."""
     problem, solver, recipes, about = task.load(sample)
+    if sample.study.pool:
+        traits = list(sample.rated)
+        require_one_direction(problem, solver, sample.members, traits, sample.study.reverse)
     return fit_and_score(about, problem, solver, recipes, sample.rated, folds, evaluation)
 
 
@@ -66,4 +70,5 @@ def load_problem(
 def with_photos(model: FittedModel, sample: Sample) -> FittedModel:
     """The model with a record of its training photos, by which `check` leaves them out."""
     used = (row for row in sample.planned["rows"] if row["face"] in sample.used.index)
-    return replace(model, photos=mark_photos(row["sha256"] for row in used))
+    photos = mark_photos(row["sha256"] for row in used)
+    return replace(model, photos=photos, thumbprints=list(sample.persons.get("thumbprint", [])))

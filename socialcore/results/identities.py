@@ -5,10 +5,18 @@ import pandas as pd
 
 from socialcore.arrays import Floats, Mask
 from socialcore.errors import SocialcoreError
+from socialcore.faces.thumbprints import detail
 from socialcore.models.shipped import OMI_FACES
 from socialcore.progress import say
+from socialcore.results.images import StudyImages
 from socialcore.results.sample import Sample
-from socialcore.studies.lookalikes import are_among, close_pairs, find_people, limit_for
+from socialcore.studies.lookalikes import (
+    are_among,
+    close_pairs,
+    find_morphs,
+    find_people,
+    limit_for,
+)
 from socialcore.studies.people import MIN_PEOPLE, number_people
 
 
@@ -22,14 +30,28 @@ def in_study(descriptors: Floats, sample: Sample) -> Mask:
     return are_among(descriptors, sample.matrix_of("dlib_descriptor"), sample.study.lookalikes)
 
 
-def group_faces(sample: Sample) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """Each face's `person` and `in_omi`, the pairs that look alike, and notes, which it prints."""
+def morph_links(images: StudyImages, ids: pd.Index, descriptors: Floats) -> list[tuple[int, int]]:
+    """Pairs of positions in `ids` that belong to one series of morphs."""
+    pictures = np.stack([detail(face.pixels, 32, 2) for face in images.faces(ids)])
+    return find_morphs(descriptors, pictures)
+
+
+def group_faces(
+    sample: Sample, images: StudyImages
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """The sample's `persons`, the pairs that look alike, and notes, which it prints."""
     study, ids, descriptors = sample.study, sample.used.index, sample.matrix_of("dlib_descriptor")
     named = number_people(sample.used["identity"])
-    people, seen = find_people(named, descriptors, study.lookalikes), in_omi(descriptors)
+    morphs = morph_links(images, ids, descriptors) if study.morphs else []
+    people, seen = find_people(named, descriptors, study.lookalikes, morphs), in_omi(descriptors)
     pairs = close_pairs(
         descriptors, descriptors, limit_for(descriptors, lookalikes=not study.simulated)
     )
+    if morphs:
+        a, b = np.sort(morphs).T
+        distance = np.linalg.norm(descriptors[a] - descriptors[b], axis=1)
+        linked = pd.DataFrame({"face": a, "other": b, "distance": distance})
+        pairs = pd.concat([pairs, linked], ignore_index=True).drop_duplicates(["face", "other"])
     a, b = pairs["face"], pairs["other"]
     pairs = pairs.assign(face=ids[a], other=ids[b], together=people[a] == people[b])
     pairs = pairs[(a < b) & (named[a] != named[b])].sort_values("distance", kind="stable")
@@ -38,14 +60,20 @@ def group_faces(sample: Sample) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     if joined := int((pd.Series(named).groupby(people).transform("nunique") > 1).sum()):
         face, other = pairs[pairs["together"]].iloc[0][["face", "other"]]
         alike = " or look like one person" if study.lookalikes else ""
+        alike = f" or morphs{alike}" if morphs else alike
         notes.append(
             f"{joined:,} images are copies{alike}, such as {face} and {other} (lookalikes.csv). "
             f"Each such group stays together in every split, which leaves {count:,} people."
         )
         if count < MIN_PEOPLE:
             cure = " If they are different people, set the study's `lookalikes: false`."
+            if morphs:
+                cure = (
+                    " Morphs that share a face count as one person. To test on morphs of known "
+                    "faces all the same, set the study's `identity` and `lookalikes: false`."
+                )
             problem = f"{notes[0]} A fit needs {MIN_PEOPLE}."
-            raise SocialcoreError(problem + cure if study.lookalikes else problem)
+            raise SocialcoreError(problem + cure if alike else problem)
     if not study.lookalikes and study.source != "omi" and (apart := (~pairs["together"]).sum()):
         notes.append(
             f"{apart:,} pairs of images look like one person (lookalikes.csv), and are not kept "
@@ -58,4 +86,5 @@ def group_faces(sample: Sample) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
         )
     for note in notes:
         say(note)
-    return pd.DataFrame({"face": ids, "person": people, "in_omi": seen}), pairs, notes
+    persons = {"face": ids, "person": people, "in_omi": seen, "thumbprint": images.thumbprints(ids)}
+    return pd.DataFrame(persons), pairs, notes

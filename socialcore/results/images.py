@@ -73,6 +73,9 @@ class StudyImages:
         """The aligned faces of ids that are in use."""
         return (self.store.face(self.images[face]) for face in ids)
 
+    def thumbprints(self, ids: Iterable[str]) -> list[str]:
+        return [self.store.thumbprint(self.images[face]) for face in ids]
+
     def extract(
         self, name: str, recipe: Recipe, device: str, images: Sequence[ImageFile]
     ) -> FeatureStore:

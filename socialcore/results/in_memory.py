@@ -1,7 +1,6 @@
 """Photos and studies that have no results folder, with the workflow's caches behind them."""
 
 import hashlib
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,10 +14,11 @@ from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.features.matrix import FeatureMatrix
 from socialcore.features.resolve import resolve
-from socialcore.files import digest
+from socialcore.files import can_write, digest
 from socialcore.results.identities import group_faces
 from socialcore.results.images import StudyImages
 from socialcore.results.layout import Layout
+from socialcore.results.lock import hold_caches
 from socialcore.results.plan import make_plan
 from socialcore.results.sample import Sample
 from socialcore.studies.info import StudyInfo
@@ -36,12 +36,11 @@ def cached_images(
     """
     with TemporaryDirectory() as scratch:
         folder = Path(results or scratch).expanduser().absolute()
-        existing = next(place for place in (folder, *folder.parents) if place.exists())
-        folder = folder if os.access(existing, os.W_OK) else Path(scratch)
-        plan = make_plan(study, matches, shard_size=len(matches) + 1)
-        images = StudyImages(Layout(folder / "_python"), plan)
-        images.store.fill(list(images.images.values()), "Finding faces")
-        yield images
+        layout = Layout((folder if can_write(folder) else Path(scratch)) / "_python")
+        with hold_caches(layout):
+            images = StudyImages(layout, make_plan(study, matches, shard_size=len(matches) + 1))
+            images.store.fill(list(images.images.values()), "Finding faces")
+            yield images
 
 
 def feature_set(name: str, known: Mapping[str, Recipe]) -> Recipe:
@@ -61,7 +60,7 @@ class MemorySample(Sample):
         ratings = hashlib.sha256(to_csv(study.means.reset_index()).encode()).hexdigest()
         self.data_digest = digest([self.planned["digests"]["all"], ratings])
         self.listed = images.listing()
-        self.persons = group_faces(self)[0]
+        self.persons = group_faces(self, images)[0]
 
     def recipe_of(self, features: str) -> Recipe:
         return feature_set(features, self._config.feature_sets)

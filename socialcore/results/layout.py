@@ -89,6 +89,10 @@ class Layout:
         """The folder of the caches, which all studies share. No study's name starts with `_`."""
         return self.root.parent / "_cache"
 
+    @property
+    def cache_lock(self) -> Path:
+        return self.root.parent / ".cache-lock"
+
     def inside(self, *files: Path) -> list[str]:
         """These files' paths relative to the study's folder."""
         return [file.relative_to(self.root).as_posix() for file in files]

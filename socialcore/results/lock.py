@@ -1,7 +1,10 @@
-"""One run at a time in a study's results folder. Standard library only."""
+"""One run at a time in a study's folder, and no `clean` during any. Standard library only."""
 
 import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from socialcore.errors import SocialcoreError
 from socialcore.files import PARTIAL
@@ -11,11 +14,43 @@ from socialcore.results.layout import Layout
 def claim(study: Layout) -> None:
     """Lock the folder until this process ends, however it ends, and clear what a kill left."""
     folder = study.root
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = os.open(study.lock, os.O_CREAT | os.O_RDWR, 0o666)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise SocialcoreError(f"Another run is at work in {folder}. Wait for it to end.") from None
+    _require_own(study)
+    _lock(study.lock, fcntl.LOCK_EX | fcntl.LOCK_NB, folder)
+    _lock(study.cache_lock, fcntl.LOCK_SH, folder.parent)
     for leftover in [*folder.rglob(f"{PARTIAL}*"), *study.cache.rglob(f"{PARTIAL}{folder.name}.*")]:
         leftover.unlink(missing_ok=True)
+
+
+@contextmanager
+def hold_caches(study: Layout, alone: bool = False) -> Iterator[None]:
+    """Lock the shared caches: beside other users to read them, or `alone` to delete them."""
+    mode = fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH
+    descriptor = _lock(study.cache_lock, mode, study.root.parent)
+    try:
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _lock(file: Path, mode: int, place: Path) -> int:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(file, os.O_CREAT | os.O_RDWR, 0o666)
+    try:
+        fcntl.flock(descriptor, mode)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise SocialcoreError(f"Another run is at work in {place}. Wait for it to end.") from None
+    return descriptor
+
+
+def _require_own(study: Layout) -> None:
+    """Refuse a folder that no run has made, if a run would replace a file in it."""
+    if any(mark.exists() for mark in (study.lock, study.info, study.log("check_study"))):
+        return
+    tables = (study.ratings, study.faces, study.metrics, study.champions, study.lookalikes)
+    for file in (*tables, study.report, study.figure, study.contact_sheets):
+        if file.exists():
+            raise SocialcoreError(
+                f"The run would replace {file}, which it did not write. Move that, or set "
+                "another `results` folder or study name."
+            )

@@ -24,7 +24,7 @@ class Sample(ABC):
     means: pd.DataFrame
     """(rated faces, traits): the table ratings.csv."""
     persons: pd.DataFrame
-    """`face`, `person` and `in_omi`, for each face in use."""
+    """`face`, `person`, `in_omi` and `thumbprint`, for each face in use."""
     planned: dict[str, Any]
     """Each image's checksum and shard, as `make_plan` gives them."""
     data_digest: str

@@ -13,12 +13,13 @@ from socialcore.arrays import Floats, Mask
 from socialcore.config.project import project_config
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
+from socialcore.faces.thumbprints import are_copies
 from socialcore.models.model import mark_photos
 from socialcore.progress import say
 from socialcore.ratings.names import listing
 from socialcore.ratings.read import RatingSource
 from socialcore.results.folder import study_of
-from socialcore.results.identities import in_omi, in_study
+from socialcore.results.identities import in_omi, in_study, morph_links
 from socialcore.results.in_memory import cached_images
 from socialcore.scoring.scorer import Scorer
 from socialcore.scoring.sources import load_model
@@ -73,8 +74,10 @@ def check(
         descriptors = cached.matrix(descriptor.kind, descriptor, scorer.device, ids)
         checksums = [row["sha256"] for row in cached.rows if row["face"] in ids]
         seen = _seen(scorer, checksums, descriptors)
+        seen |= are_copies(cached.thumbprints(ids), scorer.model.thumbprints)
         _say_left_out("the model was fitted on them, so they would flatter it", list(ids[seen]))
         _require(len(ids := ids[~seen]), "are new to the model")
+        morphs = morph_links(cached, ids, descriptors[~seen]) if study.info.morphs else ()
         blocks = scorer.model.blocks
         features = [cached.matrix(b.name, b.recipe, scorer.device, ids) for b in blocks]
     scale = scorer.model.study["scale"] or (-np.inf, np.inf)
@@ -82,7 +85,7 @@ def check(
 
     named = number_people(study.matches.set_index("face")["identity"][ids])
     lookalikes = study.info.lookalikes and not scorer.model.study["simulated"]
-    people = find_people(named, descriptors[~seen], lookalikes)
+    people = find_people(named, descriptors[~seen], lookalikes, morphs)
     bootstrap, rows = Bootstrap(people, config.analysis), []
     for trait, name in names.items():
         measured = agreement(study.means.loc[ids, trait], scores[name].to_numpy(), bootstrap)
@@ -109,7 +112,8 @@ def _seen(scorer: Scorer, checksums: Sequence[str], descriptors: Floats) -> Mask
     if folder and folder.info.exists() and folder.features("dlib_descriptor").exists():
         seen |= in_study(descriptors, folder)
     elif model.study["source"] != "omi":
-        unknown = "its training photos" if model.photos is None else "other photos of its people"
+        unknown = "its training photos" if model.photos is None else "resized training photos"
+        unknown = "cropped copies or other photos of its people" if model.thumbprints else unknown
         say(f"Away from its results folder, the model cannot tell {unknown}: leave those out.")
     return seen
 

@@ -25,7 +25,11 @@ class StudyInfo:
     """The studies that it is made of. A face's id then starts with its study's name and `/`."""
     members: list[dict[str, Any]] = field(default_factory=list)
     """For each of those, its title, source, citation and adjusted_for_leniency."""
+    reverse: dict[str, bool] = field(default_factory=dict)
+    """The pool's `reverse`, as `<study>/<the pool's name for the trait>`."""
     lookalikes: bool = False
+    morphs: bool = False
+    """Whether to keep each series of morphs together, which also holds for simulated faces."""
     reading: dict[str, str] = field(default_factory=dict)
     """Each role in the rating file, with its columns."""
     templates: dict[str, str] = field(default_factory=dict)

@@ -3,36 +3,56 @@
 import os
 import sys
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from socialcore.files import digest
-from socialcore.folders import list_files, list_images
+from socialcore.files import digest, file_digest
+from socialcore.folders import IMAGE_SUFFIXES, list_files, list_images, stamp_of
 
 PATH_KEYS = ("folder", "images", "ratings", "trials", "groups", "questions", "landmarks")
+_MAX_BYTES = 100 * 1024**2
+
+
+def user_cache() -> Path:
+    default = "Library/Caches" if sys.platform == "darwin" else ".cache"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / default)
 
 
 def data_root() -> Path:
     """The folder that holds public studies: $SOCIALCORE_DATA, or the user's cache folder."""
     if chosen := os.environ.get("SOCIALCORE_DATA"):
         return Path(chosen).expanduser().absolute()
-    default = "Library/Caches" if sys.platform == "darwin" else ".cache"
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / default) / "socialcore"
+    return user_cache() / "socialcore"
 
 
 def study_folder(source: str, folder: str | Path | None) -> Path:
     return Path(folder).expanduser() if folder else data_root() / source
 
 
-def study_stamp(entry: Mapping[str, Any]) -> str:
-    """A digest of the names, sizes and times of the files behind a raw entry of `studies`."""
+def study_stamp(entry: Mapping[str, Any], photos: bool = True) -> str:
+    """A digest that changes with any file behind a raw entry of `studies`.
+
+    Tables and templates count by their content. Photos are too many to read on every run, so they
+    count by their size and times, or without `photos` by their names alone.
+    """
     paths = {key: Path(str(entry[key])).expanduser() for key in PATH_KEYS if entry.get(key)}
     if entry.get("source"):
         paths["folder"] = study_folder(str(entry["source"]), paths.get("folder"))
-    return digest({key: _describe(path, key == "images") for key, path in paths.items()})
+    stamps = {}
+    for key, path in paths.items():
+        listed = list_images(path) if key == "images" else list_files(path)
+        for file in [path] if path.is_file() else listed:
+            if file.suffix.lower() in IMAGE_SUFFIXES:
+                stamp = stamp_of(file) if photos else ""
+            else:
+                stamp = _checksum(file, stamp_of(file))
+            stamps[f"{key}/{file.relative_to(path).as_posix()}"] = stamp
+    return digest(stamps)
 
 
-def _describe(path: Path, images_only: bool) -> list[tuple[str, int, int]]:
-    files = [path] if path.is_file() else list_images(path) if images_only else list_files(path)
-    stats = ((file, file.stat()) for file in files if file.exists())
-    return [(file.relative_to(path).as_posix(), s.st_size, s.st_mtime_ns) for file, s in stats]
+@cache
+def _checksum(file: Path, stamp: str) -> str:
+    """The file's checksum, or its stamp if it is very large or cannot be read."""
+    readable = file.is_file() and os.access(file, os.R_OK)
+    return file_digest(file) if readable and file.stat().st_size <= _MAX_BYTES else stamp

@@ -1,5 +1,7 @@
 """Finding one photo, or one person, twice. On both sides of a split, they inflate the scores."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -13,6 +15,8 @@ from socialcore.arrays import Floats, Indices, Mask
 # from one sitting lie within the first; dlib's own limit, 0.6, pairs many strangers.
 SAME_PERSON, SAME_PHOTO = 0.56, 0.3
 _STRANGERS = 0.8
+_NEIGHBOURS = 64
+_BETWEEN = -0.35  # the cosine of the angle between a morph's sources; strangers' stays over -0.2
 
 
 def limit_for(descriptors: Floats, lookalikes: bool) -> float:
@@ -43,8 +47,31 @@ def are_among(descriptors: Floats, others: Floats, lookalikes: bool) -> Mask:
     return np.isin(np.arange(len(descriptors)), pairs["face"])
 
 
-def find_people(named: Indices, descriptors: Floats, lookalikes: bool) -> Indices:
-    """A number for each face's person: as named, with copies and look-alikes joined.
+def find_morphs(descriptors: Floats, pictures: Floats) -> list[tuple[int, int]]:
+    """Pairs of positions: a morph, and a face on either side of it in its series.
+
+    A morph lies on the way from one face to another, both in dlib's descriptor and in its aligned
+    picture. Mere resemblance does not give that: strangers lie in all directions of each other.
+    """
+    links = []
+    for face, descriptor in enumerate(descriptors):
+        near = np.argsort(cdist([descriptor], descriptors)[0])[:_NEIGHBOURS]
+        cosines = [_cosines(space[near] - space[face]) for space in (descriptors, pictures)]
+        cosine = np.mean(cosines, axis=0).min(axis=0)
+        # Its straightest lines alone: a morph is also part of the way to any other smooth face.
+        links += [(face, int(end)) for end in near[cosine < min(_BETWEEN, 0.9 * cosine.min())]]
+    return links
+
+
+def _cosines(vectors: Floats) -> Floats:
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+    return np.asarray(unit @ unit.T)
+
+
+def find_people(
+    named: Indices, descriptors: Floats, lookalikes: bool, morphs: Sequence[tuple[int, int]] = ()
+) -> Indices:
+    """A number for each face's person: as named, with copies, look-alikes and `morphs` joined.
 
     Look-alikes are joined by their groups' mean distance, so that no chain of resemblances makes
     one person of a crowd.
@@ -58,7 +85,8 @@ def find_people(named: Indices, descriptors: Floats, lookalikes: bool) -> Indice
         groups[rows] = groups.max() + fcluster(tree, limit, "distance")
     # Each face is linked to the first that shares its name, and to the first of its group.
     firsts = [pd.Series(faces).groupby(by).transform("first") for by in (named, groups)]
-    return _connected(len(named), np.tile(faces, 2), np.concatenate(firsts))
+    morph, end = np.array(morphs, int).reshape(-1, 2).T
+    return _connected(len(named), np.hstack([faces, faces, morph]), np.hstack([*firsts, end]))
 
 
 def _connected(count: int, a: Indices, b: Indices) -> Indices:

@@ -6,8 +6,8 @@ import pandas as pd
 from socialcore.arrays import Indices
 
 MIN_FACES = 20
-MIN_PEOPLE = 12
-"""Among the faces that can be used and are rated on a trait."""
+MIN_PEOPLE = 10
+"""One a fold, among the faces that can be used and are rated on a trait."""
 
 
 def number_people(identity: pd.Series) -> Indices:

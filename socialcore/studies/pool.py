@@ -18,7 +18,8 @@ _OF_MEMBERS = ("title", "source", "citation", "adjusted_for_leniency")
 
 def pool_studies(name: str, settings: StudySettings, members: Sequence[Study]) -> Study:
     names = _common_names(members, settings.like)
-    parts = [_as_part(member, names[member.info.name]) for member in members]
+    reverse = _reversals(settings.reverse, names)
+    parts = [_as_part(member, names[member.info.name], reverse) for member in members]
     means = pd.concat(part.means for part in parts)
     if unknown := set(settings.traits or []) - set(means):
         raise SocialcoreError(
@@ -38,6 +39,8 @@ def pool_studies(name: str, settings: StudySettings, members: Sequence[Study]) -
     norms = pd.concat(part.norms for part in parts)
     infos = [member.info for member in members]
     liked = {names[i.name][trait]: name for i in infos for trait, name in i.like.items()}
+    notes = [f"'{trait}' is rated in {' and '.join(them)}." for trait, them in holders.items()]
+    notes += [f"The scale of {key} is reversed." for key, backwards in reverse.items() if backwards]
     info = StudyInfo(
         name,
         settings.title or " and ".join(info.title for info in infos),
@@ -47,7 +50,8 @@ def pool_studies(name: str, settings: StudySettings, members: Sequence[Study]) -
         traits=list(means),
         has_identities=any(info.has_identities for info in infos),
         adjusted_for_leniency=all(info.adjusted_for_leniency for info in infos),
-        notes=[f"'{trait}' is rated in {' and '.join(them)}." for trait, them in holders.items()],
+        notes=notes,
+        reverse=reverse,
         like={trait: name for trait, name in liked.items() if trait in means},
         pool=[info.name for info in infos],
         members=[{key: getattr(info, key) for key in _OF_MEMBERS} for info in infos],
@@ -56,6 +60,7 @@ def pool_studies(name: str, settings: StudySettings, members: Sequence[Study]) -
         lookalikes=any(i.lookalikes for i in infos)
         if settings.lookalikes is None
         else settings.lookalikes,
+        morphs=any(i.morphs for i in infos) if settings.lookalikes is None else settings.lookalikes,
     )
     return Study(
         info,
@@ -87,11 +92,21 @@ def _common_names(members: Sequence[Study], like: dict[str, str]) -> dict[str, d
     return names
 
 
-def _as_part(study: Study, names: dict[str, str]) -> Study:
+def _reversals(reverse: dict[str, bool], names: dict[str, dict[str, str]]) -> dict[str, bool]:
+    """`reverse` under the pool's names. A trait may also go by its name in its own study."""
+    known = {f"{s}/{name}": f"{s}/{name}" for s in names for name in names[s].values()}
+    known = {f"{s}/{own}": f"{s}/{name}" for s in names for own, name in names[s].items()} | known
+    if unknown := set(reverse) - set(known):
+        raise SocialcoreError(f"`reverse` names {unknown.pop()!r}. Choose from {', '.join(known)}.")
+    return {known[key]: backwards for key, backwards in reverse.items()}
+
+
+def _as_part(study: Study, names: dict[str, str], reverse: dict[str, bool]) -> Study:
     """With its name before every id, and its ratings in its own standard deviations."""
     prefix, matches = f"{study.info.name}/", study.matches.fillna("")
     usable = study.means.loc[matches.loc[matches["status"] == "ok", "face"]]
-    centre, spread = usable.mean(), usable.std(ddof=0)
+    signs = [-1 if reverse.get(prefix + names[trait]) else 1 for trait in usable]
+    centre, spread = usable.mean(), usable.std(ddof=0) * signs
     trials = study.trials.astype(dict.fromkeys(("face", "trait", "rater"), "str"))
     trials = trials.assign(
         face=prefix + trials["face"],
@@ -102,7 +117,7 @@ def _as_part(study: Study, names: dict[str, str]) -> Study:
     norms = study.norms.astype({"face": "str", "trait": "str", "sd": float, "n": float})
     norms = norms.assign(
         face=prefix + norms["face"],
-        sd=norms["sd"] / norms["trait"].map(spread),
+        sd=norms["sd"] / norms["trait"].map(spread.abs()),
         trait=norms["trait"].map(names),
     )
     norms = norms[~norms["trait"].isin(trials["trait"])]

@@ -16,7 +16,7 @@ from socialcore.ratings.read import Ratings, RatingSource, read_ratings
 from socialcore.studies.companions import read_groups, read_trials, study_templates
 from socialcore.studies.info import StudyInfo
 from socialcore.studies.matching import ImageIndex, coverage_notes, match_images
-from socialcore.studies.people import MIN_FACES
+from socialcore.studies.people import MIN_FACES, MIN_PEOPLE
 from socialcore.studies.public import resolve
 from socialcore.studies.traits import apply_like
 
@@ -87,6 +87,7 @@ def load_study(
         notes=notes,
         like={t: name for t, name in names_of.items() if t in means and name != t},
         lookalikes=not settings.simulated if settings.lookalikes is None else settings.lookalikes,
+        morphs=settings.lookalikes is not False and settings.source != "demo",
         reading=ratings.reading.in_brief(),
         templates=templates,
         landmarks=landmarks,
@@ -199,12 +200,14 @@ def _fittable(
     traits, reasons = [], []
     for trait in means.columns:
         rated = means.loc[usable.index, trait].dropna()
-        count = usable["identity"][rated.index].nunique() if named else len(rated)
-        if count < fewest:
-            unit = "identities" if named else "faces"
+        unit, count, needed = "faces", len(rated), fewest
+        if named and count >= fewest:
+            count = usable["identity"][rated.index].nunique()
+            unit, needed = "identities", min(fewest, MIN_PEOPLE)
+        if count < needed:
             reasons.append(
                 f"'{trait}' is left out: too few {unit} have an image and a rating of it "
-                f"({count}, where a model needs {fewest})."
+                f"({count}, where a model needs {needed})."
             )
         elif rated.max() - rated.min() <= 1e-9 * rated.abs().max():
             reasons.append(

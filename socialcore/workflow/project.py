@@ -5,6 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from socialcore.errors import SocialcoreError
+from socialcore.files import can_write
+from socialcore.studies.locate import data_root, user_cache
 
 
 def results_folder(given: Path | None) -> Path:
@@ -18,6 +20,18 @@ def results_folder(given: Path | None) -> Path:
     except yaml.YAMLError as error:
         raise SocialcoreError(f"config.yaml is not valid YAML: {error}") from None
     return Path(config.get("results", "results")).expanduser()
+
+
+def move_read_only_cache() -> None:
+    """Give Snakemake a cache in this folder, if it cannot write to the user's own."""
+    if can_write(user_cache() / "snakemake"):
+        return
+    downloads = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    os.environ.setdefault("HF_HOME", str(downloads / "huggingface"))  # these stay where they are
+    os.environ.setdefault("TORCH_HOME", str(downloads / "torch"))
+    os.environ["SOCIALCORE_DATA"] = str(data_root())
+    os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake", "cache").absolute())
+    user_cache().mkdir(parents=True, exist_ok=True)
 
 
 def command(words: str) -> str:

@@ -90,11 +90,13 @@ class Run:
         """The folders that a study's relative paths start from."""
         return [str(Path.cwd()), str(data_root().resolve())]
 
-    def files_stamp(self, study: str) -> list[str]:
+    def files_stamp(self, study: str, photos: bool = True) -> list[str]:
         """Return a value that changes with any file of the study. The demo's are made by a rule."""
         if self.is_demo(study):
             return []
-        return [study_stamp(self.settings(study)), *self.base_folders]
+        members = self.settings(study).get("pool") or []  # whose photos a pool reads itself
+        stamps = [stamp for member in members for stamp in self.files_stamp(member, photos)]
+        return [study_stamp(self.settings(study), photos), *stamps, *self.base_folders]
 
     def plan_file(self, study: str) -> Path:
         self.wait_for("plan_study", study)

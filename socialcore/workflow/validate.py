@@ -22,7 +22,7 @@ STUDY_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]*"
 FEATURES_NAME = r"[A-Za-z][A-Za-z0-9_]*"
 # MLflow keeps `latest` and `v1`, `v2`... from being aliases.
 _RESERVED = re.compile(r"champion|ready|latest|v\d+", re.IGNORECASE)
-_POOL_KEYS = {"pool", "like", "traits", "lookalikes", "title", "features"}
+_POOL_KEYS = {"pool", "like", "reverse", "traits", "lookalikes", "title", "features"}
 
 
 def validate(config: dict[str, Any], schema: Path) -> None:
@@ -78,6 +78,8 @@ def _broken_references(config: dict[str, Any]) -> Iterator[str]:
                 yield f"- {where}: list each study once, and none that is a pool itself."
             if others := sorted(set(entry) - _POOL_KEYS):
                 yield f"- studies.{name}: `{others[0]}` belongs to the studies that the pool lists."
+        elif "reverse" in entry:
+            yield f"- studies.{name}: `reverse` belongs to the pool that lists this study."
         elif not (entry.get("source") or (entry.get("images") and entry.get("ratings"))):
             yield f"- studies.{name}: a study needs both `images` and `ratings`, or a `source`."
     for name in sets:

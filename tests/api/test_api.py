@@ -14,8 +14,10 @@ from sklearn.preprocessing import StandardScaler
 
 import socialcore
 from socialcore import SocialcoreError
+from socialcore.config.project import project_config
 from socialcore.demo.drawing import draw_face, sample_face
 from socialcore.features import store
+from socialcore.results.caches import clear
 
 KEYS = {"simulated": True, "features": ["geometry"]}
 
@@ -147,3 +149,51 @@ def test_it_needs_neither_mlflow_nor_snakemake(study, pytestconfig):
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout == "1\n", done.stderr
+
+
+@pytest.mark.parametrize("method", ["geometry", "fusion"])
+def test_ten_identities_are_enough_for_ten_folds(method):
+    fitted = socialcore.fit("faces", "ratings.csv", method, identity=r"(\d)\.", **KEYS)
+    assert fitted.faces["identity"].nunique() == 10
+    assert fitted.predictions.notna().all(axis=None)
+    assert fitted.accuracy["pearson"]["happy"] > 0.5
+
+
+def test_morphs_that_all_share_a_face_cannot_be_split(tmp_path):
+    shared, *others = (Image.open(f"faces/{number:03}.png") for number in range(1, 12))
+    for number, other in enumerate(others):
+        other.save(tmp_path / f"end{number}.png")
+        Image.blend(shared, other, 0.5).save(tmp_path / f"half{number}.png")
+    shared.save(tmp_path / "shared.png")
+    faces = sorted(file.stem for file in tmp_path.iterdir())
+    ratings = pd.DataFrame({"face": faces, "happy": np.arange(21) % 7 + 1})
+    with pytest.raises(SocialcoreError, match=r"or morphs.*`lookalikes: false`"):
+        socialcore.fit(tmp_path, ratings, **KEYS)
+    assert len(socialcore.fit(tmp_path, ratings, lookalikes=False, **KEYS).predictions) == 21
+
+
+def test_a_copied_model_knows_its_photos_after_resizing(fitted, study, tmp_path):
+    fitted.save(model := tmp_path / "copied.npz")
+    for photo in [*sorted(study.glob("faces/*.png"))[:6], *study.glob("new/*.png")]:
+        Image.open(photo).resize((210, 210)).save(tmp_path / f"{photo.stem}.jpg", quality=60)
+    ratings = pd.concat(pd.read_csv(f, dtype={"face": str}) for f in ("ratings.csv", "new.csv"))
+    assert socialcore.check(tmp_path, ratings, model)["faces"].tolist() == [8]
+
+
+def test_clean_waits_for_python(monkeypatch, study):
+    def clean_meanwhile(*_):
+        clear(study / "results")
+
+    monkeypatch.setattr(store.FeatureStore, "fill", clean_meanwhile)
+    with pytest.raises(SocialcoreError, match="Another run is at work"):
+        socialcore.embed("new", "geometry")
+    assert clear(study / "results")["faces"] > 0
+
+
+def test_a_slip_in_the_projects_config_stops_and_another_tools_does_not(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config.yaml").write_text("learning_rate: 3\n")
+    assert project_config().study == "demo"
+    (tmp_path / "config.yaml").write_text("study: demo\nevaluation: {sed: 3}\n")
+    with pytest.raises(SocialcoreError, match=r"evaluation\.sed"):
+        project_config()

@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+import time
 import unicodedata
 
 import pytest
@@ -67,6 +69,19 @@ def test_the_stamp_follows_what_a_study_reads(save, tmp_path, monkeypatch):
     assert len(set(stamps)) == 4
     save("", "omi/images/.DS_Store")
     assert study_stamp(entry) == stamps[-1]
+
+
+@pytest.mark.parametrize("name", ["r.csv", "g.csv", "points/1.tem", "faces/1.jpg"])
+def test_the_stamp_sees_a_change_that_keeps_size_and_time(save, tmp_path, name):
+    paths = {"ratings": "r.csv", "groups": "g.csv", "landmarks": "points", "images": "faces"}
+    entry = {key: tmp_path / path for key, path in paths.items()}
+    was, stamp = save("1", name).stat(), study_stamp(entry)
+    tables = study_stamp(entry, photos=False)
+    time.sleep(0.02)  # a tick of the file system's clock
+    save("1", name)
+    assert study_stamp(entry, photos=False) == tables
+    os.utime(save("2", name), ns=(was.st_atime_ns, was.st_mtime_ns))
+    assert study_stamp(entry) != stamp
 
 
 def test_locating_needs_only_the_standard_library(pytestconfig):

@@ -107,7 +107,7 @@ def test_identities_from_a_column_a_pattern_or_the_groups(own, save):
         ([MEANS[0], *([face, 4, ""] for face, *_ in MEANS[1:])], {}, "no trait.*constant"),
         (MEANS, {"identity": "persn"}, "neither a column nor a pattern"),
         (MEANS, {"identity": "("}, "valid pattern"),
-        (MEANS, {"identity": r"p\d"}, "too few identities"),
+        (MEANS, {"identity": "^p"}, "too few identities"),
         (MEANS, {"exclude": ["p99"]}, "`exclude` lists 'p99'"),
         (MEANS, {"groups": "absent.csv"}, "`groups`, absent.csv, does not exist"),
     ],

@@ -3,7 +3,7 @@ import pytest
 
 from socialcore.errors import SocialcoreError
 from socialcore.fits.priors import shipped_model
-from socialcore.studies.lookalikes import are_among, find_people
+from socialcore.studies.lookalikes import are_among, find_morphs, find_people
 from socialcore.studies.traits import counterparts, stem
 
 READY = shipped_model("ready-2").traits
@@ -55,3 +55,19 @@ def test_a_chain_of_resemblances_is_not_one_person(descriptors):
 def test_overlap_with_another_study(descriptors):
     assert list(are_among(descriptors[29:], descriptors[:29], True)) == [False, True, True]
     assert list(are_among(descriptors[29:], descriptors[:29], False)) == [False, True, False]
+
+
+@pytest.mark.parametrize("steps", [3, 7])
+def test_a_series_of_morphs_is_one_person_and_strangers_are_not(steps):
+    """Simulated: twelve pairs' morphs, then forty strangers."""
+    rng, share = np.random.default_rng(0), np.linspace(0, 1, steps)[:, None]
+
+    def faces(size):
+        a, b = rng.normal(0, 0.05, (2, 12, 1, size))
+        morphs = (a * (1 - share) + b * share).reshape(-1, size)
+        exact = np.vstack([morphs, rng.normal(0, 0.05, (40, size))])
+        return exact + rng.normal(0, 0.01, exact.shape)
+
+    descriptors, named = faces(128), np.arange(12 * steps + 40)
+    people = find_people(named, descriptors, False, find_morphs(descriptors, faces(1024)))
+    assert list(people) == [*np.repeat(range(12), steps), *range(12, 52)]

@@ -60,6 +60,7 @@ rule draw_contact_sheets:
 
 rule find_lookalikes:
     input:
+        plan=PLAN,
         info=OUT.info,
         faces=OUT.faces,
         descriptors=OUT.features("dlib_descriptor"),

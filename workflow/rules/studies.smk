@@ -55,7 +55,7 @@ rule check_study:
     params:
         step=step("studies.check_study"),
         settings=ask(RUN.settings),
-        stamp=ask(RUN.files_stamp),
+        stamp=ask(lambda study: RUN.files_stamp(study, photos=False)),
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
 

@@ -30,7 +30,7 @@ def draw_contact_sheets(folder: StudyFolder) -> None:
 def find_lookalikes(folder: StudyFolder) -> None:
     from socialcore.results.identities import group_faces
 
-    people, pairs, notes = group_faces(folder)
+    people, pairs, notes = group_faces(folder, StudyImages(folder))
     write_table(folder.identities, people)
     write_table(folder.lookalikes, pairs)
     write_json(folder.face_notes, notes)

@@ -1,0 +1,51 @@
+"""256 bits that recognise a photo after it has been resized or compressed.
+
+Each is the sign of a fixed random sum of the whole photo's detail. They are too few to rebuild a
+picture from, and they follow the framing and the background, so another photo of the same person
+has other bits. Model files hold them: a change here makes those useless.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+
+import cv2
+import numpy as np
+
+from socialcore.arrays import Floats, Mask, Pixels
+
+_BITS, _SIDE = 256, 48
+_SAME_PHOTO = 0.12  # the share of bits that may differ
+_EDGE = 8  # grey levels at which detail levels off, or an oval's edge would outweigh the face
+
+
+def detail(pixels: Pixels, side: int, blur: float) -> Floats:
+    """Return a picture shrunk to `side` grey pixels a side, less its blurred self, flattened."""
+    grey = cv2.resize(
+        cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (side, side), interpolation=cv2.INTER_AREA
+    ).astype(np.float32)
+    return np.ravel(grey - cv2.GaussianBlur(grey, (0, 0), blur))
+
+
+def thumbprint(photo: Pixels) -> str:
+    """Return a photo's bits, in hexadecimal."""
+    return np.packbits(_signs() @ np.tanh(detail(photo, _SIDE, 1) / _EDGE) > 0).tobytes().hex()
+
+
+def are_copies(thumbprints: Sequence[str], others: Sequence[str]) -> Mask:
+    """Return which of the thumbprints are of the same photo as one of the others."""
+    ours, theirs = (
+        _unpack(bytes.fromhex("".join(each))).reshape(-1, _BITS) for each in (thumbprints, others)
+    )
+    return np.array([((bits != theirs).mean(axis=1) <= _SAME_PHOTO).any() for bits in ours])
+
+
+@cache
+def _signs() -> Floats:
+    """(bits, pixels) of 1 and -1. They come from a hash, since NumPy's generators may change."""
+    stream = hashlib.shake_128(b"socialcore").digest(_BITS * _SIDE**2 // 8)
+    return np.where(_unpack(stream), 1.0, -1.0).reshape(_BITS, -1)
+
+
+def _unpack(data: bytes) -> Mask:
+    return np.unpackbits(np.frombuffer(data, np.uint8)).astype(bool)
