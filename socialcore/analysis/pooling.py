@@ -3,10 +3,12 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 
+from socialcore.analysis.moments import correlate
 from socialcore.analysis.resampling import Bootstrap, count_people
 from socialcore.arrays import Floats, Indices, Mask
 from socialcore.config.analysis import AnalysisSettings
@@ -33,29 +35,29 @@ def require_one_direction(
     checked = [[reverse.get(f"{study}/{trait}", True) for trait in traits] for study in members]
     problem = replace(problem, ratings=np.where(checked, problem.ratings, np.nan), unscored=None)
     known = problem.prior.scores @ problem.prior.counterpart_matrix if problem.prior else None
-    found = []
-    for study in members.unique():
+    rows = []
+    for study in members.unique()[::-1]:
         own = np.asarray(members == study)
-        rated = pd.DataFrame(problem.ratings[own])
-        with np.errstate(all="ignore"):
-            r = rated.corrwith(pd.DataFrame(_predict_from(problem, solver, ~own, own)[own]))
-            people = count_people(problem.people[own], problem.ratings[own])
-            z = np.arctanh(r) * np.sqrt(people - 3)
-            # Of two studies, each runs against the other. The prior tells which is the odd one.
-            usual = r * 0 if known is None else rated.corrwith(pd.DataFrame(known[own])).fillna(0)
-        found += [(traits[t], study, r[t], usual[t], z[t] < _BACKWARDS) for t in r.dropna().index]
-    table = pd.DataFrame(found, columns=["trait", "study", "r", "usual", "clear"])
-    faults, keys = [], []
-    for trait, rows in table[table["trait"].isin(table["trait"][table["clear"]])].groupby("trait"):
-        odd = rows[rows["r"] < 0].sort_values(["usual", "r"]).iloc[0]
-        others = " and ".join(rows["study"][rows["study"] != odd["study"]]) or "the other studies"
-        faults.append(f"{trait!r} in {odd['study']} runs against {others} (r = {odd['r']:.2f})")
-        keys.append(f"{json.dumps(f'{odd.study}/{trait}', ensure_ascii=False)}: true")
-    if faults:
+        y, people = problem.ratings[own], count_people(problem.people[own], problem.ratings[own])
+        r = correlate(y, _predict_from(problem, solver, ~own, own)[own])
+        usual = np.zeros(len(r)) if known is None else np.nan_to_num(correlate(y, known[own]))
+        z = np.arctanh(r.clip(-0.999, 0.999)) * np.sqrt((people - 3).clip(0))
+        rows += zip(traits, repeat(study), r, usual, z)
+    table = pd.DataFrame(rows, columns=["trait", "study", "r", "usual", "z"]).dropna(subset="r")
+    odd = []
+    for trait, rated in table.groupby("trait"):
+        if rated["z"].min() < _BACKWARDS:
+            # Of two studies, each runs against the other. The prior decides, or else their order.
+            order = ["usual", "r"] if len(rated) > 2 else ["usual"]
+            study, r = rated[rated["r"] < 0].sort_values(order).iloc[0][["study", "r"]]
+            odd.append((f"{study}/{trait}", f"{trait!r} in {study} (r = {r:.2f})"))
+    if odd:
+        cure = json.dumps({key: True for key, _ in odd}, ensure_ascii=False)
         raise SocialcoreError(
-            f"A scale of the pool seems to run backwards: {'; '.join(faults)}. See in which study "
-            "a high rating means less of the trait, and name that one in the pool's entry, as in "
-            f"`reverse: {{{', '.join(keys)}}}`. If no scale is backwards, write `false` instead."
+            f"A scale of the pool seems to run backwards: {', '.join(text for _, text in odd)}, "
+            "against the other studies. See in which study a high rating means less of the trait, "
+            f"and name that one in the pool's entry, as in `reverse: {cure}`. If no scale is "
+            "backwards, write `false` instead."
         )
 
 

@@ -15,8 +15,8 @@ def claim(study: Layout) -> None:
     """Lock the folder until this process ends, however it ends, and clear what a kill left."""
     folder = study.root
     _require_own(study)
-    _lock(study.lock, fcntl.LOCK_EX | fcntl.LOCK_NB, folder)
-    _lock(study.cache_lock, fcntl.LOCK_SH, folder.parent)
+    _lock(study.lock, alone=True)
+    _lock(study.cache_lock, alone=False)
     for leftover in [*folder.rglob(f"{PARTIAL}*"), *study.cache.rglob(f"{PARTIAL}{folder.name}.*")]:
         leftover.unlink(missing_ok=True)
 
@@ -24,19 +24,18 @@ def claim(study: Layout) -> None:
 @contextmanager
 def hold_caches(study: Layout, alone: bool = False) -> Iterator[None]:
     """Lock the shared caches: beside other users to read them, or `alone` to delete them."""
-    mode = fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH
-    descriptor = _lock(study.cache_lock, mode, study.root.parent)
+    descriptor = _lock(study.cache_lock, alone)
     try:
         yield
     finally:
         os.close(descriptor)
 
 
-def _lock(file: Path, mode: int, place: Path) -> int:
-    file.parent.mkdir(parents=True, exist_ok=True)
+def _lock(file: Path, alone: bool) -> int:
+    (place := file.parent).mkdir(parents=True, exist_ok=True)
     descriptor = os.open(file, os.O_CREAT | os.O_RDWR, 0o666)
     try:
-        fcntl.flock(descriptor, mode)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
     except BlockingIOError:
         os.close(descriptor)
         raise SocialcoreError(f"Another run is at work in {place}. Wait for it to end.") from None

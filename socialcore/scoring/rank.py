@@ -60,8 +60,6 @@ def rank(scores: pd.DataFrame, weights: Mapping[str, float], model: FittedModel)
 
 def write_sheet(path: Path, ranked: pd.DataFrame, title: str) -> None:
     """Draw the highest-ranked faces on a contact sheet, in order."""
-    if path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
-        raise SocialcoreError(f"The contact sheet {path} must end in .jpg or .png.")
     top = ranked[ranked["status"] == "ok"].head(SHEET_PHOTOS)
     faces = [face.pixels for seen in look(top["file"]) for face in seen.faces[:1]]
     tiles = [np.asarray(cv2.resize(f, (224, 224), interpolation=cv2.INTER_AREA)) for f in faces]

@@ -42,11 +42,11 @@ def check(signs, reverse=None, same_faces=False, prior=False):
         ([1, -1, 1], {}, "b"),
         ([1, -1], {"prior": True}, "b"),
         ([-1, 1], {"prior": True, "same_faces": True}, "a"),
-        ([1, -1], {"reverse": {"b/calm": True}}, "[ab]"),
+        ([1, -1], {"reverse": {"b/calm": True}}, "b"),
     ],
 )
 def test_a_backward_scale_is_named_with_its_cure(signs, options, odd):
-    with pytest.raises(SocialcoreError, match=rf"'calm' in {odd} runs.*\"{odd}/calm\": true}}"):
+    with pytest.raises(SocialcoreError, match=rf"'calm' in {odd} .*\"{odd}/calm\": true}}"):
         check(signs, **options)
 
 
