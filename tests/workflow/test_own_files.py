@@ -45,21 +45,21 @@ def test_a_run_needs_no_home_to_write_to(own_study, tmp_path):
 
 
 @pytest.mark.parametrize("locker", ["flock", "perl"])
-def test_two_scripts_set_up_once(tmp_path, locker):
+def test_two_scripts_set_up_once_even_without_a_home(tmp_path, locker):
     """With a slow stand-in for Python, and each of the programs that can take the lock."""
     if not shutil.which(locker):
         pytest.skip(f"needs {locker}")
     (tools := tmp_path / "bin").mkdir()
     for name in ("bash", "cat", "cksum", "cp", "dirname", "mkdir", "rm", "sleep", "true", locker):
         (tools / name).symlink_to(shutil.which(name))
-    steps = f"echo $2 >>{tmp_path}/steps; sleep 0.5"
+    steps = f"mkdir -p $HOME/.cache || exit; echo $2 >>{tmp_path}/steps; sleep 0.5"
     venv = "[[ $2 == pip ]] || { mkdir -p $3/bin; cp $0 $3/bin/python; }"
     (tools / "python3").write_text(f"#!/usr/bin/env bash\n{steps}\n{venv}\n")
     (tools / "python3").chmod(0o755)
     shutil.copytree(ROOT / "envs", tmp_path / "envs")
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     command = [shutil.copy(ROOT / "run", tmp_path), "true"]
-    env = {"PATH": str(tools), "HOME": str(tmp_path)}
+    env = {"PATH": str(tools), "HOME": str(tmp_path / "run")}  # a file, so it is read-only
     both = [subprocess.Popen(command, env=env) for _ in range(2)]
     assert [script.wait() for script in both] == [0, 0]
     assert (tmp_path / "steps").read_text().split() == ["venv", "pip"]
