@@ -104,7 +104,7 @@ def write_series(
     shape_alone = replace(editor, appearances=np.zeros_like(editor.appearances))
     editor = shape_alone if request.shape_only else editor
     edit = PhotoEdit(pixels, face, scorer, editor, request.max_distance)
-    traits, files, kept = request.traits, request.files(output), _colour_and_density(photo)
+    traits, files, kept = request.traits, request.files(output), _density(photo)
     trait, *held = traits
     edits: Iterable[tuple[float, Attempt[Scored]]]
     if request.even_steps:
@@ -138,11 +138,10 @@ def _say_range(photo: Path, trait: str, changes: Sequence[float]) -> None:
     say(f"{photo}: {trait} runs from {changes[0]:+.2f} to {changes[-1]:+.2f} SD.{uneven}")
 
 
-def _colour_and_density(photo: Path) -> dict[str, Any]:
+def _density(photo: Path) -> dict[str, Any]:
     """Read the metadata to keep. The rest could hold a place, or an unedited thumbnail."""
     with Image.open(photo, formats=FORMATS) as image:
-        keys = ("dpi", "icc_profile") if image.mode in ("RGB", "RGBA", "P") else ("dpi",)
-        return {key: image.info[key] for key in keys if image.info.get(key)}
+        return {"dpi": image.info["dpi"]} if image.info.get("dpi") else {}
 
 
 def _opacity(photo: Path) -> Pixels | None:
