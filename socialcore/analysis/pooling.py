@@ -35,7 +35,7 @@ def require_one_direction(
     checked = [[reverse.get(f"{study}/{trait}", True) for trait in traits] for study in members]
     problem = replace(problem, ratings=np.where(checked, problem.ratings, np.nan), unscored=None)
     known = problem.prior.scores @ problem.prior.counterpart_matrix if problem.prior else None
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for study in members.unique()[::-1]:
         own = np.asarray(members == study)
         y, people = problem.ratings[own], count_people(problem.people[own], problem.ratings[own])
