@@ -18,7 +18,7 @@ MOST_GROUPS = 12
 FEWEST_PEOPLE = 3
 """Below this a group is only counted: its scores would be those of individuals."""
 OTHERS = "(rarer groups)"
-STATISTICS = ("pearson", "rmse", "rating_gap", "prediction_gap", "residual")
+STATISTICS = ("pearson", "rmse", "pearson_gap", "rating_gap", "prediction_gap", "residual")
 COLUMNS = ("covariate", "group", "trait", "faces", "people", "too_small", *with_limits(*STATISTICS))
 
 
@@ -66,7 +66,8 @@ def _audit(
     rating_gap, prediction_gap = group.mean_y - rest.mean_y, group.mean_x - rest.mean_x
     slope, fewest = (group.xy + rest.xy) / (group.xx + rest.xx), np.minimum(people, others)
     within = {"pearson": group.pearson, "rmse": np.sqrt(group.squared_errors / group.n)}
-    gaps = {"rating_gap": rating_gap, "prediction_gap": prediction_gap}
+    gaps = {"pearson_gap": group.pearson - rest.pearson}
+    gaps |= {"rating_gap": rating_gap, "prediction_gap": prediction_gap}
     # The group's coefficient when ratings are regressed on prediction and group.
     gaps["residual"] = rating_gap - slope * prediction_gap
     draws = {name: np.where(people < FEWEST_PEOPLE, np.nan, d) for name, d in within.items()}

@@ -40,7 +40,8 @@ def plan(consistency: pd.DataFrame, curve: pd.DataFrame, confidence: float = 0.9
         if (panel := panels.get(trait)) is not None:
             row |= {name: panel[name] for name in ("raters_per_face", "reliability")}
             if panel["p_agreement"] <= AGREEMENT_LEVEL:
-                row, reliability = row | _raters_needed(panel, confidence), panel["reliability"]
+                reliability = panel["reliability"]
+                row |= _raters_needed(panel, confidence) if panel["raters_per_face"] > 0 else {}
         if trait in curves:
             row |= _forecast(curves[trait].sort_values("training_faces"), reliability)
         beyond = [name for name in TARGETS if row.get(name, 0) > row.get("raters_per_face", 0)]

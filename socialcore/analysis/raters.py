@@ -123,4 +123,4 @@ def _worth(moments: Moments, v: Variances) -> Floats:
     signal, explained = spread - v.noise, moments.pearson.clip(min=0) ** 2 * spread
     worth = v.raters_per_face * v.noise / signal * explained / (signal - explained)
     worth = np.where(explained >= signal, np.where(explained > 0, np.inf, 0.0), worth)
-    return np.where(v.p_agreement <= AGREEMENT_LEVEL, worth, np.nan)
+    return np.where(v.p_agreement <= AGREEMENT_LEVEL and v.raters_per_face > 0, worth, np.nan)

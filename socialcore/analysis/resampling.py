@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from socialcore.analysis.moments import Moments, products, undefined_as_nan
 from socialcore.arrays import Floats, Indices
@@ -69,6 +70,17 @@ class Bootstrap:
 def with_limits(*names: str) -> list[str]:
     """The columns that `Bootstrap.summarise` gives for these statistics."""
     return [name + end for name in names for end in ("", "_low", "_high")]
+
+
+def clear_of_zero(table: pd.DataFrame, name: str, confidence: float) -> pd.Series:
+    """Whether each row's interval for `name` misses zero, allowing for the number of rows.
+
+    Each interval is widened as Bonferroni's correction would widen a normal one.
+    """
+    value, tail = table[name], (1 - confidence) / 2
+    wider = ndtri(tail / max(value.count(), 1)) / ndtri(tail)
+    low, high = (value + wider * (table[f"{name}_{end}"] - value) for end in ("low", "high"))
+    return pd.Series((low > 0) | (high < 0))
 
 
 def count_people(people: Indices, values: Floats) -> Indices:

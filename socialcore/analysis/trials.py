@@ -36,7 +36,8 @@ class Norms:
     """A published table's means and counts, which stand in where there are no `Trials`."""
 
     rows: Indices
-    counts: Indices
+    counts: Indices | Floats
+    """NaN for scores from paired choices."""
     means: Floats
     rater: None = None
 

@@ -13,7 +13,7 @@ told from the residual, and all variance within a face counts as noise. That nee
 SD and count, which published norms give.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -75,6 +75,18 @@ def variances_from_norms(
         noise = float(np.mean(table["sd"] ** 2 / counts))
         if len(rows) >= 3:
             yield str(trait), Variances(faces, noise, int(counts.sum()) - len(rows))
+
+
+def variances_from_choices(
+    reliability: Mapping[str, float], scores: pd.DataFrame, rated: pd.DataFrame
+) -> Iterator[tuple[str, Variances]]:
+    """The noise in each trait's scores, from their `reliability` over all the faces of `scores`."""
+    for trait, share in reliability.items():
+        if np.isfinite(share):
+            rows = np.flatnonzero(rated[trait].notna())
+            faces = Norms(rows, np.full(len(rows), np.nan), rated[trait].to_numpy(float)[rows])
+            # Two halves of the choices give one degree of freedom a face.
+            yield trait, Variances(faces, (1 - share) * scores[trait].var(), len(rows) - 1)
 
 
 def _crossed(trials: Trials, rater: Indices, remove_leniency: bool) -> Variances | None:

@@ -1,5 +1,6 @@
 """What models and reports say about themselves."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -105,13 +106,39 @@ def describe_recipe(recipe: Recipe) -> str:
         "class token" if recipe.pool == "class" else "",
         f"pooled to {recipe.pool} × {recipe.pool}" if isinstance(recipe.pool, int) else "",
         f"with {len(recipe.parts)} more parts of the same pass" if recipe.parts else "",
-        f"{recipe.crop} crop" if recipe.crop != "frame" else "",
-        "averaged with the mirror image" if recipe.mirror else "",
-        "weights from a local file" if recipe.weights else "",
+        *_describe_input(recipe),
     ]
     detail = ", ".join(filter(None, details))
     name = f"{recipe.layer} of {network_of(recipe.network).title}"
     return f"{name} ({detail})" if detail else name
+
+
+def _describe_input(recipe: Recipe) -> list[str]:
+    return [
+        f"{recipe.crop} crop" if recipe.crop != "frame" else "",
+        "averaged with the mirror image" if recipe.mirror else "",
+        "weights from a local file" if recipe.weights else "",
+    ]
+
+
+def describe_parts(recipe: Recipe) -> str:
+    """Every part of a network's feature set, for a methods section."""
+    phrases = []
+    for part in recipe.all_parts:
+        layer = re.sub(r"^block(?=\d)", "block ", part.layer)
+        pooled = {
+            None: layer,
+            1: f"the mean of {layer}",
+            "class": f"the class token of {layer}",
+            "head": "the network's own embedding",
+        }
+        phrase = pooled.get(part.pool, f"{layer} pooled to {part.pool} × {part.pool}")
+        if part.region:
+            phrase += " over the area {0:.0%}–{2:.0%} across and {1:.0%}–{3:.0%} down".format(
+                *part.region
+            )
+        phrases.append(phrase + (f", weighted by {part.scale:g}" if part.scale != 1 else ""))
+    return "; ".join(filter(None, [*phrases, *_describe_input(recipe)]))
 
 
 def describe_fit(model: FittedModel, regression: str) -> str:
@@ -128,11 +155,11 @@ def describe_fit(model: FittedModel, regression: str) -> str:
 
 
 def describe_counterparts(traits: Iterable[str], counterparts: Mapping[str, str]) -> str:
-    pairs = [f"{trait} from its {counterparts[trait]}" for trait in traits if trait in counterparts]
-    others = [trait for trait in traits if trait not in counterparts]
+    pairs = [f"“{t}” from its “{counterparts[t]}”" for t in traits if t in counterparts]
+    others = [f"“{trait}”" for trait in traits if trait not in counterparts]
     sentences = [
-        f"informed starts from the ready model: {', '.join(pairs)}." if pairs else "",
-        f"The ready model has no counterpart to {', '.join(others)}, so informed draws on all its "
+        f"`informed` starts from the ready model: {listed(pairs)}." if pairs else "",
+        f"The ready model has no counterpart to {listed(others)}, so `informed` draws on all its "
         "scores. If it has one by another name, say so with the study's `like`."
         if others
         else "",

@@ -3,6 +3,9 @@
 import pandas as pd
 
 from socialcore.analysis.accuracy import MEAN
+from socialcore.analysis.resampling import with_limits
+from socialcore.fits.methods import READY_ROW
+from socialcore.models.wording import listed
 from socialcore.report.overview import development_note
 from socialcore.report.plots import (
     LEVEL,
@@ -10,15 +13,14 @@ from socialcore.report.plots import (
     by_trait,
     draw_rows,
     mark_zero,
-    note_omitted,
     predicted_against_rated,
     rows_height,
     short,
 )
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
-from socialcore.report.style import COLOURS, COLUMN, GREY, INK, MARKERS, SMALL, new_figure, panel
-from socialcore.report.words import p_value, paragraphs, tabulate
+from socialcore.report.style import COLOURS, COLUMN, INK, MARKERS, new_figure, panel
+from socialcore.report.words import code, interval, p_value, paragraphs, quoted, tabulate
 
 CEILING, HALVES = "#52606d", "#bcc4cc"
 
@@ -42,10 +44,40 @@ def accuracy(results: Results) -> Section:
     panels = [_by_trait(results), _differences(results), _splits(results), _scatter(results)]
     return Section(
         "Accuracy",
-        paragraphs(text, development_note(results)),
+        paragraphs(_answer(results), text, development_note(results)),
         [panel for panel in panels if panel],
         {f"{results.headline}, trait by trait": _table(results)},
     )
+
+
+def _answer(results: Results) -> str:
+    scores, gaps = results.of_fit("accuracy").loc[results.traits], _against_headline(results)
+    scores = scores.dropna(subset="pearson") if scores["pearson"].notna().any() else scores
+    best, worst = (
+        f"{interval(scores.loc[trait], 'pearson')} for {quoted(trait)}"
+        for trait in scores.index[[0, -1]]
+    )
+    text = f"The r of {code(results.headline)} "
+    text += f"is {best}." if len(scores) == 1 else f"runs from {best} down to {worst}."
+    standing = {
+        "clearly ahead of": gaps["pearson_high"] < 0,
+        "clearly behind": gaps["pearson_low"] > 0,
+        "not clearly different from": (gaps["pearson_low"] <= 0) & (gaps["pearson_high"] >= 0),
+    }
+    fits = gaps.index.map(lambda fit: "the ready model" if fit == READY_ROW else code(fit))
+    cases = [f"{how} {listed(fits[rows])}" for how, rows in standing.items() if rows.any()]
+    subject = "On average over traits, it" if len(results.traits) > 1 else "It"
+    return f"{text} {subject} is {', and '.join(cases)}." if cases else text
+
+
+def _against_headline(results: Results) -> pd.DataFrame:
+    """Each other fit's mean r less the headline fit's, where it has a mean over all traits."""
+    table, columns = results.analyses["differences"], with_limits("pearson")
+    table = table[table["trait"] == MEAN].dropna(subset="pearson")
+    ahead = table[table["baseline"] == results.headline].set_index("features")[columns]
+    behind = table[table["features"] == results.headline].set_index("baseline")[columns]
+    behind = -behind.rename(columns={"pearson_low": "pearson_high", "pearson_high": "pearson_low"})
+    return pd.concat([behind, ahead])
 
 
 def _scores(results: Results, fit: str, label: str) -> Dots:
@@ -67,36 +99,39 @@ def _by_trait(results: Results) -> Panel:
     if results.consistency["split_half"].notna().any():
         caption += " Passing the raters' line does not mean beating people: see “Model and people”."
     figure, _ = by_trait(results.traits, series, f"{results.folds}-fold r with the mean rating")
-    if results.development_fits:
-        figure.supxlabel("* development score", x=0.99, ha="right", color=GREY, size=SMALL)
+    note = results.lines_note + (" * development score" if results.development_fits else "")
     caption += " (analysis/accuracy.csv)"
-    return panel("Accuracy by trait and fit", caption, figure, png=True)
+    return panel("Accuracy by trait and fit", caption, figure, png=True, note=note)
 
 
 def _differences(results: Results) -> Panel | None:
-    table = results.analyses["differences"]
-    if table.empty:
+    if (table := _against_headline(results)).empty:
         return None
-    table = table[table["trait"] == MEAN].set_index("trait")
-    scores, gaps = [_scores(results, fit, fit) for fit in results.compared], []
-    for fit in results.compared:
-        pair = table[(table["features"] == fit) & (table["baseline"] == results.headline)]
-        if pair.empty:
-            pair = table[(table["baseline"] == fit) & (table["features"] == results.headline)]
-            pair = -pair[["pearson", "pearson_low", "pearson_high"]]
-        gaps.append(Dots.of(fit, pair, "pearson", *_style_of(results, fit)))
-    figure, (above, below) = new_figure(COLUMN, 2 * rows_height(len(scores)), rows=2)
+    fits = [fit for fit in results.compared if fit == results.headline or fit in table.index]
+    scores = [_scores(results, fit, fit) for fit in fits]
+    gaps = [
+        Dots.of(fit, table.loc[[fit]].set_axis([MEAN]), "pearson", *_style_of(results, fit))
+        for fit in fits
+        if fit != results.headline
+    ]
+    heights = [rows_height(len(scores)), rows_height(len(gaps))]
+    figure, (above, below) = new_figure(
+        COLUMN, sum(heights), rows=2, height_ratios=[len(scores), len(gaps)]
+    )
     draw_rows(above, scores, MEAN)
     draw_rows(below, gaps, MEAN)
     mark_zero(below)
     above.set_xlabel("r, as a mean over traits" if len(results.traits) > 1 else "r")
-    below.set_xlabel(f"difference from {short(results.headline)}")
+    below.set_xlabel(f"that r, less the r of {short(results.headline)}")
     caption = (
-        f"A fit differs from {results.headline} when its {results.level} interval below "
+        f"A fit differs from {code(results.headline)} when its {results.level} interval below "
         "misses zero. Both fits are scored on the same resamples, so a difference can be clear "
-        "where the intervals above overlap. (Every pair and trait: analysis/differences.csv)"
+        "where the intervals above overlap. "
     )
-    return panel("Differences between fits", caption, figure)
+    if READY_ROW in results.compared and READY_ROW not in fits:
+        caption += "The ready model lacks some of the traits, so it has no mean to compare. "
+    caption += "(Every pair and trait: analysis/differences.csv)"
+    return panel("Differences between fits", caption, figure, note=results.lines_note)
 
 
 def _splits(results: Results) -> Panel | None:
@@ -114,21 +149,17 @@ def _splits(results: Results) -> Panel | None:
         "take one standard deviation. It trains on fewer faces, so it tends to run lower. The "
         "splits overlap, so their spread is no standard error. (metrics.csv)"
     )
-    return panel("Accuracy over repeated splits", caption, figure)
+    note = "Means over random splits. Lines are ± one standard deviation."
+    return panel("Accuracy over repeated splits", caption, figure, note=note)
 
 
 def _scatter(results: Results) -> Panel:
     figure = predicted_against_rated(results.rated, results.predicted, results.of_fit("accuracy"))
     caption = (
-        f"Each dot is a face, predicted by {results.headline} without having seen it; on the line "
-        "the prediction is exact. Predictions spread less than ratings because a regression "
-        "hedges toward the mean."
+        f"Each dot is a face, predicted by {code(results.headline)} without having seen it; on the "
+        "line the prediction is exact. Predictions spread less than ratings because a regression "
+        f"hedges toward the mean. (predictions/{results.headline}.csv)"
     )
-    if len(results.traits) > 1:
-        caption += note_omitted(
-            " Predictions run across and ratings up, on one scale.", results.traits
-        )
-    caption += f" (predictions/{results.headline}.csv)"
     return panel("Predicted against rated", caption, figure)
 
 

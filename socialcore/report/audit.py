@@ -1,31 +1,35 @@
 """The section on groups: the bias audit, and the baseline from covariates alone."""
 
+from collections.abc import Sequence
 from itertools import repeat
 
 import numpy as np
 import pandas as pd
 
 from socialcore.analysis.audit import FEWEST_PEOPLE
+from socialcore.analysis.resampling import clear_of_zero
 from socialcore.models.wording import listed, source_note
 from socialcore.report.plots import (
-    MOST_COLUMNS,
     Dots,
     by_trait,
     draw_rows,
     heat,
     mark_zero,
     note_omitted,
+    print_cells,
     rows_height,
+    short,
     traits_shown,
 )
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
-from socialcore.report.style import COLOURS, COLUMN, GREY, INK, new_figure, panel
-from socialcore.report.words import count, paragraphs, tabulate
+from socialcore.report.style import COLOURS, COLUMN, INK, new_figure, panel
+from socialcore.report.words import code, count, number, paragraphs, percent, quoted, some, tabulate
 
 TITLE = "Groups"
 MOST_TRAITS_DRAWN_APART = 3
 MOST_GROUPS_DRAWN = 16
+MOST_GROUPS_MAPPED = 5
 TOO_SMALL = "#b6bec7"
 AXES = {
     "pearson": "r within\nthe group",
@@ -60,11 +64,16 @@ def groups(results: Results) -> Section:
             for start in range(0, len(by_name[trait]), MOST_GROUPS_DRAWN)
         ]
     else:
-        panels = [_all_traits(results, audit, statistic) for statistic in AXES]
+        names = audit["name"][~audit["too_small"]].unique()
+        parts = [
+            names[at : at + MOST_GROUPS_MAPPED] for at in range(0, len(names), MOST_GROUPS_MAPPED)
+        ]
+        panels = [_map(results, audit, part, statistic) for statistic in AXES for part in parts]
     text = paragraphs(
-        f"Each group is set against all other faces, for {results.headline}. The gap in ratings is "
-        "the raters' doing, bias included, and the gap in predictions is how much of it the model "
-        "repeats. The residual at a given prediction is the model's own error: above zero, the "
+        _answer(results, audit[~audit["too_small"]]),
+        f"Each group is set against all other faces, for {code(results.headline)}. The gap in "
+        "ratings is the raters' doing, bias included, and the gap in predictions is how much of it "
+        "the model repeats. The residual at a given prediction is its own error: above zero, the "
         "group's faces are rated higher than other faces with the same prediction. It shows what "
         "the model misses about a group, and shrinking predictions toward the mean leaves it as it "
         "is. A residual of zero means that the model is true to its raters, not that it is fair.",
@@ -72,7 +81,7 @@ def groups(results: Results) -> Section:
         _without_group(results),
         f"A group is too small to judge when it, or the rest, has fewer than "
         f"{results.settings.minimum_group} people, and below {FEWEST_PEOPLE} it is only counted. "
-        "These intervals are not corrected for the number of groups and traits.",
+        "The opening sentences allow for the number of groups and traits; the intervals do not.",
     )
     title = note_omitted("Each group", results.traits).replace("\n", " ")
     shown = audit[audit["trait"].isin(traits_shown(results.traits))]
@@ -81,6 +90,45 @@ def groups(results: Results) -> Section:
         "What the face adds": tabulate(results.analyses["covariates"], _GAINS),
     }
     return Section(TITLE, text, [*panels, _baseline(results, audit)], tables)
+
+
+def _answer(results: Results, judged: pd.DataFrame) -> str:
+    """The sentences on gaps, accuracy and errors, from the groups that are large enough."""
+    if judged.empty:
+        return "No group is large enough to show whether the raters or the model treat it alike."
+    many = len(results.traits) > 1
+    on = " on " + judged["trait"].map(quoted) if many else ""
+    judged = judged.assign(case=judged["name"].map(quoted) + on)
+    gaps, uneven, missed = (
+        judged[clear_of_zero(judged, name, results.settings.confidence)]
+        for name in ("rating_gap", "pearson_gap", "residual")
+    )
+    text = "The raters show no clear gap between the groups that are large enough to judge."
+    if len(gaps):
+        spread = gaps["trait"].map(results.rated.std())
+        rated, predicted = gaps["rating_gap"] / spread, gaps["prediction_gap"] / spread
+        share, row = rated @ predicted / (rated @ rated), gaps.loc[rated.abs().idxmax()]
+        text = (
+            f"The model {'repeats' if share >= 0.25 else 'hardly repeats'} the raters' gaps "
+            f"between groups, at {percent(max(share, 0))} of their size: the widest is "
+            f"{number(row['rating_gap'])} in ratings and {number(row['prediction_gap'])} in "
+            f"predictions, for {row['case']} against the other faces."
+        )
+    means = judged.groupby(["covariate", "name"])[["pearson", "pearson_gap"]].mean()
+    lowest = means.query("pearson_gap < -0.005").sort_values("pearson_gap").groupby(level=0).head(1)
+    worse = [
+        f"{quoted(name)} ({'mean ' if many else ''}r = {number(r)} against {number(r - gap)})"
+        for (_, name), r, gap in lowest.itertuples()
+    ]
+    if len(surely := uneven.query("pearson_gap < 0")["case"]):
+        text += f" The model is clearly less accurate for {some(surely, 3)}."
+    if worse:
+        doubt = "" if len(surely) else ", though that could be chance"
+        text += f" Overall, the model is less accurate for {some(worse, 3)}{doubt}."
+    for how, rows in {"low": missed["residual"] > 0, "high": missed["residual"] < 0}.items():
+        if rows.any():
+            text += f" Its predictions run too {how} for {some(missed['case'][rows], 3)}."
+    return text
 
 
 def _without_group(results: Results) -> str:
@@ -108,36 +156,33 @@ def _one_trait(results: Results, table: pd.DataFrame, trait: str) -> Panel:
         "wrong. Gaps are in rating units, counts of faces stand in brackets, and grey groups are "
         "too small to judge. (analysis/audit.csv)"
     )
-    return panel(f"Groups: {trait}", caption, figure)
+    note = f"{short(trait)}: each group (faces) against the rest, in rating units. "
+    note += f"{results.lines_note} Grey: too small to judge."
+    return panel(f"Groups: {trait}", caption, figure, note=note)
 
 
-def _all_traits(results: Results, audit: pd.DataFrame, statistic: str) -> Panel:
-    traits = traits_shown(results.traits)
-
-    def grid(values: pd.Series) -> pd.DataFrame:
-        table = audit.assign(value=values).pivot(index="name", columns="trait", values="value")
-        return table.loc[audit["name"].unique(), traits].astype(float)
-
-    judged = ~audit["too_small"]
-    values, small = grid(audit[statistic].where(judged)), grid(~judged)
-    sure = grid(judged & (audit[f"{statistic}_low"] * audit[f"{statistic}_high"] > 0))
-    name = AXES[statistic].replace("\n", " ")
-    limits, unit = (0.0, 1.0), ""
-    if statistic != "pearson":
-        spread = results.rated.std()
-        reach = max(1.0, (audit["rating_gap"] / audit["trait"].map(spread))[judged].abs().max())
-        values, limits, unit = values / spread[traits], (-reach, reach), ", in SDs"
-    figure, blocks = heat(values.T, limits, note_omitted(f"{name}{unit}", results.traits))
-    for block, axes in enumerate(blocks):
-        rows = slice(block * MOST_COLUMNS, (block + 1) * MOST_COLUMNS)
-        axes.plot(*np.nonzero(sure.to_numpy()[rows]), "o", ms=4, color=INK, mec="white")
-        axes.plot(*np.nonzero(small.to_numpy()[rows]), "x", ms=4, color=GREY)
-    colours = "Yellow is more accurate" if not unit else "Red is above the other faces, blue below"
-    caption = (
-        f"{colours}. A dot marks a {results.level} interval that misses zero, and a cross a group "
-        "too small to judge. (analysis/audit.csv)"
+def _map(results: Results, audit: pd.DataFrame, names: Sequence[str], statistic: str) -> Panel:
+    """One statistic of these groups and every trait, in the units of the table."""
+    judged = audit[~audit["too_small"]]
+    judged = judged.assign(sure=judged[f"{statistic}_low"] * judged[f"{statistic}_high"] > 0)
+    values, sure = (
+        judged.pivot(index="trait", columns="name", values=column).reindex(
+            index=traits_shown(results.traits), columns=names
+        )
+        for column in (statistic, "sure")
     )
-    return panel(f"Groups: {name}", caption, figure)
+    name = AXES[statistic].replace("\n", " ")
+    limit, unit, colours = 1.0, "", "Darker red is more accurate"
+    if statistic != "pearson":
+        limit = max(results.rated.std().max(), judged["rating_gap"].abs().max())
+        unit, colours = ", in rating units", "Red is above the other faces, and blue below"
+    figure, (axes,) = heat(values, limit, note_omitted(name + unit, results.traits))
+    print_cells(axes, values.to_numpy(float), limit, sure.eq(True).to_numpy())
+    note = (
+        f"Bold: the {results.level} interval misses zero. Groups too small to judge are left out."
+    )
+    which = "" if len(names) == judged["name"].nunique() else f", from {names[0]}"
+    return panel(f"Groups: {name}{which}", f"{colours}. (analysis/audit.csv)", figure, note=note)
 
 
 def _baseline(results: Results, audit: pd.DataFrame) -> Panel:
@@ -149,13 +194,15 @@ def _baseline(results: Results, audit: pd.DataFrame) -> Panel:
     ]
     caption = (
         f"The orange square is what {listed(audit['covariate'].unique())} predict without a photo, "
-        f"on the same folds as {results.headline}. The green triangle is the partial correlation: "
-        "right of the line at zero, the face says something that the covariates do not. "
-        "(analysis/covariates.csv)"
+        f"on the same folds as {code(results.headline)}. The green triangle is the partial "
+        "correlation: right of the line at zero, the face says something that the covariates do "
+        "not. (analysis/covariates.csv)"
     )
-    figure, axes = by_trait(results.traits, series, "r")
+    figure, axes = by_trait(results.traits, series, "r with the mean rating")
     mark_zero(axes)
-    return panel("Covariates alone, and what the face adds", caption, figure)
+    return panel(
+        "Covariates alone, and what the face adds", caption, figure, note=results.lines_note
+    )
 
 
 def _table(audit: pd.DataFrame) -> pd.DataFrame:

@@ -4,11 +4,10 @@ import re
 
 import pandas as pd
 
-from socialcore.models.wording import listed
 from socialcore.ratings.screening import in_general
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
-from socialcore.report.words import count, paragraphs
+from socialcore.report.words import count, paragraphs, quoted, some
 
 _MOST_NAMED = 30
 _WHY = {
@@ -51,8 +50,8 @@ def faces_used(results: Results) -> Section:
     text += " faces.csv lists them all."
     rated = results.rated.count()
     if len(partly := rated[rated < len(used)]):
-        names = [f"{trait} ({faces:,})" for trait, faces in partly.items()]
-        text += f" A trait that some lack is fitted on the faces that have it: {_some(names)}."
+        names = some((f"{quoted(trait)} ({n:,})" for trait, n in partly.items()), _MOST_NAMED)
+        text += f" A trait that some lack is fitted on the faces that have it: {names}."
     warnings = pd.concat([used["note"], "flagged as " + used["flags"].dropna().astype(str)])
     advice = (
         f"Flagged, but used: {count(flagged, 'face')}. Look at the photos, and list any that the "
@@ -77,10 +76,5 @@ def faces_used(results: Results) -> Section:
 
 def _by_reason(ids: pd.Series, reasons: pd.Series, counted: str) -> pd.DataFrame:
     groups = ids.groupby(reasons.to_numpy(object), sort=False)
-    rows = [(why, len(them), _some(list(them))) for why, them in groups]
+    rows = [(why, len(them), some(them, _MOST_NAMED)) for why, them in groups]
     return pd.DataFrame(rows, columns=["why", counted, "which"])
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return listed([*names[:_MOST_NAMED], f"{more:,} more"] if more > 0 else names)

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, GREY, new_figure, panel
-from socialcore.report.words import count, number, paragraphs
+from socialcore.report.words import code, count, number, paragraphs, quoted
 
 _COLUMNS = {
     "trait": "trait",
@@ -23,19 +23,22 @@ def finetune_section(features: str, table: pd.DataFrame, history: Mapping[str, A
     settings, curves = history["settings"], history["curves"]
     trait, means = settings["trait"], table.mean(numeric_only=True)
     gains = table["after_pearson"] - table["before_pearson"]
+    change = round(gains.mean(), 3)
+    verdict = "makes no difference to" if not change else "raises" if change > 0 else "lowers"
     result = (
-        f"Fine-tuning moves the mean ten-fold r from {number(means['before_pearson'], 3)} to "
-        f"{number(means['after_pearson'], 3)}, and R² from {number(means['before_r2'], 3)} to "
-        f"{number(means['after_r2'], 3)}. Of {count(len(table), 'trait')}, r rose for "
-        f"{(gains > 1e-4).sum()} and fell for {(gains < -1e-4).sum()}. Both figures come from "
-        "training on four fifths of the other folds, since a fifth decides when to stop. The "
-        f"plain fit, {features}, uses them all and has r = {number(means['plain_pearson'], 3)}."
+        f"Fine-tuning {verdict} the mean ten-fold r: it goes from "
+        f"{number(means['before_pearson'], 3)} to {number(means['after_pearson'], 3)}, and R² from "
+        f"{number(means['before_r2'], 3)} to {number(means['after_r2'], 3)}. Of "
+        f"{count(len(table), 'trait')}, r rose for {(gains > 1e-4).sum()} and fell for "
+        f"{(gains < -1e-4).sum()}.\n\nThe change is not tested against chance. Both figures come "
+        "from training on four fifths of the other folds, since a fifth decides when to stop. The "
+        f"plain fit, {code(features)}, uses them all: r = {number(means['plain_pearson'], 3)}."
     )
     aim = "all traits at once"
     if trait is not None:
         row = table.set_index("trait").loc[trait]
         aim = (
-            f"{trait} alone, whose r goes from {number(row['before_pearson'], 3)} to "
+            f"{quoted(trait)} alone, whose r goes from {number(row['before_pearson'], 3)} to "
             f"{number(row['after_pearson'], 3)}. Other traits were refitted on the result"
         )
     folds = [curve["validation_loss"] for name, curve in curves.items() if name != "all faces"]
@@ -65,4 +68,6 @@ def _panel(features: str, before: pd.Series, gains: pd.Series, folds: list[list[
         "Above: a line for each fold, with a dot at the state that was kept. Below: a dot for each "
         f"trait; those above the line gained. (finetune/{features}.csv)"
     )
-    return panel("Before and after", caption, figure)
+    return panel(
+        "Before and after", caption, figure, note="Above: a line a fold. Below: a dot a trait."
+    )

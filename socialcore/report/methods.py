@@ -1,8 +1,6 @@
 """The methods section, filled in from the run, and the works that it cites."""
 
-import re
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,13 +10,14 @@ from socialcore.config.recipe import Recipe
 from socialcore.features.catalogue import KINDS, network_of
 from socialcore.fits.methods import method_of
 from socialcore.models.model import FittedModel
-from socialcore.models.wording import describe_recipe, listed
+from socialcore.models.shipped import SHIPPED
+from socialcore.models.wording import describe_parts, describe_recipe, listed
 from socialcore.references import Reference, apa, in_text
 from socialcore.regression.heads import MIN_FACES_TO_REFINE
 from socialcore.report import references as works
 from socialcore.report.faces import faces_left_out, raters_left_out
 from socialcore.report.results import Results
-from socialcore.report.words import count, number, quoted
+from socialcore.report.words import count, number, percent, quoted
 from socialcore.studies.public import PRESETS
 from socialcore.version import __version__
 
@@ -36,9 +35,9 @@ class Methods:
         self.paragraphs = [
             " ".join(filter(None, sentences))
             for sentences in (
-                (self._faces(), self._ratings(), self._reliability()),
+                (self._faces(), self._ratings(), self._reliability(), self._taste()),
                 (self._models(),),
-                (self._testing(), self._audit(), self._result()),
+                (self._testing(), self._people(), self._audit(), self._result()),
             )
         ]
         self.references = sorted(self._cited, key=lambda work: apa(work).casefold())
@@ -73,12 +72,13 @@ class Methods:
     def _ratings(self) -> str:
         results, study = self._results, self._results.study
         traits, table = list(results.rated), results.consistency
-        text = f"The faces were rated {'by simulated raters ' if study.simulated else ''}on "
+        verb = "compared in pairs" if study.choice_reliability else "rated"
+        text = f"The faces were {verb} {'by simulated raters ' if study.simulated else ''}on "
         if len(traits) <= 8:
             text += f"the trait{'s' if len(traits) > 1 else ''} {listed(map(quoted, traits))}"
         else:
             text += count(len(traits), "trait")
-        if study.scale and not study.pool:
+        if study.scale and not (study.pool or study.choice_reliability):
             text += f", using a scale from {study.scale[0]:g} to {study.scale[1]:g}"
         has_gaps = results.rated.isna().any(axis=None)
         text += ", though not every face on every trait." if has_gaps else "."
@@ -86,6 +86,11 @@ class Methods:
             text += f" We excluded {listed(left_out)}."
         if results.raters:
             text += f" The ratings that we used came from {count(results.raters, 'rater')}."
+        if study.choice_reliability:
+            return (
+                f"{text} The outcome was each face's Bradley–Terry score"
+                f"{self._cite(works.BRADLEY)}, which stands for its mean rating below."
+            )
         if len(table) == len(traits) and not study.pool:
             each = number((table["trials"] / table["faces"]).mean(), 0)
             text += (
@@ -107,7 +112,9 @@ class Methods:
         sources = []
         if crossed.any():
             sources += [f"crossed face and rater variance components{self._cite(works.HENDERSON)}"]
-        if not crossed.all():
+        if self._results.study.choice_reliability:
+            sources += ["the agreement between two halves of the choices"]
+        elif not crossed.all():
             sources += ["the variance and number of each face's ratings"]
 
         def mean(values: pd.Series) -> str:
@@ -135,6 +142,17 @@ class Methods:
             )
         return text
 
+    def _taste(self) -> str:
+        private = self._results.analyses["variance"]["private_taste"].dropna()
+        if private.empty:
+            return ""
+        return (
+            "From raters' repeated looks, we split the variance into face, rater, their "
+            f"interaction and noise. Private taste{self._cite(works.HONEKOPP)}, the interaction's "
+            f"share of the face and interaction variances, was {percent(private.mean())}"
+            f"{' on average over traits' if len(private) > 1 else ''}."
+        )
+
     def _models(self) -> str:
         results = self._results
         main, landmarks = results.fits[results.headline], results.study.landmarks
@@ -146,12 +164,29 @@ class Methods:
             f"{f', which were replaced by {landmarks}' if landmarks else ''}. The main model, "
             f"which was not chosen by its score, was {self._describe([main])}"
         )
+        if prior := main.study.get("prior"):
+            text += self._ready(prior)
         alike = defaultdict(list)
         for name, fit in results.fits.items():
             if name != results.headline:
                 alike[method_of(name).name].append(fit)
         for fits in alike.values():
             text += f" We also fitted {self._describe(fits)}"
+        return text
+
+    def _ready(self, prior: dict[str, Any]) -> str:
+        """The sentences on the shipped model that a fit starts from."""
+        text = f" The model that it starts from is socialcore's ready model {prior['name']}"
+        text += f", a {SHIPPED[prior['name']].wording}." if prior["name"] in SHIPPED else "."
+        pairs = [
+            quoted(theirs) + ("" if theirs == ours else f" (for {quoted(ours)})")
+            for ours, theirs in prior["counterparts"].items()
+        ]
+        if pairs:
+            text += (
+                f" Its scores of {listed(pairs)} were the starting point, and we also tested them "
+                "alone, without any fitting to these ratings."
+            )
         return text
 
     def _describe(self, fits: list[FittedModel]) -> str:
@@ -165,15 +200,14 @@ class Methods:
         else:
             in_turn = "in turn " if len(fits) > 1 else ""
             text = f"{wording}, {in_turn}{listed(f'on {features}' for features in each)}."
-        return text + _later_steps(fits[0])
+        return text + _later_steps(fits[0], self._results.most_training_faces)
 
     def _features(self, recipe: Recipe) -> str:
         """A feature set's name, cited at its first mention, with details where they are new."""
-        name, details = describe_recipe(replace(recipe, parts=None)), ""
+        name, details = describe_recipe(recipe), ""
         if recipe.kind == "network":
-            layer, title, details = name.partition(network_of(recipe.network).title)
-            name = f"the activations in {re.sub(r'^block(?=[0-9])', 'block ', layer)}{title}"
-            details = details.strip(" ()") + (", among other summaries" if recipe.parts else "")
+            name = f"the activations of {network_of(recipe.network).title}"
+            details = describe_parts(recipe)
         work = network_of(recipe.network).citation or KINDS[recipe.kind].citation
         after = _GEOMETRY if recipe.kind == "geometry" else ""
         known = self._named[name]
@@ -181,7 +215,7 @@ class Methods:
             return name
         work = None if known else work
         known.add(details)
-        return name + self._cite(work, details.strip(", "), after=after)
+        return name + self._cite(work, details, after=after)
 
     def _testing(self) -> str:
         results, settings = self._results, self._results.settings
@@ -206,6 +240,22 @@ class Methods:
             text += ", and p values were corrected over traits by the maximum statistic"
             text += self._cite(works.WESTFALL)
         return text + "."
+
+    def _people(self) -> str:
+        sentences, pairs = [], self._results.analyses["rater_group_pairs"]
+        if self._results.of_fit("people")["worth"].notna().any():
+            sentences.append(
+                "The model's worth in raters is the number of new raters whose mean would follow "
+                "the noise-free consensus as closely, by the Spearman–Brown formula."
+            )
+        if len(pairs):
+            sentences.append(
+                f"We compared groups of raters, defined by {listed(pairs['covariate'].unique())}, "
+                "by the correlations of their mean ratings with each other and with the model, "
+                "corrected for each group's unreliability, with intervals from resampling both "
+                "faces and raters."
+            )
+        return " ".join(sentences)
 
     def _audit(self) -> str:
         audit = self._results.analyses["audit"]
@@ -236,8 +286,8 @@ class Methods:
         return text
 
 
-def _later_steps(model: FittedModel) -> str:
-    """The sentences on a model's approximation, stack, curves and sharing, where it has them."""
+def _later_steps(model: FittedModel, training_faces: int) -> str:
+    """The sentences on a model's approximation, stack, curves and sharing, if a fold had them."""
     approximation = model.study.get("approximation")
     text = f" It was approximated with {approximation}." if approximation else ""
     weights = pd.DataFrame([s.choices for s in model.summaries]).filter(regex="^weight_")
@@ -251,7 +301,7 @@ def _later_steps(model: FittedModel) -> str:
     steps = ["a monotone calibration curve for each trait"] if model.curves else []
     if model.sharing:
         steps.append("a radial-basis correction shared between traits")
-    if steps:
+    if steps and training_faces >= MIN_FACES_TO_REFINE:
         text += (
             f" Where it had at least {MIN_FACES_TO_REFINE} training faces, it was followed by "
             f"{listed(steps)}."

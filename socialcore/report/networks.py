@@ -28,7 +28,7 @@ def network_section(name: str, summary: Mapping[str, Any], shared: int) -> Secti
         "its features have met faces that their regressions are tested on."
     )
     result, error = (_siamese, "1 − AUC") if name == "siamese" else (_landmarks, "landmark error")
-    text = paragraphs(training, result(scores), overlap if shared else "")
+    text = paragraphs(result(scores), training, overlap if shared else "")
     return Section(_TITLES[name], text, [_curves(name, summary["curves"], error)])
 
 
@@ -39,7 +39,7 @@ def _part(sizes: Mapping[str, int], part: str) -> str:
 
 def _siamese(scores: Mapping[str, float]) -> str:
     return (
-        "Telling whether two of the test photos show one person, it has an AUC of "
+        "Telling whether two test photos show one person, the network has an AUC of "
         f"{number(scores['auc'], 3)}, where 0.5 is chance. The distance between raw pixels has "
         f"{number(scores['pixels_auc'], 3)}. Where a person's photos come from one sitting, they "
         "share light and hair, and this is easier than recognising someone on another day."
@@ -48,11 +48,11 @@ def _siamese(scores: Mapping[str, float]) -> str:
 
 def _landmarks(scores: Mapping[str, float]) -> str:
     return (
-        "Its landmarks are model-labelled: it learns to answer as dlib does. On test faces that "
-        f"were randomly turned, scaled and shifted, it is off by {scores['error']:.1%} of the "
-        "distance between the outer eye corners, and always answering the mean shape is off by "
-        f"{scores['mean_shape_error']:.1%}. On the same faces as aligned, where the alignment has "
-        f"already put the eyes and mouth in place, it is off by {scores['aligned_error']:.1%} and "
+        "On test faces that were randomly turned, scaled and shifted, the network is off by "
+        f"{scores['error']:.1%} of the distance between the outer eye corners, and always "
+        f"answering the mean shape is off by {scores['mean_shape_error']:.1%}.\n\nIts "
+        "landmarks are model-labelled: it learns to answer as dlib does. On the faces as aligned, "
+        f"with the eyes and mouth in place, it is off by {scores['aligned_error']:.1%} and "
         f"the mean shape by {scores['aligned_mean_shape_error']:.1%}."
     )
 

@@ -7,10 +7,20 @@ import pandas as pd
 from socialcore.analysis.accuracy import MEAN
 from socialcore.analysis.raters import AGREEMENT_LEVEL
 from socialcore.fits.methods import READY_ROW, method_of
-from socialcore.models.wording import listed
+from socialcore.models.wording import describe_counterparts, listed
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
-from socialcore.report.words import count, interval, intervals, number, paragraphs, tabulate
+from socialcore.report.words import (
+    code,
+    count,
+    interval,
+    intervals,
+    number,
+    paragraphs,
+    quoted,
+    some,
+    tabulate,
+)
 from socialcore.results.champion import ALL_TRAITS
 
 SIGNIFICANCE = 0.05
@@ -19,7 +29,7 @@ LARGE_SHARE = 0.15
 
 
 class Opening(NamedTuple):
-    lead: str
+    answer: str
     table: pd.DataFrame
     key: dict[str, str]
     """The table's words, and what they mean."""
@@ -32,7 +42,7 @@ def opening(results: Results) -> Opening:
         table = results.of_fit(analysis, fit).reindex(traits)
         return intervals(table.astype({name: float}), name, digits)
 
-    table = {"trait": traits, f"r of {headline}": column("accuracy", headline, "pearson", 2)}
+    table = {"trait": traits, f"r of {code(headline)}": column("accuracy", headline, "pearson", 2)}
     key = {
         "r": "how closely the predictions follow the mean ratings, from 0 (not at all) to 1 "
         f"(exactly). Brackets hold {results.level} intervals."
@@ -40,27 +50,40 @@ def opening(results: Results) -> Opening:
     if READY_ROW in results.compared:
         table["r of the ready model"] = column("accuracy", READY_ROW, "pearson", 2)
         key["ready model"] = "the model that comes with socialcore, and needs none of your ratings."
+    if results.study.choice_reliability:
+        key["mean rating"] = "here, a face's Bradley–Terry score from the paired choices."
     if len(results.consistency):
         table["ceiling"] = list(map(number, results.consistency["ceiling"].reindex(traits)))
-        table["worth in raters"] = column("people", headline, "worth", 1)
         key["ceiling"] = "the r that a perfect model would reach, since mean ratings hold noise."
-        key["worth"] = f"the mean of this many new raters would be as accurate as {headline}."
+    if results.of_fit("people")["worth"].notna().any():
+        table["worth in raters"] = column("people", headline, "worth", 1)
+        key["worth"] = f"the mean of this many new raters would be as accurate as {code(headline)}."
     table["fit to use"] = _to_use(results)
     named = dict.fromkeys([headline, *(results.champions[trait] for trait in traits)])
     key["fit"] = "one way of predicting the ratings from a photo."
-    key |= {fit: f"{method_of(fit).summary.rstrip('.')}." for fit in named}
-    lead = (
-        f"How well the ratings of {count(len(results.rated), 'face')} are predicted from the "
-        "photos, each face by a model that was fitted without it."
+    key |= {code(fit): f"{method_of(fit).summary.rstrip('.')}." for fit in named}
+    return Opening(_answer(results), pd.DataFrame(table), key)
+
+
+def _answer(results: Results) -> str:
+    scores, traits = results.of_fit("accuracy"), results.traits
+    above, r = (scores["p_corrected"] <= SIGNIFICANCE).sum(), interval(scores.loc[MEAN], "pearson")
+    what = quoted(traits[0]) if len(traits) == 1 else f"{above} of {len(traits):,} traits"
+    if not above:
+        what = what if len(traits) == 1 else f"any of the {len(traits):,} traits"
+    return (
+        f"From the photos, the fit {code(results.headline)} "
+        f"{'predicts' if above else 'does not predict'} the mean ratings of {what} better than "
+        f"chance: {'r' if len(traits) == 1 else 'over all traits, the mean r'} = {r} on "
+        f"{count(len(results.rated), 'face')}, each predicted by a model fitted without it."
     )
-    return Opening(lead, pd.DataFrame(table), key)
 
 
 def _to_use(results: Results) -> list[str]:
     p = results.analyses["accuracy"].set_index(["features", "trait"])["p_corrected"].to_dict()
     ahead, fits = _ready_is_ahead(results), results.champions
     notes = {t: "" if p[fits[t], t] <= SIGNIFICANCE else " (may be chance)" for t in results.traits}
-    return ["the ready model" if t in ahead else fits[t] + note for t, note in notes.items()]
+    return ["the ready model" if t in ahead else code(fits[t]) + note for t, note in notes.items()]
 
 
 def _ready_is_ahead(results: Results) -> list[str]:
@@ -75,25 +98,25 @@ def _which_to_use(results: Results) -> str:
     if not ready.get("usable"):
         lacking = (
             "On a few hundred faces or fewer, a fit that starts from the ready model is usually "
-            "far more accurate, and the ready model alone often is. Add siglip2 to the config's "
+            "far more accurate, and the ready model alone often is. Add `siglip2` to the config's "
             "`features` to get both."
         )
         return (
-            f"Use {champion}, which has the highest r. As the best of several, its own score is a "
-            f"little too good. {ready.get('note', lacking)}"
+            f"Use {code(champion)}, which has the highest r. As the best of several, its own "
+            f"score is a little too good. {ready.get('note', lacking)}"
         )
-    text = f"Use {champion}: " + (
+    text = f"Use {code(champion)}: " + (
         "no other fit is clearly ahead of it."
         if champion == results.headline
-        else f"it is clearly ahead of {results.headline}."
+        else f"it is clearly ahead of {code(results.headline)}."
     )
     if ahead := _ready_is_ahead(results):
-        text += f" For {listed(ahead)}, the ready model, which needs no ratings, is clearly better."
+        text += f" For {some(map(quoted, ahead))}, the ready model alone is clearly better."
     scores = results.of_fit("accuracy", READY_ROW)
     if len(reversed_ := scores.index[scores["pearson_high"] < 0].intersection(results.traits)):
-        text += f" Your scale for {listed(reversed_)} runs against the ready model's"
-        text += ", which informed allows for."
-    return f"{text} {ready['note']}"
+        text += f" Your scale for {some(map(quoted, reversed_))} runs against the ready model's"
+        text += ", which `informed` allows for."
+    return f"{text} {describe_counterparts(results.traits, ready['counterparts'])}"
 
 
 def _within_groups(results: Results) -> str:
@@ -102,8 +125,8 @@ def _within_groups(results: Results) -> str:
     if rows.empty:
         return ""
     cases = [
-        f"{row['covariate']} explains {row['explained']:.0%} of {row['trait']}, and within its "
-        f"groups r is {interval(row, 'pearson')}"
+        f"{row['covariate']} explains {row['explained']:.0%} of {quoted(row['trait'])}, and within "
+        f"its groups r is {interval(row, 'pearson')}"
         for _, row in rows.head(8).iterrows()
     ]
     return (
@@ -116,29 +139,26 @@ def development_note(results: Results) -> str:
     if not results.development_fits:
         return ""
     return (
-        f"The scores of {listed(results.development_fits)} are development scores: results on this "
-        "study guided the design, so expect a little less from new data."
+        f"The scores of {listed(map(code, results.development_fits))} are development scores: "
+        "results on this study guided the design, so expect a little less from new data."
     )
 
 
 def summary(results: Results) -> Section:
-    scores = results.of_fit("accuracy")
-    traits, level = len(results.traits), f"p ≤ {SIGNIFICANCE}"
-    above = int((scores["p_corrected"] <= SIGNIFICANCE).sum())
-    chance = (
-        f"It beats chance on {above} of {traits} traits ({level}, corrected over traits)."
-        if traits > 1
-        else f"That is {'above' if above else 'no better than'} chance at {level}."
+    """What follows the opening's table."""
+    traits, champion = len(results.traits), results.champions[ALL_TRAITS]
+    use = (
+        f"{_which_to_use(results)}\n\nThe model is the file {code(f'models/{champion}.npz')} in "
+        f"this page's folder. To score new photos with it, type {code(results.score_command)}."
     )
-    text = (
-        f"On faces that it was not fitted on, {results.headline} predicts the mean rating with "
-        f"{'a mean ' if traits > 1 else ''}r of {interval(scores.loc[MEAN], 'pearson', 3)}. "
-        f"{chance} It is the headline fit because it was named beforehand, not because of its "
-        "score."
+    headline = (
+        f"This page follows {code(results.headline)} because it was named beforehand, not because "
+        f"of its score. Better than chance means p ≤ {SIGNIFICANCE}"
+        f"{', corrected over traits' if traits > 1 else ''}."
     )
     title = "Each fit's score" + (", as a mean over traits" if traits > 1 else "")
-    notes = (_which_to_use, _within_groups, _without_consensus, development_note)
-    text = paragraphs(" ".join([text, *results.face_notes]), *(note(results) for note in notes))
+    notes = (_within_groups, _without_consensus, development_note)
+    text = paragraphs(use, *(note(results) for note in notes), *results.face_notes, headline)
     return Section("Summary", text, tables={title: _fits(results)})
 
 
@@ -149,8 +169,8 @@ def _without_consensus(results: Results) -> str:
         return ""
     rest = " The means on this page still cover every trait." if len(results.traits) > 1 else ""
     return (
-        f"The raters do not agree beyond chance on {listed(traits)}, which leaves little to "
-        f"learn.{rest}"
+        f"The raters do not agree beyond chance on {some(map(quoted, traits))}, which leaves "
+        f"little to learn.{rest}"
     )
 
 

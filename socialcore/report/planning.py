@@ -5,7 +5,7 @@ import pandas as pd
 from socialcore.analysis.planning import TARGETS
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
-from socialcore.report.words import count, intervals, number, paragraphs
+from socialcore.report.words import code, count, intervals, number, paragraphs, quoted
 
 TITLE = "Planning the next study"
 _MARK = " *"
@@ -25,23 +25,37 @@ def planning(results: Results) -> Section:
     if doubled:
         shown["r now"] = list(map(number, table["pearson"]))
         shown |= {f"With {name}{_MARK}": list(map(number, r)) for name, r in doubled.items()}
-    text = paragraphs(_raters(table, results) if known else _NO_RATERS, _model(table, doubled))
+    raters, model = _raters(table), _model(table, doubled)
+    answer = f"{raters} {model}" if known else f"{model} {raters}"
+    notes = [
+        f"Brackets hold {results.level} intervals. The numbers of raters hold for faces as varied "
+        "as these, and for raters like these who are dealt to faces in the same way."
+        if known
+        else "",
+        "Forecasts of r carry on the end of the learning curve, and are rough with few faces. "
+        "Part of what more raters add is only a steadier test."
+        if doubled
+        else "",
+        "* marks a number beyond what this study had." if known or doubled else "",
+    ]
+    text = paragraphs(answer, " ".join(filter(None, notes)))
     tables = {"Raters and faces (analysis/planning.csv)": pd.DataFrame(shown)}
     return Section(TITLE, text, tables=tables if known or doubled else {})
 
 
-_NO_RATERS = "Planning the number of raters needs single ratings from raters who agree."
+def forecast(gain: float) -> str:
+    return f"about {number(gain)}" if gain >= 0.005 else "less than 0.01"
 
 
-def _raters(table: pd.DataFrame, results: Results) -> str:
+def _raters(table: pd.DataFrame) -> str:
+    if table["raters_for_80"].isna().all():
+        return "Planning the number of raters needs single ratings from raters who agree."
     hardest = table["raters_for_80"].idxmax()
     few, many = (int(table.loc[hardest, name]) for name in TARGETS)
-    which = f"{hardest}, which needs the most," if table["raters_for_80"].count() > 1 else hardest
+    most = ", which needs the most," if table["raters_for_80"].count() > 1 else ""
     return (
-        f"Mean ratings of {which} reach a reliability of 0.8 with {count(few, 'rater')} a face, "
-        f"and 0.9 with {many:,}. This holds for faces as varied as these, and for raters like "
-        f"these who are dealt to faces in the same way. Brackets hold {results.level} intervals, "
-        "and * marks a number beyond what this study had, which is an extrapolation."
+        f"Mean ratings of {quoted(str(hardest))}{most} reach a reliability of 0.8 with "
+        f"{count(few, 'rater')} a face, and 0.9 with {many:,}."
     )
 
 
@@ -49,13 +63,10 @@ def _model(table: pd.DataFrame, doubled: dict[str, pd.Series]) -> str:
     if not doubled:
         return "The learning curve is too short, or too near chance, to forecast the model."
     now = table["pearson"][table["pearson_double_faces"].notna()]
-    forecasts = (
-        f"by about {number((r - table['pearson']).mean())} with {name}"
-        for name, r in doubled.items()
+    gains = (
+        f"{forecast((r - table['pearson']).mean())} with {name}" for name, r in doubled.items()
     )
     return (
-        f"The {'mean r' if len(now) > 1 else 'r'} of {table['features'].dropna().iloc[0]}, now "
-        f"{number(now.mean())}, would rise {', and '.join(forecasts)}. Such forecasts are "
-        "extrapolations from the end of the learning curve, and rough with few faces. Part of "
-        "what more raters add is only a steadier test."
+        f"The {'mean r' if len(now) > 1 else 'r'} of {code(table['features'].dropna().iloc[0])}, "
+        f"now {number(now.mean())}, would gain {', and '.join(gains)}."
     )

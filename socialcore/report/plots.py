@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
-from socialcore.arrays import Floats
+from socialcore.arrays import Floats, Mask
 from socialcore.report.style import COLUMN, DIVERGING, FAINT, GREY, INK, SMALL, new_figure
 from socialcore.report.words import interval, number
 
@@ -180,16 +180,12 @@ def predicted_against_rated(
     ranked = accuracy["pearson"].loc[rated.columns].sort_values(ascending=False, kind="stable")
     traits = traits_shown(list(ranked.index))
     veil = {"size": SMALL, "bbox": {"color": "white", "alpha": 0.7, "pad": 0, "lw": 0}}
+    figure, plots = _scatter_grid(len(traits))
+    scores = [number(ranked[trait]) for trait in traits]
     if len(traits) == 1:
-        figure, axes = new_figure(COLUMN, 3.8)
-        axes.set(xlabel="predicted", ylabel="rated", title=short(traits[0]))
-        axes.tick_params(labelsize=SMALL, colors=INK)  # ticks are made only as they are drawn
-        plots, scores = [axes], [interval(accuracy.loc[traits].iloc[0], "pearson")]
-    else:
-        figure, plots = tiles(traits, 0.88)
-        scores = [number(ranked[trait]) for trait in traits]
-        key = "↑ rated\n→ predicted"
-        plots[0].text(0, 1, key, va="top", transform=plots[0].transAxes, zorder=3, **veil)
+        scores = [interval(accuracy.loc[traits].iloc[0], "pearson")]
+    figure.supxlabel(note_omitted("predicted", list(ranked.index)).replace("\n", " "), size=9)
+    figure.supylabel("mean rating", size=9)
     many = len(plots) * len(rated) > 2000  # dots as vectors would take megabytes
     size = min(4.5, 90 / math.sqrt(min(len(plots), 16) * len(rated)))
     for axes, trait, score in zip(plots, traits, scores, strict=True):
@@ -198,7 +194,27 @@ def predicted_against_rated(
         axes.plot(ends, ends, color=GREY, lw=0.8)
         axes.plot(x, y, "o", ms=max(size, 1.3), mew=0, alpha=0.55, rasterized=many)
         axes.text(0.99, 0.03, f"r = {score}", ha="right", transform=axes.transAxes, **veil)
+        inches = axes.get_position().width * COLUMN
+        axes.set_title(short(trait, int(15 * inches) + 2), size=SMALL, y=1, pad=2.5)
+        axes.locator_params(nbins=max(2, int(2.5 * inches)))
+        axes.tick_params(labelsize=SMALL, colors=INK, length=2, pad=1)
     return figure
+
+
+def _scatter_grid(count: int) -> tuple[Figure, list[Any]]:
+    """That many plots with room for ticks, placed by hand since a layout of 40 takes seconds."""
+    columns = min(count, math.ceil(math.sqrt(count / 2.5 + 1)), 4)
+    rows, width = math.ceil(count / columns), (COLUMN - 0.3) / columns
+    tall = min(width, _TALLEST / rows)
+    figure, first = new_figure(COLUMN, height := rows * tall + 0.3)
+    figure.set_layout_engine(None)
+    first.remove()
+    size = (width - 0.36) / COLUMN, (tall - 0.38) / height
+    cells = (divmod(place, columns) for place in range(count))
+    corners = [
+        ((0.58 + c * width) / COLUMN, 1 - ((r + 1) * tall - 0.18) / height) for r, c in cells
+    ]
+    return figure, [figure.add_axes((*corner, *size)) for corner in corners]
 
 
 def name_points(axes: Any, x: pd.Series, y: pd.Series) -> None:
@@ -222,15 +238,15 @@ def mark_zero(axes: Any) -> None:
     axes.axvline(0, color=GREY, lw=1)
 
 
-def heat(table: pd.DataFrame, limits: tuple[float, float], quantity: str) -> tuple[Figure, Any]:
+def heat(table: pd.DataFrame, limit: float, quantity: str) -> tuple[Figure, Any]:
     """A heat map, in one block for each MOST_COLUMNS columns, and those blocks' axes."""
     starts = range(0, table.shape[1], MOST_COLUMNS)
     names = 0.065 * min(max(map(len, table.columns)), LONGEST_LABEL)
-    height = 0.6 + len(starts) * (0.14 * len(table) + names + 0.1)
+    height = 0.8 + len(starts) * (0.15 * len(table) + names + 0.1)
     figure, grid = new_figure(COLUMN, height, len(starts), squeeze=False)
     for axes, start in zip(grid.flat, starts, strict=True):
         block = table.iloc[:, start : start + MOST_COLUMNS]
-        cells = draw_cells(axes, block.to_numpy(float), limits)
+        cells = draw_cells(axes, block.to_numpy(float), limit)
         axes.set_facecolor(FAINT)
         axes.set_xticks(range(block.shape[1]), map(short, block.columns), rotation=90)
         axes.set_yticks(range(len(block)), map(short, block.index))
@@ -238,15 +254,28 @@ def heat(table: pd.DataFrame, limits: tuple[float, float], quantity: str) -> tup
     return figure, grid.ravel()
 
 
-def draw_cells(axes: Any, values: Floats, limits: tuple[float, float]) -> Any:
-    """Draw a heat map, in diverging colours if the limits lie either side of zero."""
+def draw_cells(axes: Any, values: Floats, limit: float) -> Any:
+    """Draw a heat map whose colours diverge from zero to ± `limit`."""
     rows, columns = (np.arange(size + 1) - 0.5 for size in values.shape)
-    colours = DIVERGING if limits[0] < 0 else None
-    cells = axes.pcolormesh(columns, rows, values, cmap=colours, clim=limits, ec="face", lw=0.2)
+    colours = {"cmap": DIVERGING, "clim": (-limit, limit)}
+    cells = axes.pcolormesh(columns, rows, values, ec="face", lw=0.2, **colours)
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     return cells
+
+
+def print_cells(axes: Any, values: Floats, limit: float, bold: Mask | bool = False) -> None:
+    """Write each value of a heat map in its cell."""
+    weights = np.where(np.broadcast_to(bold, values.shape), "bold", "normal")
+    for row, column in np.argwhere(np.isfinite(values)):
+        value, centred = values[row, column], {"ha": "center", "va": "center_baseline"}
+        text = number(value, 2 if limit < 10 else 1 if limit < 100 else 0)
+        ink = {
+            "color": "white" if abs(value) > 0.6 * limit else INK,
+            "weight": weights[row, column],
+        }
+        axes.text(column, row, text, size=SMALL, in_layout=False, **centred, **ink)
 
 
 def add_scale(cells: Any, axes: Any, quantity: str) -> None:

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
 
+from socialcore.analysis.planning import TARGETS
+from socialcore.analysis.raters import AGREEMENT_LEVEL
 from socialcore.analysis.traits import components_for
-from socialcore.models.wording import listed
 from socialcore.report.plots import (
     LEVEL,
     Dots,
@@ -14,6 +15,7 @@ from socialcore.report.plots import (
     draw_cells,
     name_points,
     note_omitted,
+    print_cells,
     short,
     traits_shown,
 )
@@ -22,19 +24,28 @@ from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, GREY, INK, SMALL, new_figure, panel
 from socialcore.report.words import (
     MISSING,
+    code,
     count,
     interval,
     intervals,
     number,
     paragraphs,
+    quoted,
+    some,
     tabulate,
 )
 
 MEANS_ALONE = (
-    "This study gives each face's mean rating alone, or one rating a face. Agreement between "
+    "How well the raters agree is unknown: this study gives each face's mean rating alone, or one "
+    "rating a face.\n\nAgreement between "
     "raters, the noise ceiling and the comparison with people all need several single ratings of "
     "each face: give a table with one row a trial, or one row a rater, to get them. For the "
     "ceiling, each mean's SD and count will do, in columns such as `kind_sd` and `kind_n`."
+)
+RELIABLE = TARGETS["raters_for_80"]
+_FROM_CHOICES = (
+    "The ratings are scores from paired choices, and their reliability comes from scoring two "
+    "halves of the choices apart. ICC, alpha and a model's worth in raters need ratings on a scale."
 )
 _AGREEMENT_TITLES = {
     "trait": "trait",
@@ -79,17 +90,44 @@ def agreement(results: Results) -> Section:
             f"{results.settings.halvings} halvings (± one standard deviation). "
         )
     caption += "(analysis/consistency.csv)"
-    figure, _ = by_trait(traits, series, "agreement")
-    panels = [panel("Agreement between raters", caption, figure)]
+    figure, _ = by_trait(traits, series, "agreement, from 0 (none) to 1")
+    note = "Lines are ± one standard deviation over halvings." if mean.notna().any() else ""
+    panels = [panel("Agreement between raters", caption, figure, note=note)]
     if mean.count() > 2:
         panels.append(_against_consensus(results))
-    shown = tabulate(table.loc[traits].astype({"raters": "Int64"}), _AGREEMENT_TITLES)
+    shown = tabulate(
+        table.loc[traits].astype({"raters": "Int64", "trials": "Int64"}), _AGREEMENT_TITLES
+    )
     tables = {"Agreement, trait by trait": shown.dropna(axis=1, how="all")}
     return Section("Raters", _agreement_text(results), panels, tables)
 
 
+def _agreement_answer(table: pd.DataFrame) -> str:
+    reliability, agreed = table["reliability"], table["p_agreement"] <= AGREEMENT_LEVEL
+    if not agreed.any():
+        verdict = "The raters do not agree beyond chance"
+    elif (enough := (agreed & (reliability >= RELIABLE)).sum()) == len(table):
+        verdict = "The raters agree well enough for steady means"
+    elif enough:
+        verdict = (
+            f"The raters agree well enough for steady means on {enough} of {len(table)} traits"
+        )
+    else:
+        verdict = "The raters agree too little, or are too few, for steady means"
+    if len(table) == 1:
+        return (
+            f"{verdict}: the reliability is {number(reliability.iloc[0], 3)}, so that a perfect "
+            f"model would reach r = {number(table['ceiling'].iloc[0], 3)}."
+        )
+    low, high = reliability.sort_values().index[[0, -1]]
+    return (
+        f"{verdict}: the reliability runs from {number(reliability[low])} for {quoted(low)} to "
+        f"{number(reliability[high])} for {quoted(high)}, where {RELIABLE} is a common aim."
+    )
+
+
 def _agreement_text(results: Results) -> str:
-    known = results.consistency
+    known = results.consistency.dropna(subset="raters_per_face")
     table, norms = known.dropna(subset="halved_by"), known.index[known["halved_by"].isna()]
     text = (
         f"Two random halves of the raters agree at r = {number(table['split_half'].mean(), 3)}"
@@ -118,11 +156,13 @@ def _agreement_text(results: Results) -> str:
         "then counts as noise, which sets the ceiling too low, and the model's worth too high, if "
         "the same raters rated most faces. Split halves, ICC and alpha need the single ratings."
     )
-    lacking = [trait for trait in results.traits if trait not in known.index]
+    lacking = [quoted(trait) for trait in results.traits if trait not in results.consistency.index]
     return paragraphs(
+        _agreement_answer(results.consistency),
+        _FROM_CHOICES if results.study.choice_reliability else "",
         text if len(table) else "",
         from_norms if len(norms) else "",
-        f"There are too few single ratings for {listed(lacking)}." if lacking else "",
+        f"There are too few single ratings for {some(lacking)}." if lacking else "",
     )
 
 
@@ -140,16 +180,23 @@ def _against_consensus(results: Results) -> Panel:
         "learn; a trait far below the line is one that people see alike and the model misses. "
         "(analysis/consistency.csv and analysis/accuracy.csv)"
     )
-    return panel("Accuracy against consensus", caption, figure)
+    return panel(
+        "Accuracy against consensus", caption, figure, note="On the line, the two are equal."
+    )
 
 
 def trait_structure(results: Results) -> Section | None:
     if len(results.traits) < 2:
         return None
     table = results.analyses["components"]
+    pairs = results.analyses["trait_correlations"].query("trait != other").dropna()
+    closest = "".join(
+        f"The most closely related traits are “{trait}” and “{other}” (ρ = {number(rho)}). "
+        for trait, other, rho in pairs.loc[pairs["spearman"].abs().nlargest(1).index].to_numpy()
+    )
     text = (
-        f"It takes {count(components_for(table['variance']), 'principal component')} to cover 95% "
-        f"of the variance in the {len(table)} traits' mean ratings, or "
+        f"{closest}It takes {count(components_for(table['variance']), 'principal component')} to "
+        f"cover 95% of the variance in the {len(table)} traits' mean ratings, or "
         f"{components_for(table['standardised_variance'])} when every trait is given equal weight."
     )
     return Section("Traits", text, [_heatmap(results), _components(table)])
@@ -162,7 +209,9 @@ def _heatmap(results: Results) -> Panel:
     rho = pairs.pivot(index="trait", columns="other", values="spearman").loc[shown, shown]
     rho = rho.where(np.tri(len(shown), k=-1, dtype=bool)).to_numpy(float)
     figure, axes = new_figure(COLUMN, 0.7 + len(shown) * (0.32 if len(shown) <= 8 else 0.15))
-    add_scale(draw_cells(axes, rho, (-1, 1)), axes, note_omitted("Spearman's ρ", order))
+    add_scale(
+        draw_cells(axes, rho, 1), axes, note_omitted("Spearman's ρ between mean ratings", order)
+    )
     axes.set_axis_off()
     for place, trait in enumerate(shown):
         beside = {"textcoords": "offset points", "va": "center", "in_layout": False}
@@ -170,12 +219,8 @@ def _heatmap(results: Results) -> Panel:
     # Each name has to end inside the figure.
     room = [1 - (0.3 + 0.07 * len(short(trait))) / COLUMN for trait in shown]
     axes.set_xlim(-0.5, max(place / share for place, share in enumerate(room)) - 0.5)
-    for (row, column), value in np.ndenumerate(rho if len(shown) <= 8 else []):
-        if np.isfinite(value):
-            colour = "white" if abs(value) > 0.6 else INK
-            axes.text(
-                column, row, number(value), ha="center", va="center", size=SMALL, color=colour
-            )
+    if len(shown) <= 8:
+        print_cells(axes, rho, 1)
     caption = (
         "Each cell pairs the trait at the end of its row with the one at the top of its column. "
         "Red traits rise together across faces and blue ones oppose each other. Similar traits "
@@ -198,24 +243,38 @@ def _components(table: pd.DataFrame) -> Panel:
         "The sooner a curve crosses the dashed 95% line, the fewer separate impressions lie behind "
         "the traits. Rater noise adds components. (analysis/components.csv)"
     )
-    return panel("Dimensions of the ratings", caption, figure)
+    return panel("Dimensions of the ratings", caption, figure, note="Dashed: 95%.")
 
 
 def model_and_people(results: Results) -> Section:
     title = "Model and people"
     table = results.of_fit("people")
     if table.empty:
-        return Section(title, "This comparison needs single ratings: see “Raters”.")
+        return Section(title, "The model cannot be set against people without single ratings.")
     text, panels = _fair_comparison(results, table.dropna(subset="half_vs_half"))
-    if len(worth := table["worth"].dropna()):
-        panels.append(_worth(table))
-        typical = " for the median trait" if len(worth) > 1 else ""
-        text += f" The model is worth {number(worth.median(), 1)} raters{typical}."
+    if table["worth"].notna().any():
+        panels.append(_worth(table, results.lines_note))
     traits = [trait for trait in results.traits if trait in table.index]
     shown = tabulate(table.loc[traits], _PEOPLE_TITLES)
     shown["worth in raters"] = intervals(table.loc[traits], "worth", 1)
     tables = {f"{results.headline} and the raters": shown.loc[:, (shown != MISSING).any()]}
-    return Section(title, paragraphs(text, _without_worth(table)), panels, tables)
+    text = paragraphs(_people_answer(results, table), text, _without_worth(table))
+    return Section(title, text, panels, tables)
+
+
+def _people_answer(results: Results, table: pd.DataFrame) -> str:
+    """The model's worth in raters for the median trait, and its r beside the ceiling."""
+    by = "worth" if table["worth"].notna().any() else "model_vs_all"
+    ranked = table.sort_values(by)
+    row, fit = ranked.iloc[max(ranked[by].count() - 1, 0) // 2], code(results.headline)
+    trait = quoted(str(row.name)) + (", the median trait" if ranked[by].count() > 1 else "")
+    reach = f"r = {number(row['model_vs_all'])}, where rater noise allows {number(row['ceiling'])}"
+    if not np.isfinite(row["worth"]):
+        return f"For {trait}, {fit} reaches {reach}."
+    return (
+        f"For {trait}, {fit} is as accurate as the mean of {interval(row, 'worth', 1)} raters; the "
+        f"study had {number(row['raters_per_face'], 0)} a face. It reaches {reach}."
+    )
 
 
 def _fair_comparison(results: Results, table: pd.DataFrame) -> tuple[str, list[Panel]]:
@@ -226,7 +285,7 @@ def _fair_comparison(results: Results, table: pd.DataFrame) -> tuple[str, list[P
     text = (
         "Song et al. set the model against all raters beside one half of the raters against the "
         "other. That flatters the model, whose target is then the less noisy one. Given the same "
-        f"target, one half of the raters, {results.headline} "
+        f"target, one half of the raters, {code(results.headline)} "
     )
     if len(table) > 1:
         text += (
@@ -247,21 +306,22 @@ def _fair_comparison(results: Results, table: pd.DataFrame) -> tuple[str, list[P
         "blue triangle is the flattering figure, and belongs beside the ceiling. "
         "(analysis/people.csv)"
     )
-    fair = panel("A fair comparison", caption, by_trait(traits, series, "r")[0])
+    figure, _ = by_trait(traits, series, "r with the raters' mean")
+    fair = panel("A fair comparison", caption, figure, note=results.lines_note)
     return f"{text}.", [fair]
 
 
 def _without_worth(table: pd.DataFrame) -> str:
-    traits = table.index[table["worth"].isna()]
+    traits = table.index[table["worth"].isna() & table["raters_per_face"].notna()].map(quoted)
     if traits.empty:
         return ""
     return (
-        f"No worth in raters is given for {listed(traits)}: that needs raters who agree beyond "
+        f"No worth in raters is given for {some(traits)}: that needs raters who agree beyond "
         "chance, and predictions that vary."
     )
 
 
-def _worth(table: pd.DataFrame) -> Panel:
+def _worth(table: pd.DataFrame, note: str) -> Panel:
     table = table.dropna(subset="worth").sort_values("worth", ascending=False)
     worth = table[["worth", "worth_low", "worth_high"]]
     top = 2 * max(table["raters_per_face"].max(), worth.where(np.isfinite(worth), 0).max(axis=None))
@@ -271,7 +331,7 @@ def _worth(table: pd.DataFrame) -> Panel:
         Dots.of("at the ceiling: no limit", drawn[endless], "worth", COLOURS[0], "^"),
         Dots("raters a face here", table["raters_per_face"], COLOURS[5], LEVEL),
     ]
-    figure, axes = by_trait(list(table.index), series, "raters")
+    figure, axes = by_trait(list(table.index), series, "raters (logarithmic scale)")
     axes.set_xscale("log")
     low, high = (axis := axes.xaxis).get_view_interval()
     steps = np.outer(10.0 ** np.arange(-1, 7), [1, 3] if high < 1000 * low else [1]).ravel()
@@ -283,4 +343,4 @@ def _worth(table: pd.DataFrame) -> Panel:
         "Near the ceiling a small change in r is worth many raters, so intervals grow long; one "
         "without an upper limit is cut at the edge. (analysis/people.csv)"
     )
-    return panel("How many raters the model is worth", caption, figure)
+    return panel("How many raters the model is worth", caption, figure, note=note)

@@ -40,6 +40,23 @@ HENDERSON = Reference(
     Journal("Biometrics", 9, 2, "226–252"),
     "10.2307/3001853",
 )
+HONEKOPP = Reference(
+    "Hönekopp, J.",
+    2006,
+    "Once more: Is beauty in the eye of the beholder? Relative contributions of private and shared "
+    "taste to judgments of facial attractiveness",
+    Journal(
+        "Journal of Experimental Psychology: Human Perception and Performance", 32, 2, "199–209"
+    ),
+    "10.1037/0096-1523.32.2.199",
+)
+BRADLEY = Reference(
+    "Bradley, R. A. and Terry, M. E.",
+    1952,
+    "Rank analysis of incomplete block designs: I. The method of paired comparisons",
+    Journal("Biometrika", 39, 3, "324–345"),
+    "10.2307/2334029",
+)
 WESTFALL = Reference(
     "Westfall, P. H. and Young, S. S.",
     1993,

@@ -1,6 +1,8 @@
 """Everything that the page is made from."""
 
+import shlex
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 
@@ -20,9 +22,17 @@ class Results:
     folds = FOLDS
 
     def __init__(
-        self, folder: StudyFolder, headline: str, settings: AnalysisSettings, asked_for_ready: bool
+        self,
+        folder: StudyFolder,
+        headline: str,
+        settings: AnalysisSettings,
+        asked_for_ready: bool,
+        program: str = "socialcore",
     ) -> None:
         self.study, self.headline, self.settings = folder.study, headline, settings
+        here = folder.root.is_relative_to(Path.cwd())
+        place = (folder.root.relative_to(Path.cwd()) if here else folder.root).as_posix()
+        self.score_command = f"{program} score PHOTOS --model {shlex.quote(place)}"
         self.faces, self.face_notes = folder.listed, read_json(folder.face_notes)
         self.rated, self.predicted = folder.rated, folder.predicted(headline)
         self.dropped_raters, self.metrics = map(read_table, (folder.dropped_raters, folder.metrics))
@@ -43,6 +53,9 @@ class Results:
         trials = trials[trials["face"].isin(self.rated.index)]
         self.has_repeats = bool(trials["repeat"].any())
         known = self.consistency["raters"].count() == len(self.traits)
+        self.rater_covariates = list(read_table(folder.raters))[1:]
+        in_fold = self.rated.groupby(folder.fold).count()
+        self.most_training_faces = int((self.rated.count() - in_fold.min()).max())
         self.raters = trials["rater"].nunique() if known else 0
 
     def of_fit(self, analysis: str, fit: str | None = None) -> pd.DataFrame:
@@ -68,6 +81,10 @@ class Results:
     @property
     def level(self) -> str:
         return f"{100 * self.settings.confidence:g}%"
+
+    @property
+    def lines_note(self) -> str:
+        return f"Lines are {self.level} intervals."
 
     @property
     def development_fits(self) -> list[str]:

@@ -1,6 +1,7 @@
 """A section of the report, as one JSON file that any job can write.
 
 All text is plain: the page escapes it, and a blank line in `Section.text` starts a paragraph.
+The first paragraph is the section's answer. `Backticks` mark a fit, and “quotes” a trait.
 """
 
 import base64

@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -85,9 +86,15 @@ def to_png(figure: Figure) -> bytes:
     return stream.getvalue()
 
 
-def panel(title: str, caption: str, figure: Figure, png: bool = False) -> Panel:
-    """A report panel of the figure as SVG, and with `png` as a PNG too."""
+def panel(title: str, caption: str, figure: Figure, png: bool = False, note: str = "") -> Panel:
+    """A report panel of the figure as SVG, and with `png` as a PNG too.
+
+    The `note` is drawn under the figure, since a saved figure has no caption.
+    """
     mpl.rcParams.update(_style())
+    if lines := textwrap.wrap(note, 58):
+        figure.set_figheight(figure.get_figheight() + 0.14 * len(lines))
+        figure.supxlabel("\n".join(lines), x=0.99, ha="right", color="#52606d", size=SMALL)
     for axes in figure.axes:  # long names at the side can leave little room
         axes.xaxis.label.set_wrap(True)
     if layout := figure.get_layout_engine():  # once, where saving would draw everything twice

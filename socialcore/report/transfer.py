@@ -4,10 +4,11 @@ from itertools import cycle
 
 import pandas as pd
 
-from socialcore.report.plots import Dots, by_trait, mark_zero
+from socialcore.fits.methods import preferred
+from socialcore.report.plots import Dots, by_trait, mark_zero, short
 from socialcore.report.sections import Section
 from socialcore.report.style import COLOURS, MARKERS, panel
-from socialcore.report.words import tabulate
+from socialcore.report.words import code, interval, number, quoted, tabulate
 from socialcore.studies.info import StudyInfo
 
 
@@ -16,7 +17,9 @@ def transfer_section(table: pd.DataFrame, source: StudyInfo, target: StudyInfo) 
     fits = table.set_index("trait").groupby("features", sort=False)
     styles = zip(fits, cycle(COLOURS), cycle(MARKERS))
     series = [Dots.of(str(fit), rows, "pearson", *style) for (fit, rows), *style in styles]
-    figure, axes = by_trait(list(table["trait"].unique()), series, "r with the other study's means")
+    figure, axes = by_trait(
+        list(table["trait"].unique()), series, f"r with the means of {short(target.title)}"
+    )
     mark_zero(axes)
     caption = (
         "Each dot is one fit's correlation and its line a 95% interval. The nearer it comes to the "
@@ -24,15 +27,33 @@ def transfer_section(table: pd.DataFrame, source: StudyInfo, target: StudyInfo) 
         f" (transfer/{target.name}.csv)"
     )
     text = (
-        f"The models were fitted on {source.title}, then scored the faces of "
-        f"{target.title}. The scales may differ, so only correlations are given."
+        f"{_answer(table, target)}\n\nThe models were fitted on {source.title}, then scored "
+        f"the faces of {target.title}. The scales may differ, so only correlations are given."
     )
     if most := table["left_out"].max():
         text += (
             f" Left out as photos or people that a model was fitted on: up to {most:,} faces, "
             f"which leaves {table['faces'].min():,}."
         )
-    drawn = panel("Accuracy on the other study", caption, figure)
+    drawn = panel("Accuracy on the other study", caption, figure, note="Lines are 95% intervals.")
     titles = {"trait": "trait", "rated_as": "rated there as", "features": "fit", "faces": "faces"}
     scores = tabulate(table, titles | {"pearson": "r", "spearman": "Spearman's ρ"})
     return Section(f"Transfer to {target.title}", text, [drawn], {"Scores": scores})
+
+
+def _answer(table: pd.DataFrame, target: StudyInfo) -> str:
+    """How one fit carries over. As elsewhere, that fit is not chosen by its score."""
+    fits = list(table["features"].unique())
+    fit = preferred(fits) or ("fusion" if "fusion" in fits else fits[0])
+    rows = table[table["features"] == fit].dropna(subset="pearson")
+    if rows.empty:
+        return f"Too few faces of {target.title} are new to {code(fit)} to test it."
+    above = (rows["pearson_low"] > 0).sum()
+    verb = "carries over" if above else "does not clearly carry over"
+    text = f"{code(fit)} {verb} to {target.title}"
+    if len(rows) == 1:
+        return (
+            f"{text}: r = {interval(rows.iloc[0], 'pearson')} for {quoted(rows['trait'].iloc[0])}."
+        )
+    which = f" on {above} of {len(rows)} traits" if above else ""
+    return f"{text}{which}: the mean r over all of them is {number(rows['pearson'].mean())}."

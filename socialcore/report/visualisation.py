@@ -14,6 +14,7 @@ from socialcore.models.wording import PROTECTED, is_protected
 from socialcore.report.plots import heat, tiles
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, DPI, GREY, panel, to_png
+from socialcore.report.words import number, paragraphs, quoted
 
 SHAPE_SDS = 3
 NAMED_MEASURES = 4
@@ -31,6 +32,7 @@ def traits_section(
         "stereotypes included. They show association and not cause: what goes with a trait also "
         "goes with the age, expression and photography of the faces that were rated high on it."
     )
+    text = paragraphs(_closest_measure(measures), text)
     if any(map(is_protected, shapes)):
         text += f"\n\n{PROTECTED}"
     panels = [
@@ -62,11 +64,34 @@ def traits_section(
     return Section("What goes with each trait", text, panels, tables)
 
 
-def units_section(features: str, network: str, pictures: Mapping[str, Sequence[Pixels]]) -> Section:
+def _closest_measure(measures: pd.DataFrame) -> str:
+    if (known := measures.dropna(subset="pearson")).empty:
+        return "No geometric measure varies with the ratings."
+    row = known.loc[known["pearson"].abs().idxmax()]
+    return (
+        f"The closest link between a geometric measure and a trait is that of "
+        f"{row['measure'].replace('_', ' ')} with {quoted(row['trait'])}, at "
+        f"r = {number(row['pearson'])}. As the largest of {len(known):,}, it is partly luck."
+    )
+
+
+def units_section(
+    features: str, network: str, pictures: Mapping[str, Sequence[Pixels]], units: pd.DataFrame
+) -> Section:
+    """`units` has a row for each `trait` and `unit`, with a trait's heaviest unit first."""
+    trait, unit = units.iloc[0][["trait", "unit"]]
+    answer = f"The model of {quoted(trait)} leans most on unit {unit}."
+    if len(pictures) > 1:
+        uses = units["unit"].value_counts()
+        answer = (
+            f"The models of the {len(pictures):,} traits lean most on {len(uses):,} different "
+            f"units, with {(uses > 1).sum():,} of them shared between traits."
+        )
     text = (
-        f"The units of {network} with the largest positive weight in each trait's model, as in "
-        "Figure 5 of Song et al. (2017). Each picture was grown from noise, by gradient ascent, to "
-        "drive one unit. It shows a pattern that the unit responds to, and no face of the study."
+        f"{answer}\n\nThese are the units of {network} with the largest positive weight in each "
+        "trait's model, as in Figure 5 of Song et al. (2017). Each picture was grown from noise, "
+        "by gradient ascent, to drive one unit. It shows a pattern that the unit responds to, and "
+        "no face of the study."
     )
     caption = (
         "Each trait's heaviest unit is on the left. Traits that share a picture share that unit. "
@@ -109,7 +134,9 @@ def _shapes(mean_shape: Floats, shapes: Mapping[str, Floats]) -> Figure:
 def _measures(measures: pd.DataFrame) -> Figure:
     table = measures.pivot(index="trait", columns="measure", values="pearson")
     table = table.loc[measures["trait"].unique()]
-    return heat(table.rename(columns=lambda name: name.replace("_", " ")), (-1, 1), "Pearson r")[0]
+    return heat(
+        table.rename(columns=lambda name: name.replace("_", " ")), 1, "r with the mean rating"
+    )[0]
 
 
 def _strongest(measures: pd.DataFrame) -> pd.DataFrame:

@@ -1,10 +1,12 @@
 """Numbers and lists as they stand in a sentence or a table."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
+
+from socialcore.models.wording import listed
 
 MISSING = "–"
 
@@ -38,6 +40,21 @@ def count(how_many: int, noun: str, plural: str | None = None) -> str:
 
 def quoted(name: str) -> str:
     return f"“{name}”"
+
+
+def code(name: str) -> str:
+    """A fit's name, a path or a command, which the page sets as code."""
+    return f"`{name}`"
+
+
+def some(names: Iterable[str], most: int = 6) -> str:
+    """The first names as a list in a sentence, with a count of the rest."""
+    names = list(names)
+    return listed([*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names)
+
+
+def percent(share: float) -> str:
+    return MISSING if math.isnan(share) else f"{share:.0%}"
 
 
 def p_value(p: float, permutations: int) -> str:

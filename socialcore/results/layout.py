@@ -66,6 +66,7 @@ class Layout:
     trials = _File("work/trials.parquet")
     norms = _File("work/norms.csv")
     groups = _File("work/groups.csv")
+    raters = _File("work/raters.csv")
     dropped_raters = _File("work/dropped_raters.csv")
     plan = _File("work/plan.json")
     face_notes = _File("work/face_notes.json")

@@ -15,6 +15,7 @@ def write_study(folder: StudyFolder, study: Study) -> None:
     write_table(folder.ratings, study.means.reset_index())
     write_table(folder.groups, study.groups)
     write_table(folder.norms, study.norms)
+    write_table(folder.raters, study.raters)
     dropped = pd.DataFrame(list(study.dropped_raters.items()), columns=["rater", "reason"])
     write_table(folder.dropped_raters, dropped)
     with atomic(folder.trials) as scratch:
@@ -31,4 +32,5 @@ def read_study(folder: StudyFolder) -> Study:
         read_table(folder.groups, text=["face"]),
         dict(read_table(folder.dropped_raters).to_numpy()),
         read_table(folder.norms),
+        read_table(folder.raters, text=["rater"]),
     )

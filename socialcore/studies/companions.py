@@ -49,6 +49,12 @@ def read_groups(settings: StudySettings, matches: pd.DataFrame, notes: list[str]
     return pd.DataFrame(ordered, columns=["face", *columns])
 
 
+def describe_raters(ratings: Ratings) -> pd.DataFrame:
+    """`rater`, then the covariates of `rater_groups` as text."""
+    covariates = ratings.raters.drop(columns="rater", errors="ignore")
+    return covariates.fillna("").map(_covariate).reset_index()
+
+
 def _covariate(text: str) -> str:
     if names.fold(text) in MISSING - {"none"}:
         return ""

@@ -36,6 +36,8 @@ class StudyInfo:
     """The .tem file of each image that has one."""
     landmarks: str | None = None
     """The kinds of template that stand in for dlib's points, in words."""
+    choice_reliability: dict[str, float] = field(default_factory=dict)
+    """For each trait that is scored from paired choices."""
 
     @property
     def for_models(self) -> dict[str, Any]:

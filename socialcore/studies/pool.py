@@ -70,6 +70,7 @@ def pool_studies(name: str, settings: StudySettings, members: Sequence[Study]) -
         pd.concat((part.groups for part in parts), ignore_index=True),
         {rater: why for part in parts for rater, why in part.dropped_raters.items()},
         norms[norms["trait"].isin(set(means) & (lacking - unknown))],
+        pd.concat((part.raters for part in parts), ignore_index=True),
     )
 
 
@@ -136,4 +137,5 @@ def _as_part(study: Study, names: dict[str, str], reverse: dict[str, bool]) -> S
         groups.assign(face=prefix + groups["face"], study=study.info.name),
         {prefix + rater: why for rater, why in study.dropped_raters.items()},
         norms,
+        study.raters.assign(rater=prefix + study.raters["rater"].astype("str")),
     )

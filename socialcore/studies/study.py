@@ -13,7 +13,7 @@ from socialcore.errors import SocialcoreError
 from socialcore.folders import list_images, skipped_note
 from socialcore.ratings import names
 from socialcore.ratings.read import Ratings, RatingSource, read_ratings
-from socialcore.studies.companions import read_groups, read_trials, study_templates
+from socialcore.studies.companions import describe_raters, read_groups, read_trials, study_templates
 from socialcore.studies.info import StudyInfo
 from socialcore.studies.matching import ImageIndex, coverage_notes, match_images
 from socialcore.studies.people import MIN_FACES, MIN_PEOPLE
@@ -35,6 +35,8 @@ class Study:
     dropped_raters: dict[str, str]
     norms: pd.DataFrame
     """`face`, `trait`, `sd`, `n`, for traits that may lack single ratings."""
+    raters: pd.DataFrame
+    """`rater`, then the columns that `rater_groups` names."""
 
 
 def given_study(
@@ -91,10 +93,12 @@ def load_study(
         reading=ratings.reading.in_brief(),
         templates=templates,
         landmarks=landmarks,
+        choice_reliability={t: r for t, r in ratings.reliability.items() if t in means},
     )
     norms = ratings.spreads.astype({"face": "str", "trait": "str"})
     norms = norms[norms["trait"].isin(info.traits)]
-    return Study(info, matches, means, trials, groups, ratings.dropped_raters, norms)
+    raters = describe_raters(ratings)
+    return Study(info, matches, means, trials, groups, ratings.dropped_raters, norms, raters)
 
 
 def _matches(ratings: Ratings, files: list[str], settings: StudySettings) -> pd.DataFrame:

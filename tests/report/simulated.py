@@ -69,6 +69,7 @@ def write_study(folder, traits, raters, covariates):
         "folds": pd.DataFrame({"face": ids, "fold": people % 10})[1:],
         "identities": pd.DataFrame({"face": ids, "person": people, "in_omi": False})[1:],
         "groups": pd.DataFrame({"face": ids, **(groups if covariates else {})}),
+        "raters": pd.DataFrame({"rater": list("abcdefgh")}),
         "dropped_raters": pd.DataFrame(
             {"rater": ["z"], "reason": ["failed the attention check 'Q1'"]}
         ),

@@ -5,6 +5,7 @@ rule analyse_raters:
         norms=OUT.norms,
     output:
         tables=[OUT.analysis(name) for name in ("consistency", "trait_correlations", "components")],
+        variance=OUT.analysis("variance"),
     log:
         OUT.log("analyse_raters"),
     conda:
@@ -26,6 +27,7 @@ rule analyse_fits:
         trials=OUT.trials,
         norms=OUT.norms,
         groups=OUT.groups,
+        raters=OUT.raters,
         folds=OUT.folds,
         metrics=OUT.metrics,
         choice=ask(RUN.ready_choice),
@@ -33,6 +35,7 @@ rule analyse_fits:
     output:
         of_fits=[OUT.analysis(name) for name in ("accuracy", "differences", "people")],
         of_groups=[OUT.analysis(name) for name in ("audit", "covariates", "within_groups")],
+        of_raters=[OUT.analysis(name) for name in ("rater_groups", "rater_group_pairs")],
     log:
         OUT.log("analyse_fits"),
     conda:

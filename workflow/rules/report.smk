@@ -5,6 +5,7 @@ rule write_report:
         dropped_raters=OUT.dropped_raters,
         trials=OUT.trials,
         groups=OUT.groups,
+        raters=OUT.raters,
         metrics=OUT.metrics,
         models=each_fit(OUT.model),
         predictions=each_fit(OUT.predictions),

@@ -44,6 +44,7 @@ rule check_study:
         trials=OUT.trials,
         norms=OUT.norms,
         groups=OUT.groups,
+        raters=OUT.raters,
         dropped_raters=OUT.dropped_raters,
     log:
         OUT.log("check_study"),

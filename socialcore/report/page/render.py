@@ -23,15 +23,17 @@ from socialcore.report.overview import opening, summary
 from socialcore.report.page.tables import WIDTHS, lay_out
 from socialcore.report.planning import planning
 from socialcore.report.pooling import pooling
+from socialcore.report.rater_groups import rater_groups
 from socialcore.report.raters import agreement, model_and_people, trait_structure
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLUMN, DPI, mark_simulated, mark_simulated_svg
+from socialcore.report.taste import taste
 from socialcore.report.words import count, paragraphs
 from socialcore.version import __version__
 
 _PARTS: list[Callable[[Results], Any]] = [
-    *(summary, pooling, faces_used, accuracy, agreement),
+    *(summary, pooling, faces_used, accuracy, agreement, taste, rater_groups),
     *(model_and_people, trait_structure, learning_curve, planning, groups),
 ]
 
@@ -98,9 +100,14 @@ def _picture(panel: Panel) -> tuple[str, float]:
 
 
 def _prose(text: str) -> Markup:
-    """Text as HTML: escaped, with intervals kept on one line, and `backticks` as code."""
+    """Text as HTML: escaped, with intervals on one line, `backticks` as code and “names” marked."""
     text = re.sub(r"(\[−?[\d.]+,) (?=[−\d∞])", "\\1\N{NO-BREAK SPACE}", str(escape(text)))
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", text))
+    marked = re.sub(
+        "(“[^”]*”)|`([^`]+)`",
+        lambda m: f"<em>{m[1]}</em>" if m[1] else f"<code>{m[2]}</code>",
+        text,
+    )
+    return Markup(marked)
 
 
 def _file_name(title: str) -> str:

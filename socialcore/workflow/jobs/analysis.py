@@ -6,10 +6,12 @@ from socialcore.analysis.accuracy import measure_accuracy
 from socialcore.analysis.audit import audit_groups, within_groups
 from socialcore.analysis.baseline import compare_with_covariates
 from socialcore.analysis.planning import plan
+from socialcore.analysis.rater_groups import compare_rater_groups
 from socialcore.analysis.raters import compare_with_people, measure_consistency, variances_by_trait
 from socialcore.analysis.resampling import Bootstrap
+from socialcore.analysis.taste import split_variance
 from socialcore.analysis.traits import correlate_traits, principal_components
-from socialcore.analysis.variance import Variances, variances_from_norms
+from socialcore.analysis.variance import Variances, variances_from_choices, variances_from_norms
 from socialcore.config.analysis import AnalysisSettings
 from socialcore.files import read_json
 from socialcore.fits.methods import READY_ROW, preferred
@@ -21,6 +23,8 @@ from socialcore.tables import read_by_face, read_table, write_table
 def analyse_raters(folder: StudyFolder, settings: AnalysisSettings) -> None:
     """What the ratings of the faces in use say by themselves, before any model."""
     write_table(folder.analysis("consistency"), measure_consistency(_variances(folder), settings))
+    trials = pd.read_parquet(folder.trials)
+    write_table(folder.analysis("variance"), split_variance(trials, folder.rated))
     write_table(folder.analysis("trait_correlations"), correlate_traits(folder.rated))
     write_table(folder.analysis("components"), principal_components(folder.rated))
 
@@ -42,6 +46,10 @@ def analyse_fits(folder: StudyFolder, headline: str, settings: AnalysisSettings)
         "within_groups": within_groups(rated, fits[headline], known, bootstrap),
         "covariates": compare_with_covariates(rated, fits[headline], known, folder.fold, bootstrap),
     }
+    raters = read_table(folder.raters, text=["rater"]).set_index("rater")
+    tables["rater_groups"], tables["rater_group_pairs"] = compare_rater_groups(
+        pd.read_parquet(folder.trials), raters, fits[headline], bootstrap
+    )
     for name, table in tables.items():
         write_table(folder.analysis(name), table)
 
@@ -55,4 +63,5 @@ def _variances(folder: StudyFolder) -> dict[str, Variances]:
     trials, rated = pd.read_parquet(folder.trials), folder.rated
     found = dict(variances_from_norms(read_table(folder.norms), rated))
     found |= variances_by_trait(trials, rated, folder.study.adjusted_for_leniency)
+    found |= variances_from_choices(folder.study.choice_reliability, folder.means, rated)
     return {trait: found[trait] for trait in rated if trait in found}

@@ -9,6 +9,7 @@ from socialcore.report.results import Results
 from socialcore.report.sections import read_section
 from socialcore.report.style import write_picture
 from socialcore.results.folder import StudyFolder
+from socialcore.workflow.project import command
 
 
 def write_report(
@@ -20,7 +21,7 @@ def write_report(
     settings: ReportSettings,
 ) -> None:
     """Write the report, with `sections` after its own and before Methods."""
-    results = Results(folder, headline, analysis, asked_for_ready=bool(choice))
+    results = Results(folder, headline, analysis, bool(choice), program=command("").strip())
     page, figure = draw_page(results, [read_section(path) for path in sections], settings.photos)
     write_picture(folder.figure, figure, folder.study.simulated)
     write_text(folder.report, page)

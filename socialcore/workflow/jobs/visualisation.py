@@ -76,7 +76,7 @@ def draw_units(
     for unit, pixels in drawn.items():
         write_picture(place / f"{unit}.png", pixels, simulated=False)
     strips = {t: [drawn[u] for u in rows["unit"]] for t, rows in table.groupby("trait", sort=False)}
-    part = units_section(features, describe_recipe(recipes[features]), strips)
+    part = units_section(features, describe_recipe(recipes[features]), strips, table)
     write_section(section, part)
     write_picture(place.with_suffix(".png"), part.panels[0].png, folder.study.simulated)
     used = settings.model_dump(include={"units", "steps", "seed"})
