@@ -2,7 +2,6 @@
 
 from itertools import cycle
 
-import numpy as np
 import pandas as pd
 
 from socialcore.analysis.rater_groups import FEWEST_FACES, FEWEST_RATERS
@@ -11,7 +10,7 @@ from socialcore.report.plots import Dots, by_trait
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, MARKERS, panel
-from socialcore.report.words import code, interval, number, paragraphs, quoted, tabulate
+from socialcore.report.words import code, interval, number, paragraphs, quoted, some, tabulate
 
 TITLE = "Groups of raters"
 AGREE = 0.8
@@ -36,61 +35,45 @@ def rater_groups(results: Results) -> Section | None:
         return Section(TITLE, f"No two groups of raters can be compared. {needs}", tables=tables)
     pairs = pairs.assign(clear=clear_of_zero(pairs, "lead", results.settings.confidence))
     each = dict(list(pairs.groupby("covariate", sort=False)))
-    answers = [_answer(results, rows) for rows in each.values()]
+    answers = [_answer(results, rows) for rows in (pairs, *each.values())]
     method = (
         "A small group's means are noisy, and so correlate less with anything. Agreement and the "
         "corrected r take that noise out, so that groups of any size can be compared. Brackets "
-        f"hold {results.level} intervals over both faces and raters. The model learned from all "
-        f"raters, so a larger group's taste weighs more in it. {needs}"
+        f"hold {results.level} intervals over both faces and raters, and a lead is called clear if "
+        "it holds allowing for the number of pairs. The model learned from all raters, so a larger "
+        f"group's taste weighs more in it. {needs}"
     )
     panels = [_panel(results, groups[groups["covariate"] == name]) for name in each]
     tables["Each pair of groups"] = tabulate(pairs, _NAMES | _PAIRS)
-    text = paragraphs(_verdict(results, pairs), *answers, method)
-    return Section(TITLE, text, panels, tables)
-
-
-def _agreement(pairs: pd.DataFrame) -> str:
-    if (pairs["agreement_low"] >= AGREE).all():
-        return "agree"
-    return "do not all agree" if (pairs["agreement_high"] < AGREE).any() else "may or may not agree"
-
-
-def _verdict(results: Results, pairs: pd.DataFrame) -> str:
-    better = "predicts none of them clearly better than another"
-    if pairs["clear"].any():
-        better = f"predicts {_leader(results, pairs[pairs['clear']])[0]}"
-    return (
-        f"The groups of raters {_agreement(pairs)}: allowing for rater noise, the least alike "
-        f"correlate at {interval(pairs.loc[pairs['agreement'].idxmin()], 'agreement')}. "
-        f"{code(results.headline)} {better}."
-    )
+    return Section(TITLE, paragraphs(*dict.fromkeys(answers), method), panels, tables)
 
 
 def _answer(results: Results, pairs: pd.DataFrame) -> str:
-    """The sentences on one way of grouping the raters."""
-    row, clear = pairs.loc[pairs["agreement"].idxmin()], pairs[pairs["clear"]]
-    trait = f" on {quoted(row['trait'])}" if len(results.traits) > 1 else ""
+    """Whether these pairs agree, and which group is predicted better.
+
+    The examples are the surest cases, since the most extreme would be those of a tiny group.
+    """
+    alike, verdict = pairs["agreement_low"] >= AGREE, "may or may not agree"
+    if (pairs["agreement_high"] < AGREE).any():
+        verdict = "do not agree" if len(pairs) == 1 else "do not all agree"
+    elif alike.any():
+        verdict = "agree" if alike.all() else "agree, wherever the data can tell"
+    on = " on " + pairs["trait"].map(quoted) if len(results.traits) > 1 else ""
+    pairs = pairs.assign(on=on, width=pairs["lead_high"] - pairs["lead_low"])
+    row = pairs.sort_values("agreement_high").iloc[0]
     text = (
-        f"By {quoted(row['covariate'])}, the groups {_agreement(pairs)}: {quoted(row['group'])} "
-        f"and {quoted(row['other'])} correlate at {interval(row, 'agreement')}{trait}"
-        f"{', the lowest of any pair' if len(pairs) > 1 else ''}."
+        f"Groups of raters by {some(map(quoted, pairs['covariate'].unique()))} {verdict}: "
+        f"{quoted(row['group'])} and {quoted(row['other'])} correlate at "
+        f"{interval(row, 'agreement')}{row['on']}, allowing for rater noise"
+        f"{', and no pair differs more surely' if len(pairs) > 1 else ''}."
     )
-    if pairs["lead"].isna().all():
-        return text
-    groups, lead = _leader(results, clear if len(clear) else pairs)
-    doubt = ", which could be chance" + (" among several comparisons" if len(pairs) > 1 else "")
-    return f"{text} The model predicts {groups}, by {lead}{'' if len(clear) else doubt}."
-
-
-def _leader(results: Results, pairs: pd.DataFrame) -> tuple[str, str]:
-    """The pair that the model treats least alike, and the size of that lead."""
-    row = pairs.loc[pairs["lead"].abs().idxmax()]
+    if not pairs["clear"].any():
+        return f"{text} {code(results.headline)} predicts no group clearly better than another."
+    row = pairs.loc[(pairs["lead"].abs() / pairs["width"])[pairs["clear"]].idxmax()]
     ahead, behind = row[["group", "other"] if row["lead"] > 0 else ["other", "group"]]
-    low, high = sorted(np.sign(row["lead"]) * row[["lead_low", "lead_high"]])
-    trait = f" on {quoted(row['trait'])}" if len(results.traits) > 1 else ""
     return (
-        f"raters whose {row['covariate']} is {quoted(ahead)} better than {quoted(behind)}{trait}",
-        f"{number(abs(row['lead']))} [{number(low)}, {number(high)}]",
+        f"{text} {code(results.headline)} predicts {quoted(ahead)} better than {quoted(behind)}"
+        f"{row['on']}, by {number(abs(row['lead']))} in r."
     )
 
 

@@ -1,6 +1,8 @@
-"""What a run's, a registered model's and a version's page say, in MLflow's Markdown."""
+"""What a run's, a registered model's and a version's page say.
 
-import html
+MLflow draws it as Markdown on a page and as it is in a table, so it is plain text that suits both.
+"""
+
 import re
 from collections.abc import Mapping, Sequence
 
@@ -44,6 +46,13 @@ def describe_version(model: FittedModel, scores: Mapping[str, float], notes: Seq
     return _page(model, facts, [*limits, *notes])
 
 
+def describe_ready(name: str, scores: Mapping[str, float]) -> str:
+    """Return the page of a run of the ready model."""
+    return (
+        f"The ready model {name}, fitted to none of this study's ratings: {describe_score(scores)}."
+    )
+
+
 def describe_model(model: FittedModel) -> str:
     """Return a registered model's page, which holds for every version."""
     study = model.study | {"landmarks": None}
@@ -62,18 +71,20 @@ def _traits(model: FittedModel) -> str:
 
 
 def _page(model: FittedModel, facts: Mapping[str, str], limits: Sequence[str]) -> str:
-    """Return the Markdown. The limits come last, since only they can be too long."""
+    """Return the text. The limits come last, since only they can be too long."""
     lists = {"Terms": terms(model), "Limits": [text for text in limits if text != SIMULATED]}
-    lines = [f"**{label}:** {_plain(text)}" for label, text in facts.items()]
+    lines = [f"{label}: {_plain(text)}" for label, text in facts.items()]
     parts = [SIMULATED] if model.study["simulated"] else []
     parts.append("  \n".join(lines))
     for label, items in lists.items():
-        parts += [f"**{label}**", "\n".join(f"- {_plain(item)}" for item in items)]
+        parts += [f"{label}:", "\n".join(f"- {_plain(item)}" for item in items)]
     page = "\n\n".join(parts)
     return page if len(page) <= _ROOM else f"{page[:_ROOM]}…"
 
 
 def _plain(text: str) -> str:
-    """Escape text for Markdown."""
-    escaped = html.escape(" ".join(text.split()), quote=False).replace("@", "&#64;")
-    return re.sub(r"[\\`*~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", escaped)
+    """Escape only what Markdown would take for markup, since a table shows the escapes."""
+    text = re.sub(
+        r"&(?=#?\w+;)|<(?=[^\s\d=])|@", lambda m: f"&#{ord(m[0])};", " ".join(text.split())
+    )
+    return re.sub(r"[\\`*~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", text)

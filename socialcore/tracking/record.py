@@ -13,7 +13,7 @@ import pandas as pd
 
 from socialcore.errors import SocialcoreError
 from socialcore.files import digest, file_digest, read_json
-from socialcore.fits.methods import key_of
+from socialcore.fits.methods import READY_ROW, key_of
 from socialcore.models.file import read_model
 from socialcore.models.model import FittedModel
 from socialcore.models.wording import SIMULATED
@@ -27,7 +27,7 @@ from socialcore.results.layout import in_every_study
 from socialcore.results.slugs import slugs
 from socialcore.tables import read_table
 from socialcore.tracking.bundle import scoring_digest, zip_library
-from socialcore.tracking.descriptions import describe_model, describe_version
+from socialcore.tracking.descriptions import describe_model, describe_ready, describe_version
 from socialcore.tracking.location import default_uri, tracking_uri
 from socialcore.tracking.owner import claim_name
 from socialcore.tracking.packaging import Package
@@ -64,7 +64,7 @@ def record_study(
             recorder.registry.set_alias(CHAMPION, contents[fit][trait])
         current = {content for each in contents.values() for content in each.values()}
         recorder.registry.mark_out_of_date(current)
-        recorder.runs.mark_out_of_date(current)
+        recorder.runs.mark_out_of_date(recorder.current_runs)
         for path in records:
             recorder.record_run(read_record(path), file_digest(path)[:16], {})
     return True
@@ -113,6 +113,8 @@ class _Recorder:
         self.limits = _limits(folder)
         self.notes = read_json(folder.face_notes) if folder.face_notes.exists() else []
         self.simulated, self.data = folder.study.simulated, folder.data_digest
+        self.predicted = cache(folder.predicted)
+        self.current_runs: set[str] = set()
 
     def record_fit(self, fit: str) -> dict[str, str]:
         """Record a fit, and return the content key of each trait's model and of ALL_TRAITS.
@@ -120,18 +122,36 @@ class _Recorder:
         No run is nested: MLflow's filter would show, and compare, the parent in its place.
         """
         file = self.folder.model(fit)
-        model, predicted = read_model(file), self.folder.predicted(fit)
+        model = read_model(file)
         package = cache(lambda: Package(model, file, self.library))
         content = digest([self.name, self.data, file_digest(file)])
         params, contents = self._params(model) | {"trait": ALL_TRAITS}, {ALL_TRAITS: content}
         counterparts = model.study.get("prior", {}).get("counterparts", {})
-        whole = self._log(model, package, "", content, params, {}, predicted)
+        only = len(model.traits) == 1  # then its two models share one run
+        tags = {} if only else {"fit_run": self._log(model, package, "", content, params, {})}
         for trait, slug in track(slugs(model.traits).items(), f"Tracking {fit}"):
             single, contents[trait] = model.select([trait]), f"{content}-{slug}"
             own = params | single.summaries[0].choices | {"trait": trait}
             own |= {"counterpart": counterparts[trait]} if trait in counterparts else {}
-            self._log(single, package, slug, contents[trait], own, {"fit_run": whole}, predicted)
+            run = self._log(single, package, slug, contents[trait], own, tags)
+            if only:
+                self.runs.client.set_tag(run, "fit_run", run)
+                self._log(model, package, "", content, params, {}, run)
+        if counterparts and "cv_pearson_low" in self._scores(model, ALL_TRAITS):
+            self._log_ready(model, contents)
         return contents
+
+    def _log_ready(self, model: FittedModel, contents: Mapping[str, str]) -> None:
+        """Log the report's scores of the ready model, beside the fit that starts from it."""
+        prior = model.study["prior"]
+        for trait in [*model.traits, ALL_TRAITS] if len(model.traits) > 1 else model.traits:
+            if scores := self.limits.get((READY_ROW, trait)):
+                name = READY_ROW if trait == ALL_TRAITS else f"{READY_ROW}: {trait}"
+                params = {"study": self.name, "features": READY_ROW, "method": prior["name"]}
+                params |= {"trait": trait, "data_digest": self.data}
+                tags = {"features": READY_ROW, _NOTE: describe_ready(prior["name"], scores)}
+                self.current_runs.add(content := f"{READY_ROW}-{contents[trait]}")
+                self.record_run(RunRecord(name, params, scores), content, tags)
 
     def record_run(self, record: RunRecord, content: str, tags: Mapping[str, str]) -> None:
         if content not in self.runs.finished:
@@ -168,9 +188,10 @@ class _Recorder:
         content: str,
         params: Mapping[str, object],
         tags: Mapping[str, str],
-        predicted: pd.DataFrame,
+        run: str | None = None,
     ) -> str:
-        """Log one run and one model version: of a trait or, without a `slug`, of all traits."""
+        """Log a model version, of a trait or without a `slug` of all, in a new or given `run`."""
+        self.current_runs.update([] if run else [content])
         if content not in self.registry.versions:
             scores, suffix = self._scores(model, str(params["trait"])), slug and f"-{slug}"
             counts = {key: round(scores.pop(key)) for key in ("faces", "repeats")}
@@ -180,10 +201,10 @@ class _Recorder:
             title = f"{model.fit}: {params['trait']}" if slug else model.fit
             labels, settings = {**shared, **tags, _NOTE: note}, {**params, **counts}
             with ExitStack() as unfinished:  # a fit that only has newer code keeps its run
-                if not (run := self.runs.finished.get(content)):
-                    file = self.folder.predictions(model.fit)
-                    file = self._draw(model, predicted, scores) if slug else file
-                    started = self.runs.start(content, title, labels, settings, scores, [file])
+                if not (run := run or self.runs.finished.get(content)):
+                    files = [] if "fit_run" in tags else [self.folder.predictions(model.fit)]
+                    files += [self._draw(model, scores)] if slug else []
+                    started = self.runs.start(content, title, labels, settings, scores, files)
                     run = unfinished.enter_context(started)
                 logged = package().log(model, model.fit + suffix, self.runs.experiment, run)
                 marks = shared | {CONTENT_TAG: content, "cv_pearson": str(scores["cv_pearson"])}
@@ -192,9 +213,8 @@ class _Recorder:
         self.registry.set_alias(model.fit, content)
         return str(self.registry.versions[content].run_id)
 
-    def _draw(
-        self, model: FittedModel, predicted: pd.DataFrame, scores: Mapping[str, float]
-    ) -> Path:
+    def _draw(self, model: FittedModel, scores: Mapping[str, float]) -> Path:
+        predicted = self.predicted(model.fit)
         accuracy = pd.DataFrame([scores], model.traits, [f"cv_{name}" for name in _INTERVAL])
         rated, path = self.folder.rated[model.traits], self.scratch / "predicted_against_rated.png"
         figure = predicted_against_rated(rated, predicted, accuracy.set_axis(_INTERVAL, axis=1))
