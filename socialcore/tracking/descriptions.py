@@ -3,6 +3,7 @@
 MLflow draws it as Markdown on a page and as it is in a table, so it is plain text that suits both.
 """
 
+import html
 import re
 from collections.abc import Mapping, Sequence
 
@@ -84,7 +85,6 @@ def _page(model: FittedModel, facts: Mapping[str, str], limits: Sequence[str]) -
 
 def _plain(text: str) -> str:
     """Escape only what Markdown would take for markup, since a table shows the escapes."""
-    text = re.sub(
-        r"&(?=#?\w+;)|<(?=[^\s\d=])|@", lambda m: f"&#{ord(m[0])};", " ".join(text.split())
-    )
+    text = re.sub(r"&(?=#?\w+;)|<(?![\s\d=])", lambda m: html.escape(m[0]), " ".join(text.split()))
+    text = text.replace("@", "&#64;")
     return re.sub(r"[\\`*~]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", text)

@@ -29,7 +29,8 @@ def compare(seed, sizes, alike=1.0, keep=None):
 
 
 def test_a_small_group_with_the_same_taste_is_not_said_to_differ():
-    groups, pairs = map(pd.concat, zip(*(compare(s, {"a": 60, "b": 8}) for s in range(40))))
+    studies = [compare(seed, {"a": 60, "b": 8}) for seed in range(40)]
+    groups, pairs = map(pd.concat, zip(*studies, strict=True))
     r = groups.groupby("group")[["pearson", "corrected"]].mean()
     assert r["pearson"]["a"] - r["pearson"]["b"] > 0.05
     assert list(r["corrected"]) == pytest.approx([0.8, 0.8], abs=0.03)

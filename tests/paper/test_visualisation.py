@@ -144,5 +144,9 @@ def test_the_planted_measure_is_named_first_and_sections_take_any_trait_name():
     assert PROTECTED in section.text
     (table,) = section.tables.values()
     assert table["measures"].str[:18].tolist() == ["nose width (-1.00)", "nose width (+1.00)"]
-    (panel,) = units_section("net", "a network", tiles).panels
+    assert f"nose width with “{name}”, at r = −1.00" in section.text.partition("\n")[0]
+    units = pd.DataFrame({"trait": np.repeat(list(rated), 2), "unit": [7, 8, 8, 9]})
+    section = units_section("net", "a network", tiles, units)
+    assert "3 different units, with 1 of them shared" in section.text.partition("\n")[0]
+    (panel,) = section.panels
     assert (np.asarray(Image.open(io.BytesIO(panel.png)).convert("L")) == 90).mean() > 0.3

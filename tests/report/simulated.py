@@ -1,7 +1,10 @@
 """A simulated study's files, and the page that the analysis jobs make of them."""
 
+import re
 from dataclasses import replace
+from html import unescape
 from html.parser import HTMLParser
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +29,11 @@ class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.tags, self.words = [], []
-        self.feed(path.read_text(encoding="utf-8"))
+        markup = re.sub("</?(code|em)>", "", path.read_text(encoding="utf-8"))
+        self.feed(markup)
         self.text = " ".join(" ".join(self.words).split())
+        tops = re.findall(r"<h2>(.*)</h2>\s*<p[^>]*>(.*)</p>", markup)
+        self.answers = {title: " ".join(unescape(text).split()) for title, text in tops}
         self.methods = self.text[self.text.rindex("Methods We") :]
         self.images = {a["alt"]: a["src"] for tag, a in self.tags if tag == "img"}
 
@@ -46,12 +52,18 @@ def write_study(folder, traits, raters, covariates):
     truth = pd.DataFrame(rng.normal(size=(60, len(traits))), ids, traits)
     truth.loc[:, truth.columns == "noise"] = 0
     trials = truth.reset_index().melt("face", var_name="trait", value_name="rating")
-    trials = trials.merge(pd.DataFrame({"rater": list("abcdefgh"), "repeat": False}), "cross")
+    panel = pd.DataFrame({"rater": list("abcdefgh"), "repeat": False})
+    if raters == "groups":  # each sees every face twice, and the last six see it the other way
+        panel = pd.DataFrame(product("abcdefghijklmnopqrst", [False, True]), columns=list(panel))
+    trials = trials.merge(panel, "cross")
+    trials["rating"] *= np.where(trials["rater"] > "n", -1, 1)
     trials["rating"] += rng.normal(5, 1, len(trials))
     trials = trials[(trials["trait"] != "=1+1") | (trials["face"] > "009")]
     means = trials.pivot_table("rating", "face", "trait")[traits]
     norms = summarise(trials)[: None if raters == "norms" else 0]
-    trials = {"ids": trials, "no ids": trials.assign(rater=None)}.get(raters, trials[:0])
+    trials = {"ids": trials, "groups": trials, "no ids": trials.assign(rater=None)}.get(
+        raters, trials[:0]
+    )
     folder.trials.parent.mkdir(parents=True)
     trials.to_parquet(folder.trials)
     people = np.arange(60) // 2
@@ -60,6 +72,8 @@ def write_study(folder, traits, raters, covariates):
         "face_age": np.where(people < 29, 20 + people, np.nan),
         "kind": np.where(people < 4, "<i>rare", "usual"),
     }
+    sites = panel.drop_duplicates("rater")
+    sites = sites.assign(site=np.where(sites["rater"] > "n", "south", "<north>"))
     tables = {
         "norms": norms,
         "ratings": means.reset_index(),
@@ -69,7 +83,7 @@ def write_study(folder, traits, raters, covariates):
         "folds": pd.DataFrame({"face": ids, "fold": people % 10})[1:],
         "identities": pd.DataFrame({"face": ids, "person": people, "in_omi": False})[1:],
         "groups": pd.DataFrame({"face": ids, **(groups if covariates else {})}),
-        "raters": pd.DataFrame({"rater": list("abcdefgh")}),
+        "raters": sites[["rater", "site"] if raters == "groups" else ["rater"]],
         "dropped_raters": pd.DataFrame(
             {"rater": ["z"], "reason": ["failed the attention check 'Q1'"]}
         ),

@@ -23,6 +23,7 @@ from socialcore.report.page.render import for_sharing
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import SIMULATED
+from socialcore.report.words import number
 from socialcore.results.folder import StudyFolder
 from socialcore.studies.matching import coverage_notes
 from socialcore.studies.public import PRESETS
@@ -44,7 +45,9 @@ def page(folder):
 def test_the_page_opens_with_what_it_is_not_and_ends_with_methods(page):
     assert page.text.index("impressions, not facts about people") < page.text.index("Summary")
     assert page.text.index("Summary") < page.text.index("trait r of fusion ceiling worth in raters")
-    assert page.text.index("fit to use") < page.text.index("beats chance")
+    assert page.text.index("Groups Extra <script> Methods") < page.text.index("better than chance")
+    assert "models/geometry.npz in this page's folder" in page.text
+    assert "socialcore score PHOTOS --model " in page.text
     assert "development score" not in page.text
 
 
@@ -55,9 +58,10 @@ def test_the_methods_are_true_of_the_run(page):
         "We excluded 1 rater who failed an attention check.",
         "came from 8 raters",
         "defined by age and kind",
-        "a radial-basis correction shared between traits",
+        "The model's worth in raters is the number of new raters",
     ):
         assert phrase in page.methods
+    assert "calibration curve" not in page.methods  # the model has one, but no fold could
     assert re.search(
         r"was a non-negative stack [^.]*\. Its features were 4,592 [^.]*\(dist", page.methods
     )
@@ -100,19 +104,30 @@ def test_the_joint_ridges_share_of_the_weight_is_told(page, folder, tmp_path):
     siglip = Recipe.from_json(SHIPPED["ready-2"].feature_sets["siglip2"])
     blocks = [*model.blocks, replace(model.blocks[0], name="siglip2", recipe=siglip)]
     write_model(copy.model("fusion"), replace(model, summaries=summaries, blocks=blocks))
-    text = " ".join(Methods(Results(copy, "fusion", SETTINGS, False)).paragraphs)
+    results = Results(copy, "fusion", SETTINGS, False)
+    assert results.most_training_faces == 54
+    results.most_training_faces = 200
+    text = " ".join(Methods(results).paragraphs)
+    assert "calibration curve for each trait and a radial-basis correction" in text
     assert "joint one on all of them, which carried 75% of the weight" in text
-    assert re.search(r"block 10 of SigLIP 2 B/16 \([^)]*; Tschannen et al., 2025\)", text)
+    *parts, source = re.search(r"of SigLIP 2 B/16 \(([^)]*)\)", text)[1].split("; ")
+    assert (len(set(parts)), source) == (4, "Tschannen et al., 2025")
+    assert parts[0] == "block 10 pooled to 3 × 3"
 
 
 def test_the_headline_is_the_named_fit_not_the_best(page, folder):
     scores = read_table(folder.analysis("accuracy")).set_index(["features", "trait"])["pearson"]
     assert scores["geometry", "(mean)"] > scores["fusion", "(mean)"]
-    assert (
-        f"fusion predicts the mean rating with a mean r of {scores['fusion', '(mean)']:.3f}"
-        in page.text
-    )
-    assert "beats chance on 3 of 4 traits" in page.text
+    assert "fusion predicts the mean ratings of 3 of 4 traits" in page.answers["Summary"]
+    assert f"the mean r = {scores['fusion', '(mean)']:.2f}" in page.answers["Summary"]
+    assert "it is clearly behind geometry" in page.answers["Accuracy"]
+
+
+def test_the_group_maps_print_the_numbers_of_their_table(page, folder):
+    source = base64.b64decode(page.images["Groups: gap in ratings (simulated)"].partition(",")[2])
+    gaps = read_table(folder.analysis("audit")).query("not too_small")["rating_gap"]
+    assert len(gaps) >= 4
+    assert set(map(number, gaps)) <= set(ElementTree.fromstring(source).itertext())
 
 
 def test_the_page_says_which_faces_were_used(page):
@@ -120,7 +135,7 @@ def test_the_page_says_which_faces_were_used(page):
     assert page.text.count("image in which no face was detected 1 000") == 1
     assert "failed an attention check 1 z" in page.text
     assert "One image is very small." in page.text
-    assert "=1+1 (50)" in page.text
+    assert "“=1+1” (50)" in page.text
 
 
 def test_users_text_stays_text_and_nothing_is_fetched(page):
@@ -151,16 +166,16 @@ def test_photos_appear_only_on_request(page):
 
 def test_small_groups_and_a_trait_without_consensus_are_named(page):
     assert "kind: <i>rare 7 too small" in page.text
-    assert "No worth in raters is given for noise" in page.text
-    assert "do not agree beyond chance on noise" in page.text
+    assert "No worth in raters is given for “noise”" in page.text
+    assert "do not agree beyond chance on “noise”" in page.text
     assert page.text.count("(may be chance)") == 1
     assert "gives no age for 2 faces" in page.text
 
 
-def test_a_p_at_the_floor_is_a_limit_and_no_backtick_is_printed(page):
+def test_a_p_at_the_floor_is_a_limit_and_no_backtick_is_printed(page, folder):
     assert page.text.count("≤ 0.010") == 3
     assert "`" not in page.text
-    assert "code" in {tag for tag, _ in page.tags}
+    assert "the fit <code>fusion</code>" in folder.report.read_text(encoding="utf-8")
 
 
 def test_norms_give_the_ceiling_and_worth_of_the_ratings_behind_them(tmp_path):

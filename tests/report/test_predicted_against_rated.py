@@ -26,6 +26,8 @@ def test_the_best_trait_comes_first_and_faces_are_matched_by_name(traits, label)
         assert mpl.rcParams["text.parse_math"]
     assert [axes.get_title() for axes in figure.axes] == traits[::-1]
     assert figure.axes[0].texts[-1].get_text() == label
+    assert (figure.get_supxlabel(), figure.get_supylabel()) == ("predicted", "mean rating")
+    assert all(axes.axison and len(axes.get_xticks()) > 1 for axes in figure.axes)
     predicted, rated = figure.axes[0].lines[1].get_data()
     np.testing.assert_allclose(predicted, rated / 2)
 

@@ -1,4 +1,50 @@
+import re
+
+import mlflow
 import pandas as pd
+
+from tests.report.simulated import Page
+
+
+def assert_each_section_opens_with_a_result(report, sections):
+    answers = Page(report).answers
+    assert set(answers) >= {"Summary", "Accuracy", "Raters", "Groups", *sections}
+    assert len(answers) == report.read_text(encoding="utf-8").count("<section")
+    for title, answer in answers.items():
+        assert re.search(r"\d.*\.$", answer), title
+        assert not re.search(r"nan\b| –[ ,.]|about 0\.00", answer), title
+    assert re.match("Yes|No", answers["Would more faces help?"])
+    assert answers["Groups"].startswith("The model repeats the raters' gaps")
+    return answers
+
+
+def test_londons_report_answers_each_question(project, real_data, tmp_path):
+    study = {"source": "london", "rater_groups": ["rater_sex", "rater_age"]}
+    config = {"study": "london", "studies": {"london": study}, "features": ["geometry"]}
+    london = project(tmp_path, config | {"evaluation": {"repeats": 2}})
+    targets = [f"results/london/{file}" for file in ("report.html", "work/tracked.json")]
+    london.run(*targets, SOCIALCORE_DATA=str(real_data))
+    sections = ["Groups of raters", "Shared and private taste"]
+    answers = assert_each_section_opens_with_a_result(london.out / "report.html", sections)
+    assert "by “rater_sex” and “rater_age” agree:" in answers["Groups of raters"]
+    groups = pd.read_csv(london.out / "analysis" / "rater_groups.csv").set_index("group")
+    assert list(groups["raters"][["female", "male", "intersex"]]) == [1552, 955, 3]
+    # With one trait, a fit's two registered models share one run.
+    statuses, versions = london.store()
+    assert (statuses, len(versions)) == ({"FINISHED": 2}, 4)
+    client = mlflow.MlflowClient(london.uri, london.uri)
+    run = client.get_model_version_by_alias("socialcore-london", "geometry").run_id
+    assert client.get_run(run).info.run_name == "geometry: attractive"
+    assert len(client.list_artifacts(run)) == 2
+
+
+def test_amfds_report_answers_each_question(project, real_data, tmp_path):
+    files = {"images": "images", "ratings": "ratings.csv", "groups": "groups.csv"}
+    study = {key: str(real_data / "amfd" / name) for key, name in files.items()}
+    config = {"study": "amfd", "studies": {"amfd": study | {"identity": "person"}}}
+    amfd = project(tmp_path, config | {"features": ["geometry"], "evaluation": {"repeats": 2}})
+    amfd.run("results/amfd/report.html")
+    assert_each_section_opens_with_a_result(amfd.out / "report.html", ["Traits"])
 
 
 def test_omis_geometry_is_accurate_and_carries_over_to_london(project, real_data, tmp_path):

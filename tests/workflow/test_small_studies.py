@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from socialcore import load_model
 from socialcore.cli import app
 from socialcore.demo.drawing import draw_face, sample_face
+from tests.report.simulated import Page
 
 
 def write_study(folder, count, seed, columns):
@@ -59,15 +60,26 @@ def test_twenty_faces_are_enough_and_a_reversed_scale_is_no_harm(lab):
 
 
 def test_the_report_sets_the_ready_model_beside_the_fits(lab):
-    page = (lab.out / "report.html").read_text()
+    page = Page(lab.out / "report.html").text
+    assert "we also tested them alone" in page
     assert "r of the ready model" in page
     assert "Use informed" in page
-    assert "Happiness from its happy, gloom from its happy" in page
-    assert "no counterpart to odd" in page
-    assert "Your scale for gloom runs against" in page
+    assert "“Happiness” from its “happy” and “gloom” from its “happy”" in page
+    assert "no counterpart to “odd”" in page
+    assert "Your scale for “gloom” runs against" in page
     ready = pd.read_csv(lab.out / "predictions" / "ready.csv")
     scored = load_model("ready").score(lab.folder / "mine" / "03.png")
     assert ready["happy"][3] == pytest.approx(scored["happy"][0], abs=0.3)
+
+
+def test_the_ready_model_has_runs_to_compare_with(lab):
+    client = mlflow.MlflowClient(lab.uri, lab.uri)
+    experiment = client.get_experiment_by_name("mine").experiment_id
+    runs = client.search_runs([experiment], "params.features = 'ready'")
+    table = pd.read_csv(lab.out / "analysis" / "accuracy.csv").query("features == 'ready'")
+    reported = {f"ready: {row.trait}": row.pearson for row in table.dropna(subset="p").itertuples()}
+    assert len(reported) == 2
+    assert {run.info.run_name: run.data.metrics["cv_pearson"] for run in runs} == reported
 
 
 def test_the_champion_carries_omis_licence_and_names_its_counterpart(lab):

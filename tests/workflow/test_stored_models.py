@@ -74,7 +74,8 @@ def test_a_page_has_every_parts_terms_and_users_text_stays_text(finished):
     )
     page = describe_version(model, {"cv_pearson": 0.5}, ["A long note. " * 999])
     assert all(terms in page for terms in ("CC BY 4.0", "No commercial use", "Oxford VGG's terms"))
-    assert r"&lt;b&gt;![x]\(y)\*" in page
+    assert "**" not in page
+    assert r"&lt;b>![x]\(y)\*" in page
     assert len(page) < 5000
 
 
