@@ -6,7 +6,8 @@ and Brown). Its interval is Feldt's: (1 - ρ) / (1 - its estimate) follows F.
 
 Faces. A regression's error falls as its unexplained variance over the number of faces n, so
 1 / r² is taken as a + b / n. The line runs through the learning curve's last point, with its
-slope from the points before, and never passes the noise ceiling.
+slope from the points before, and never passes the noise ceiling. A fit that starts from the ready
+model starts high and climbs for longer, so there n is raised to a small power.
 
 Twice the raters help twice. They remove half the noise from the unexplained variance, which is
 worth as much as more faces in that proportion; and the model is then tested on steadier means.
@@ -18,6 +19,7 @@ from scipy.special import fdtri
 
 from socialcore.analysis.raters import AGREEMENT_LEVEL
 from socialcore.analysis.resampling import with_limits
+from socialcore.fits.methods import method_of
 
 TARGETS = {"raters_for_80": 0.8, "raters_for_90": 0.9}
 COLUMNS = (
@@ -26,7 +28,7 @@ COLUMNS = (
     *("features", "training_faces", "pearson", "pearson_double_raters", "pearson_double_faces"),
     "extrapolated",
 )
-_EARLIER_POINTS = 2
+_EARLIER_POINTS, _POWER_WITH_PRIOR = 2, 0.25
 _CHANCE = 2  # standard errors of r, within which a model has shown nothing to build on
 
 
@@ -71,13 +73,14 @@ def _forecast(curve: pd.DataFrame, reliability: float) -> dict[str, object]:
     if r < _CHANCE / np.sqrt(faces) or not len(earlier):
         return found
     # A small r says little of 1 / r², whose error grows as 1 / r³.
-    x, y = faces / sizes[earlier] - 1, scores[earlier] ** -2 - r**-2
+    power = _POWER_WITH_PRIOR if method_of(curve["features"].iloc[-1]).prior else 1
+    x, y = (faces / sizes[earlier]) ** power - 1, scores[earlier] ** -2 - r**-2
     slope = np.average(y / x, weights=x**2 * scores[earlier] ** 6)
     ceiling = 1.0 if np.isnan(reliability) else max(reliability, r**2)  # on r²
     slope = np.clip(slope, 0, max(0.0, r**-2 - 1 / ceiling))
 
     def with_faces(times: float) -> float:
-        return float((r**-2 - slope * (1 - 1 / times)) ** -0.5)
+        return float((r**-2 - slope * (1 - times**-power)) ** -0.5)
 
     found["pearson_double_faces"] = with_faces(2)
     if not np.isnan(reliability):

@@ -155,10 +155,11 @@ def describe_fit(model: FittedModel, regression: str) -> str:
 
 
 def describe_counterparts(traits: Iterable[str], counterparts: Mapping[str, str]) -> str:
-    pairs = [f"“{t}” from its “{counterparts[t]}”" for t in traits if t in counterparts]
+    named = {trait: counterparts[trait] for trait in traits if trait in counterparts}
+    pairs = [f"“{name}”" + ("" if name == t else f" (for “{t}”)") for t, name in named.items()]
     others = [f"“{trait}”" for trait in traits if trait not in counterparts]
     sentences = [
-        f"`informed` starts from the ready model: {listed(pairs)}." if pairs else "",
+        f"`informed` starts from the ready model's {listed(pairs)}." if pairs else "",
         f"The ready model has no counterpart to {listed(others)}, so `informed` draws on all its "
         "scores. If it has one by another name, say so with the study's `like`."
         if others

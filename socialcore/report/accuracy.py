@@ -121,7 +121,9 @@ def _differences(results: Results) -> Panel | None:
     draw_rows(above, scores, MEAN)
     draw_rows(below, gaps, MEAN)
     mark_zero(below)
-    above.set_xlabel("r, as a mean over traits" if len(results.traits) > 1 else "r")
+    above.set_xlabel(
+        "r, as a mean over traits" if len(results.traits) > 1 else "r with the mean rating"
+    )
     below.set_xlabel(f"that r, less the r of {short(results.headline)}")
     caption = (
         f"A fit differs from {code(results.headline)} when its {results.level} interval below "

@@ -30,6 +30,7 @@ TITLE = "Groups"
 MOST_TRAITS_DRAWN_APART = 3
 MOST_GROUPS_DRAWN = 16
 MOST_GROUPS_MAPPED = 5
+_FEWEST_NAMED = 10  # people, in a group that is too small to judge but seems worse served
 TOO_SMALL = "#b6bec7"
 AXES = {
     "pearson": "r within\nthe group",
@@ -64,13 +65,13 @@ def groups(results: Results) -> Section:
             for start in range(0, len(by_name[trait]), MOST_GROUPS_DRAWN)
         ]
     else:
-        names = audit["name"][~audit["too_small"]].unique()
+        names = audit.dropna(subset="pearson")["name"].unique()
         parts = [
             names[at : at + MOST_GROUPS_MAPPED] for at in range(0, len(names), MOST_GROUPS_MAPPED)
         ]
         panels = [_map(results, audit, part, statistic) for statistic in AXES for part in parts]
     text = paragraphs(
-        _answer(results, audit[~audit["too_small"]]),
+        _answer(results, audit),
         f"Each group is set against all other faces, for {code(results.headline)}. The gap in "
         "ratings is the raters' doing, bias included, and the gap in predictions is how much of it "
         "the model repeats. The residual at a given prediction is its own error: above zero, the "
@@ -92,13 +93,13 @@ def groups(results: Results) -> Section:
     return Section(TITLE, text, [*panels, _baseline(results, audit)], tables)
 
 
-def _answer(results: Results, judged: pd.DataFrame) -> str:
-    """The sentences on gaps, accuracy and errors, from the groups that are large enough."""
-    if judged.empty:
+def _answer(results: Results, audit: pd.DataFrame) -> str:
+    """The sentences on gaps, accuracy and errors. Only a large enough group's can be clear."""
+    if audit["too_small"].all():
         return "No group is large enough to show whether the raters or the model treat it alike."
-    many = len(results.traits) > 1
-    on = " on " + judged["trait"].map(quoted) if many else ""
-    judged = judged.assign(case=judged["name"].map(quoted) + on)
+    on = " on " + audit["trait"].map(quoted) if len(results.traits) > 1 else ""
+    audit = audit.assign(case=audit["name"].map(quoted) + on)
+    judged = audit[~audit["too_small"]]
     gaps, uneven, missed = (
         judged[clear_of_zero(judged, name, results.settings.confidence)]
         for name in ("rating_gap", "pearson_gap", "residual")
@@ -114,21 +115,22 @@ def _answer(results: Results, judged: pd.DataFrame) -> str:
             f"{number(row['rating_gap'])} in ratings and {number(row['prediction_gap'])} in "
             f"predictions, for {row['case']} against the other faces."
         )
-    means = judged.groupby(["covariate", "name"])[["pearson", "pearson_gap"]].mean()
-    lowest = means.query("pearson_gap < -0.005").sort_values("pearson_gap").groupby(level=0).head(1)
-    worse = [
-        f"{quoted(name)} ({'mean ' if many else ''}r = {number(r)} against {number(r - gap)})"
-        for (_, name), r, gap in lowest.itertuples()
-    ]
-    if len(surely := uneven.query("pearson_gap < 0")["case"]):
-        text += f" The model is clearly less accurate for {some(surely, 3)}."
-    if worse:
-        doubt = "" if len(surely) else ", though that could be chance"
-        text += f" Overall, the model is less accurate for {some(worse, 3)}{doubt}."
+    if len(surely := uneven.query("pearson_gap < 0")):
+        text += f" The model is clearly less accurate for {_less_accurate(surely)}."
+    elif len(lower := audit[(audit["pearson_gap"] < -0.02) & (audit["people"] >= _FEWEST_NAMED)]):
+        text += f" The model is less accurate for {_less_accurate(lower)}, though the groups "
+        text += "are too small to be sure of that."
     for how, rows in {"low": missed["residual"] > 0, "high": missed["residual"] < 0}.items():
         if rows.any():
             text += f" Its predictions run too {how} for {some(missed['case'][rows], 3)}."
     return text
+
+
+def _less_accurate(rows: pd.DataFrame) -> str:
+    """Each covariate's worst case, with its r beside that of the other faces."""
+    worst = rows.sort_values("pearson_gap").drop_duplicates("covariate")
+    cases = worst[["case", "pearson", "pearson_gap"]].to_numpy()
+    return some(f"{case} (r = {number(r)} against {number(r - gap)})" for case, r, gap in cases)
 
 
 def _without_group(results: Results) -> str:
@@ -163,25 +165,26 @@ def _one_trait(results: Results, table: pd.DataFrame, trait: str) -> Panel:
 
 def _map(results: Results, audit: pd.DataFrame, names: Sequence[str], statistic: str) -> Panel:
     """One statistic of these groups and every trait, in the units of the table."""
-    judged = audit[~audit["too_small"]]
-    judged = judged.assign(sure=judged[f"{statistic}_low"] * judged[f"{statistic}_high"] > 0)
-    values, sure = (
-        judged.pivot(index="trait", columns="name", values=column).reindex(
-            index=traits_shown(results.traits), columns=names
-        )
-        for column in (statistic, "sure")
+    judged, missed = ~audit["too_small"], audit[f"{statistic}_low"] * audit[f"{statistic}_high"] > 0
+    values, coloured, sure = (
+        audit.assign(cell=cells)
+        .pivot(index="trait", columns="name", values="cell")
+        .loc[traits_shown(results.traits), list(names)]
+        for cells in (audit[statistic], judged, judged & missed)
     )
     name = AXES[statistic].replace("\n", " ")
     limit, unit, colours = 1.0, "", "Darker red is more accurate"
     if statistic != "pearson":
-        limit = max(results.rated.std().max(), judged["rating_gap"].abs().max())
+        limit = max(results.rated.std().max(), audit["rating_gap"][judged].abs().max())
         unit, colours = ", in rating units", "Red is above the other faces, and blue below"
-    figure, (axes,) = heat(values, limit, note_omitted(name + unit, results.traits))
-    print_cells(axes, values.to_numpy(float), limit, sure.eq(True).to_numpy())
-    note = (
-        f"Bold: the {results.level} interval misses zero. Groups too small to judge are left out."
+    figure, (axes,) = heat(values.where(coloured), limit, note_omitted(name + unit, results.traits))
+    print_cells(axes, values.to_numpy(float), limit, sure.to_numpy(bool), coloured.to_numpy(bool))
+    note = f"Bold: the {results.level} interval misses zero. Grey: too small to judge."
+    which = (
+        ""
+        if len(names) == audit.dropna(subset="pearson")["name"].nunique()
+        else f", from {names[0]}"
     )
-    which = "" if len(names) == judged["name"].nunique() else f", from {names[0]}"
     return panel(f"Groups: {name}{which}", f"{colours}. (analysis/audit.csv)", figure, note=note)
 
 

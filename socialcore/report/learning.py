@@ -10,7 +10,7 @@ from socialcore.report.style import COLOURS, COLUMN, INK, new_figure, panel
 from socialcore.report.words import code, count, number
 
 TITLE = "Would more faces help?"
-_WORTHWHILE, _SLIGHT = 0.02, 0.005  # gains in r
+_WORTHWHILE, _SLIGHT = 0.025, 0.005  # gains in r
 
 
 def learning_curve(results: Results) -> Section:

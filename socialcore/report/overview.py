@@ -130,7 +130,7 @@ def _within_groups(results: Results) -> str:
         for _, row in rows.head(8).iterrows()
     ]
     return (
-        f"Some of that accuracy is only the gap between groups: {'; '.join(cases)}. "
+        f"Some of the accuracy is only the gap between groups: {'; '.join(cases)}. "
         "(analysis/within_groups.csv)"
     )
 

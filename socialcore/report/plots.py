@@ -196,7 +196,7 @@ def predicted_against_rated(
         axes.text(0.99, 0.03, f"r = {score}", ha="right", transform=axes.transAxes, **veil)
         inches = axes.get_position().width * COLUMN
         axes.set_title(short(trait, int(15 * inches) + 2), size=SMALL, y=1, pad=2.5)
-        axes.locator_params(nbins=max(2, int(2.5 * inches)))
+        axes.locator_params(nbins=max(2, int(3 * inches)), steps=[1, 2, 5, 10])
         axes.tick_params(labelsize=SMALL, colors=INK, length=2, pad=1)
     return figure
 
@@ -265,17 +265,18 @@ def draw_cells(axes: Any, values: Floats, limit: float) -> Any:
     return cells
 
 
-def print_cells(axes: Any, values: Floats, limit: float, bold: Mask | bool = False) -> None:
+def print_cells(
+    axes: Any, values: Floats, limit: float, bold: Mask | bool = False, coloured: Mask | bool = True
+) -> None:
     """Write each value of a heat map in its cell."""
     weights = np.where(np.broadcast_to(bold, values.shape), "bold", "normal")
+    inks = np.where(coloured & (np.abs(values) > 0.6 * limit), "white", INK)
+    centred = {"ha": "center", "va": "center_baseline", "size": SMALL, "in_layout": False}
     for row, column in np.argwhere(np.isfinite(values)):
-        value, centred = values[row, column], {"ha": "center", "va": "center_baseline"}
-        text = number(value, 2 if limit < 10 else 1 if limit < 100 else 0)
-        ink = {
-            "color": "white" if abs(value) > 0.6 * limit else INK,
-            "weight": weights[row, column],
-        }
-        axes.text(column, row, text, size=SMALL, in_layout=False, **centred, **ink)
+        text = number(values[row, column], 2 if limit < 10 else 1)
+        axes.text(
+            column, row, text, color=inks[row, column], weight=weights[row, column], **centred
+        )
 
 
 def add_scale(cells: Any, axes: Any, quantity: str) -> None:

@@ -2,6 +2,7 @@
 
 from itertools import cycle
 
+import numpy as np
 import pandas as pd
 
 from socialcore.analysis.rater_groups import FEWEST_FACES, FEWEST_RATERS
@@ -59,22 +60,23 @@ def _answer(results: Results, pairs: pd.DataFrame) -> str:
     elif alike.any():
         verdict = "agree" if alike.all() else "agree, wherever the data can tell"
     on = " on " + pairs["trait"].map(quoted) if len(results.traits) > 1 else ""
-    pairs = pairs.assign(on=on, width=pairs["lead_high"] - pairs["lead_low"])
+    width = pairs["lead_high"] - pairs["lead_low"]
+    pairs = pairs.assign(on=on, sureness=pairs["lead"].abs() / width)
     row = pairs.sort_values("agreement_high").iloc[0]
+    pair = f"{quoted(row['group'])} and {quoted(row['other'])}"
     text = (
         f"Groups of raters by {some(map(quoted, pairs['covariate'].unique()))} {verdict}: "
-        f"{quoted(row['group'])} and {quoted(row['other'])} correlate at "
-        f"{interval(row, 'agreement')}{row['on']}, allowing for rater noise"
-        f"{', and no pair differs more surely' if len(pairs) > 1 else ''}."
+        f"{pair if len(pairs) == 1 else f'the clearest difference is between {pair}, who'} "
+        f"correlate at {interval(row, 'agreement')}{row['on']}, allowing for rater noise."
     )
-    if not pairs["clear"].any():
-        return f"{text} {code(results.headline)} predicts no group clearly better than another."
-    row = pairs.loc[(pairs["lead"].abs() / pairs["width"])[pairs["clear"]].idxmax()]
-    ahead, behind = row[["group", "other"] if row["lead"] > 0 else ["other", "group"]]
-    return (
-        f"{text} {code(results.headline)} predicts {quoted(ahead)} better than {quoted(behind)}"
-        f"{row['on']}, by {number(abs(row['lead']))} in r."
-    )
+    row = pairs.sort_values(["clear", "sureness"], ascending=False).iloc[0]
+    ahead, behind = map(quoted, row[["group", "other"] if row["lead"] > 0 else ["other", "group"]])
+    low, high = sorted(np.sign(row["lead"]) * row[["lead_low", "lead_high"]])
+    claim = f"{ahead} better than {behind}"
+    if not row["clear"]:
+        claim = f"no group clearly better; the nearest is {ahead} over {behind}"
+    lead = f"{number(abs(row['lead']))} [{number(low)}, {number(high)}]"
+    return f"{text} {code(results.headline)} predicts {claim}{row['on']}, by {lead} in r."
 
 
 def _panel(results: Results, groups: pd.DataFrame) -> Panel:

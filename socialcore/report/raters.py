@@ -267,7 +267,7 @@ def _people_answer(results: Results, table: pd.DataFrame) -> str:
     by = "worth" if table["worth"].notna().any() else "model_vs_all"
     ranked = table.sort_values(by)
     row, fit = ranked.iloc[max(ranked[by].count() - 1, 0) // 2], code(results.headline)
-    trait = quoted(str(row.name)) + (", the median trait" if ranked[by].count() > 1 else "")
+    trait = quoted(str(row.name)) + (", the median of the traits" if ranked[by].count() > 1 else "")
     reach = f"r = {number(row['model_vs_all'])}, where rater noise allows {number(row['ceiling'])}"
     if not np.isfinite(row["worth"]):
         return f"For {trait}, {fit} reaches {reach}."

@@ -64,7 +64,7 @@ def test_the_report_sets_the_ready_model_beside_the_fits(lab):
     assert "we also tested them alone" in page
     assert "r of the ready model" in page
     assert "Use informed" in page
-    assert "“Happiness” from its “happy” and “gloom” from its “happy”" in page
+    assert "“happy” (for “Happiness”)" in page
     assert "no counterpart to “odd”" in page
     assert "Your scale for “gloom” runs against" in page
     ready = pd.read_csv(lab.out / "predictions" / "ready.csv")
