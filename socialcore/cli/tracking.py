@@ -32,10 +32,11 @@ def ui(
         free = next(filter(_is_free, range(port + 1, 65536)), 5000)
         raise SocialcoreError(f"Port {port} is taken. Try: {command(f'ui --port {free}')}")
     require("mlflow")
-    from socialcore.tracking.view import links
+    from socialcore.tracking.view import ADVICE, links
 
     for label, link in links(folder, uri, f"http://{_HOST}:{port}").items():
         typer.echo(f"{label}: {link}", err=True)
+    typer.echo(ADVICE, err=True)
     typer.echo(
         "The links work in a few seconds, once MLflow has started. Ctrl+C stops it.", err=True
     )

@@ -83,6 +83,9 @@ def _experiment(study: str, artifacts: str | None) -> str:
     experiment = client.get_experiment_by_name(study)
     if experiment is None:
         tags = {"mlflow.experimentKind": "custom_model_development"}
+        tags["mlflow.note.content"] = (
+            "If the r columns are missing, choose Views, Fits by accuracy."
+        )
         tags |= {_ROOT_TAG: artifacts} if artifacts else {}
         client.create_experiment(study, artifacts and f"{artifacts}/{study}", tags)
     elif experiment.lifecycle_stage == "deleted":

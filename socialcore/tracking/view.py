@@ -22,6 +22,12 @@ _WIDTHS = {
 # Without this, MLflow opens its pages for language models, on which a study looks empty.
 _MODE = {"workflowType": "machine_learning"}
 
+# MLflow keeps these two choices in the browser, where no link or tag can set them.
+ADVICE = (
+    "To keep the r columns after Back or a reload, click Override saved view once. To keep out of "
+    "the GenAI view, click Model training once while it shows."
+)
+
 
 def save_view(experiment: str) -> None:
     columns = {"selectedColumns": [*_WIDTHS], "columnOrder": [*_WIDTHS], "columnWidths": _WIDTHS}

@@ -99,6 +99,26 @@ def test_the_steps_compare_one_traits_fits_by_the_reports_r(links, page, reporte
     assert len(figures_beside(page, "pearson")) == 2
 
 
+def test_two_clicks_keep_the_r_columns_and_the_training_view(links, page):
+    column = page.get_by_role("columnheader", name="cv_pearson_low").first
+    page.goto(links["Runs"])
+    page.get_by_role("button", name="Override saved view").click()
+    page.get_by_role("link", name="fusion: happy").click()
+    page.get_by_role("link", name="Evaluation runs").wait_for()  # of the GenAI view
+    page.get_by_text("Model training", exact=True).click()
+    column.wait_for()
+    page.reload()
+    column.wait_for()
+    page.get_by_role("link", name="fusion: happy").click()
+    page.get_by_test_id("experiment-runs-link").click()  # the breadcrumb
+    column.wait_for()
+    assert not page.get_by_role("link", name="Evaluation runs").count()
+    page.goto(links["Runs"].partition("?")[0])
+    page.get_by_role("button", name="Views").click()
+    page.get_by_text("Fits by accuracy", exact=True).click()
+    page.get_by_role("button", name="Override saved view").wait_for()
+
+
 def test_a_versions_page_says_what_it_is(links, page, reported, tmp_path):
     page.goto(links["Models"])
     page.get_by_role("button", name="Try it now").click()  # MLflow's greeting
@@ -106,7 +126,7 @@ def test_a_versions_page_says_what_it_is(links, page, reported, tmp_path):
     page.get_by_text("Use the version whose alias is champion").wait_for()
     page.get_by_role("link", name="Version 1").click()
     page.get_by_role("link", name="geometry-happy").wait_for()  # its logged model
-    page.get_by_text("Limits", exact=True).scroll_into_view_if_needed()
+    page.get_by_text("Limits:", exact=True).scroll_into_view_if_needed()
     page.screenshot(path=tmp_path / "version.png")
     text = page.locator("body").inner_text()
     for words in (
