@@ -1,6 +1,6 @@
 """Detection and flags by group, on London's neutral fronts as they are and damaged.
 
-python benchmarks/accuracy/check_photos.py $SOCIALCORE_DATA
+python benchmarks/accuracy/check_photos.py $SOCIALCORE_DATA [mask blurred ...]
 """
 
 import sys
@@ -49,6 +49,11 @@ def cut_out(photo, points):
     return photo * oval(np.zeros_like(photo), points[29], radii, (1, 1, 1))
 
 
+def cropped(photo, points):
+    """Cut through the chin."""
+    return photo[: int(points[8, 1] - 0.15 * eye_distance(points))]
+
+
 # Each change, and the flag that it should raise.
 DAMAGE = {
     "dimmed to a sixth": (lambda photo, _: photo // 6, "dark"),
@@ -57,15 +62,18 @@ DAMAGE = {
     "mask": (masked, "covered"),
     "sunglasses": (sunglasses, "covered"),
     "cut out on black": (cut_out, "covered"),
+    "cut through the chin": (cropped, "cropped"),
+    "red and blue swapped": (lambda photo, _: photo[..., ::-1], "red-blue-swapped"),
 }
 
 
-def outcomes(path):
+def outcomes(path, names=DAMAGE):
     """A face counts as found if its landmarks lie near those of the undamaged photo."""
     photo, face = open_photo(path)
     points = face.photo_landmarks
     yield "as it is", True, bool(photo_flags(face))
-    for name, (damage, flag) in DAMAGE.items():
+    for name in names:
+        damage, flag = DAMAGE[name]
         faces = next(look([damage(photo, points)])).faces[:1]
         errors = [np.linalg.norm(f.photo_landmarks - points, axis=1).mean() for f in faces]
         found = any(error < 0.25 * eye_distance(points) for error in errors)
@@ -73,13 +81,13 @@ def outcomes(path):
 
 
 if __name__ == "__main__":
-    data = Path(sys.argv[1])
+    data, names = Path(sys.argv[1]), sys.argv[2:] or DAMAGE
     people = pd.read_csv(data / "london/london_faces_info.csv", index_col="face_id")
     groups = people["face_eth"].replace(r".*asian.*", "asian", regex=True)
     rows = [
         (group, *outcome)
         for face, group in track(groups.items(), "London", len(groups))
-        for outcome in outcomes(data / f"london/neutral_front/{face[1:]}_03.jpg")
+        for outcome in outcomes(data / f"london/neutral_front/{face[1:]}_03.jpg", names)
     ]
     table = pd.DataFrame(rows, columns=["group", "photo", "found", "flagged"])
     print(table.groupby(["photo", "group"], sort=False).sum().unstack())

@@ -1,4 +1,4 @@
-"""Any ordinary image file to upright 8-bit RGB."""
+"""Any ordinary image file to upright 8-bit sRGB."""
 
 import io
 from importlib import import_module
@@ -13,12 +13,11 @@ from PIL import Image, ImageOps, UnidentifiedImageError, features
 
 from socialcore.arrays import Pixels
 from socialcore.errors import SocialcoreError
+from socialcore.faces.colour import to_8_bits, to_srgb
 
 MAX_MEGAPIXELS = 120
 # Pillow hands some formats (EPS) to other programs, so only photo formats are tried.
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF", "AVIF", "BMP", "GIF", "PPM")
-# Cameras write fewer bits than 16 into 16-bit files, and seldom say how many.
-_WHITES = [2**bits - 1 for bits in (8, 10, 12, 14, 16)]
 
 Photo = str | Path | bytes | Pixels | Image.Image
 
@@ -32,19 +31,21 @@ class UnusableImageError(SocialcoreError):
 
 
 def decode(photo: Photo) -> Pixels:
-    """Return (height, width, 3) RGB from a path, a file's bytes, a PIL image or an RGB array."""
+    """Return (height, width, 3) sRGB from a path, a file's bytes, a PIL image or an RGB array."""
+    return decode_with_flags(photo)[0]
+
+
+def decode_with_flags(photo: Photo) -> tuple[Pixels, list[str]]:
+    """Return what `decode` does, and the flag `bit-depth` if the file leaves that in doubt."""
     try:
         if isinstance(photo, np.ndarray):
             return _to_rgb(_from_array(photo))
         if isinstance(photo, Image.Image):
             return _to_rgb(photo)
-        if not (len(photo) if isinstance(photo, bytes) else Path(photo).stat().st_size):
+        if not (data := photo if isinstance(photo, bytes) else Path(photo).read_bytes()):
             raise UnusableImageError("empty file")
-        source = io.BytesIO(photo) if isinstance(photo, bytes) else photo
-        with Image.open(source, formats=FORMATS) as image:
-            pixels = _to_rgb(image)
-            shallow = image.format in ("PNG", "TIFF") and image.mode == "RGB" and pixels.max() < 64
-        return _with_low_bits(photo, pixels) if shallow else pixels
+        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+            return _to_rgb(image, data)
     except Image.DecompressionBombError:
         raise UnusableImageError(f"larger than {MAX_MEGAPIXELS} megapixels") from None
     except UnidentifiedImageError:
@@ -63,27 +64,34 @@ def _from_array(array: Pixels) -> Image.Image:
     return Image.fromarray(array)
 
 
-def _to_rgb(image: Image.Image) -> Pixels:
-    if image.width * image.height > MAX_MEGAPIXELS * 1e6:
+def _to_rgb(source: Image.Image, data: bytes = b"") -> tuple[Pixels, list[str]]:
+    if source.width * source.height > MAX_MEGAPIXELS * 1e6:
         raise UnusableImageError(f"larger than {MAX_MEGAPIXELS} megapixels")
-    if image.getexif().get(0x0112, 1) != 1:
-        image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
-        image = Image.fromarray(_to_8_bits(np.asarray(image)))
-    if image.mode == "F":
+    if source.mode == "F":
         raise UnusableImageError("floating-point pixels; save it with 8 or 16 bits")
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    image = ImageOps.exif_transpose(source) if source.getexif().get(0x0112, 1) != 1 else source
+    in_doubt = False
+    if (deep := _deep_values(image, data if source.format in ("PNG", "TIFF") else b"")) is not None:
+        pixels, in_doubt = to_8_bits(deep, source, data)
+        image = Image.fromarray(pixels)
+    if has_alpha := image.has_transparency_data:
+        image = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
+    rgb = to_srgb(image, source.info)
+    if has_alpha:
+        layer = Image.merge("RGBA", [*rgb.split(), image.getchannel("A")])
+        rgb = Image.alpha_composite(Image.new("RGBA", image.size, "white"), layer).convert("RGB")
+    return np.asarray(rgb), ["bit-depth"] if in_doubt else []
 
 
-def _with_low_bits(photo: str | Path | bytes, pixels: Pixels) -> Pixels:
-    """Decode 16-bit colour again: Pillow keeps the high byte, which is dark in a 12-bit picture."""
-    data = np.frombuffer(photo if isinstance(photo, bytes) else Path(photo).read_bytes(), np.uint8)
-    deep = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB)
-    return _to_8_bits(deep) if deep is not None and deep.dtype == np.uint16 else pixels
-
-
-def _to_8_bits(values: NDArray[np.integer]) -> Pixels:
-    white = next((white for white in _WHITES if values.max() <= white), _WHITES[-1])
-    return np.asarray((values / (white / 255)).round().clip(0, 255), np.uint8)
+def _deep_values(image: Image.Image, data: bytes) -> NDArray[np.integer] | None:
+    """Return a picture's 16-bit values, where Pillow's own way to 8 bits may be wrong."""
+    if image.mode.startswith("I"):  # grey, which convert() would clip to white
+        return np.asarray(image)
+    if (
+        data and image.mode == "RGB" and np.asarray(image).max() < 64
+    ):  # of colour it keeps the high byte
+        deep = cv2.imdecode(
+            np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR_RGB
+        )
+        return np.asarray(deep) if deep is not None and deep.dtype == np.uint16 else None
+    return None

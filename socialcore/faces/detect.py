@@ -1,12 +1,14 @@
-"""Where the faces are: dlib's detector on a small copy, and on larger ones after a miss."""
+"""Where the faces are: dlib's quick detector on ever larger copies, and its slower network."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import cv2
 import numpy as np
 
 from socialcore.arrays import Floats, Pixels
-from socialcore.faces.dlib_models import ONE_AT_A_TIME, detector
+from socialcore.faces.dlib_models import ONE_AT_A_TIME, detector, network_detector
+from socialcore.faces.frame import Face, scale_of
 from socialcore.faces.light import evened
 
 # The copy's longer side, and the margin added round it as a share of that side. The detector
@@ -19,6 +21,10 @@ CONFIDENT = 0.3
 SURE = 0.9
 _LIGHT_REACH = 5  # pixels of a searched copy
 _CHECK_SIDE = 128
+_NETWORK_CONFIDENT = 0.25
+_NETWORK_CHECK_SIDE = 160
+COMPARABLE = 0.7  # a second face's width, as a share of the largest's
+_SMALLEST = 68  # the width of a face's landmarks in a copy, below which the detector misses it
 
 
 def detect(
@@ -56,6 +62,34 @@ def likeness(frame: Pixels, even: bool = True) -> float:
     return best
 
 
+def detect_by_network(pixels: Pixels, side: int) -> list[Floats]:
+    """Return the boxes that the network finds in a copy whose longer side is `side`."""
+    scale = min(side / max(pixels.shape[:2]), MAX_ENLARGEMENT)
+    copy = cv2.copyMakeBorder(_resize(pixels, scale), *[pad := 24] * 4, cv2.BORDER_REPLICATE)
+    return [(box - pad) / scale for sure, box in _run_network(copy) if sure > _NETWORK_CONFIDENT]
+
+
+def network_likeness(frame: Pixels) -> float:
+    """Return the network's best confidence in an aligned frame, or 0 if it sees no face."""
+    small = _resize(frame, _NETWORK_CHECK_SIDE / len(frame))
+    return max((confidence for confidence, _ in _run_network(small)), default=0)
+
+
+def has_rival(pixels: Pixels, faces: list[Face]) -> bool:
+    """Return whether the photo shows another face nearly as large as the first of `faces`."""
+    first, *others = faces
+    if any(COMPARABLE * scale_of(face.to_frame) <= scale_of(first.to_frame) for face in others):
+        return True
+    # The search stopped at a copy in which that face may have been just too small to find.
+    box = np.array(first.box)
+    least = COMPARABLE * (box[2] - box[0])
+    if max(*box[:2], *(pixels.shape[1::-1] - box[2:])) < least:  # there is no room for one
+        return False
+    scale = _SMALLEST / least
+    rivals = (found / scale for _, found in _run(_resize(pixels, scale), CONFIDENT))
+    return any(not overlap(box, rival) for rival in rivals)
+
+
 def _search(pixels: Pixels, even: bool, longest: int) -> Iterator[list[tuple[float, Floats]]]:
     longer = max(pixels.shape[:2])
     for side, margin in SEARCHES:
@@ -72,8 +106,16 @@ def _search(pixels: Pixels, even: bool, longest: int) -> Iterator[list[tuple[flo
 def _run(copy: Pixels, threshold: float) -> list[tuple[float, Floats]]:
     with ONE_AT_A_TIME:
         boxes, confidences, _ = detector().run(copy, 0, threshold)
-    corners = [np.array([b.left(), b.top(), b.right(), b.bottom()]) for b in boxes]
-    return list(zip(confidences, corners, strict=True))
+    return list(zip(confidences, map(_corners, boxes), strict=True))
+
+
+def _run_network(copy: Pixels) -> list[tuple[float, Floats]]:
+    with ONE_AT_A_TIME:
+        return [(found.confidence, _corners(found.rect)) for found in network_detector()(copy)]
+
+
+def _corners(box: Any) -> Floats:
+    return np.array([box.left(), box.top(), box.right(), box.bottom()])
 
 
 def _resize(pixels: Pixels, scale: float) -> Pixels:

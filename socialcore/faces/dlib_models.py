@@ -28,6 +28,11 @@ def detector() -> Any:
 
 
 @cache
+def network_detector() -> Any:
+    return dlib.cnn_face_detection_model_v1(_weights("mmod_human_face_detector.dat"))
+
+
+@cache
 def landmarker() -> Any:
     return dlib.shape_predictor(_weights("shape_predictor_68_face_landmarks.dat"))
 

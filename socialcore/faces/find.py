@@ -9,9 +9,9 @@ from PIL import Image
 
 from socialcore.arrays import Pixels
 from socialcore.errors import SocialcoreError
-from socialcore.faces.decode import Photo, UnusableImageError, decode
+from socialcore.faces.attempts import find_faces
+from socialcore.faces.decode import Photo, UnusableImageError, decode_with_flags
 from socialcore.faces.frame import Face
-from socialcore.faces.upright import upright_faces
 from socialcore.folders import list_images, skipped_note
 from socialcore.progress import say
 from socialcore.streams import prefetch
@@ -26,6 +26,8 @@ class Seen(NamedTuple):
     status: str
     pixels: Pixels | None = None
     faces: Sequence[Face] = ()
+    doubts: Sequence[str] = ()
+    """The flags that reading the file raised, which each of its faces gets."""
 
 
 def look(photos: Iterable[Photo], all_faces: bool = False) -> Iterator[Seen]:
@@ -36,15 +38,16 @@ def look(photos: Iterable[Photo], all_faces: bool = False) -> Iterator[Seen]:
 
 def read(photo: Photo) -> Seen:
     try:
-        return Seen(photo, "ok", np.ascontiguousarray(decode(photo)))
+        pixels, doubts = decode_with_flags(photo)
     except UnusableImageError as error:
         return Seen(photo, str(error))
+    return Seen(photo, "ok", np.ascontiguousarray(pixels), doubts=doubts)
 
 
 def search(seen: Seen, all_faces: bool = False) -> Seen:
     if (pixels := seen.pixels) is None:
         return seen
-    faces = upright_faces(pixels, all_faces)
+    faces = [face.doubting(*seen.doubts) for face in find_faces(pixels, all_faces)]
     return seen._replace(status="ok" if faces else "no face found", faces=faces)
 
 

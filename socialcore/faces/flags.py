@@ -19,6 +19,9 @@ MIN_EYE_LIGHT = 0.42  # round the eyes, over the cheeks
 MIN_MOUTH_CONTRAST = 0.07
 MIN_WARMTH_KEPT = 0.3  # the share of the upper face's red-over-blue that nose and cheeks have
 MAX_BLANK_SURROUND = 0.93
+MIN_WARMTH = -0.08  # the log of red over blue, which is above 0 in skin of every colour
+MAX_CUT = 4  # pixels of the frame that a point of the face may lie beyond the photo
+_HAIRLINE = (168, 60)
 
 # Rows and columns of the frame.
 _INNER = np.s_[130:275, 105:231]
@@ -29,7 +32,7 @@ _RING = (180 + 153 * np.sin(_ANGLES)).astype(int), (168 + 130 * np.cos(_ANGLES))
 
 
 def photo_flags(face: Face) -> list[str]:
-    """Return whichever apply of `tiny`, `turned`, `rotated`, `dark`, `blurred` and `covered`."""
+    """Return the flags of a face's photo, such as `dark`. docs/scoring.md lists them."""
     left_eye, right_eye, _ = anchors_of(face.photo_landmarks)
     left, nose, right = face.landmarks[[1, 30, 15], 0]
     across, down = right_eye - left_eye
@@ -41,8 +44,10 @@ def photo_flags(face: Face) -> list[str]:
         "dark": is_dark(face),
         "blurred": blurred and not tiny,
         "covered": _hides_eyes(face) or _is_masked(face, blurred) or _is_cut_out(face),
+        "cropped": _is_cropped(face),
+        "red-blue-swapped": max(_skin_warmth(face)) < MIN_WARMTH,
     }
-    return [name for name, applies in found.items() if applies]
+    return [*(name for name, applies in found.items() if applies), *face.doubts]
 
 
 def is_dark(face: Face) -> bool:
@@ -78,14 +83,27 @@ def _hides_eyes(face: Face) -> bool:
 
 def _is_masked(face: Face, blurred: bool) -> bool:
     """Return whether no mouth shows, or nose and cheeks lack the colour of the skin above."""
-    *eyes, mouth = anchors_of(face.landmarks)
+    mouth = anchors_of(face.landmarks)[2]
     lips = cv2.GaussianBlur(_grey(_patch(face, mouth, 30, 18)), (0, 0), 1.5)
     if not blurred and lips.std() < MIN_MOUTH_CONTRAST * lips.mean():
         return True
-    above = [_patch(face, np.add(eye, [0, 12]), 10, 3) for eye in eyes]
-    upper = _warmth([*above, _patch(face, face.landmarks[27] - [0, 8], 7, 7)])
-    lower = _warmth(_nose_and_cheeks(face))
+    upper, lower = _skin_warmth(face)
     return lower < min(MIN_WARMTH_KEPT * upper, upper - 0.2)  # in a grey photo both are 0
+
+
+def _skin_warmth(face: Face) -> tuple[float, float]:
+    """Return the warmth of the skin round the eyes, and that of the nose and cheeks."""
+    above = [_patch(face, np.add(eye, [0, 12]), 10, 3) for eye in anchors_of(face.landmarks)[:2]]
+    between = _patch(face, face.landmarks[27] - [0, 8], 7, 7)
+    return _warmth([*above, between]), _warmth(_nose_and_cheeks(face))
+
+
+def _is_cropped(face: Face) -> bool:
+    """Return whether the photo's edge cuts into the forehead, a cheek or the chin."""
+    if face.outline is None:
+        return False
+    edge, points = face.outline.astype(np.float32), [_HAIRLINE, *face.landmarks[:17].tolist()]
+    return any(cv2.pointPolygonTest(edge, point, True) < -MAX_CUT for point in points)
 
 
 def _is_cut_out(face: Face) -> bool:

@@ -1,6 +1,6 @@
 """The one frame that every face is aligned to, and the face as the rest of the code sees it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,12 @@ class Face:
     """(4, 2) the photo's corners in the frame, clockwise. Beyond them, `pixels` repeat its edge."""
     border: Pixels | None = None
     """(3,) the colour round the photo's edge, if that is flat, as round an oval or a cut-out."""
+    doubts: tuple[str, ...] = ()
+    """The flags that were raised while its photo was read and searched."""
+
+    def doubting(self, *flags: str) -> "Face":
+        """Return the face with more `doubts`."""
+        return replace(self, doubts=(*self.doubts, *flags))
 
     @property
     def padded(self) -> Pixels:

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from socialcore.faces.find import read, search
+from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import Face
 from socialcore.faces.templates import place
 from socialcore.faces.thumbprints import thumbprint
@@ -43,13 +44,14 @@ class FaceStore:
             largest = packed(seen.faces[0]) if seen.faces else {}
             if seen.pixels is not None:
                 largest["thumbprint"] = thumbprint(seen.pixels)
+            flags = " ".join(photo_flags(seen.faces[0])) if seen.faces else ""
             with atomic(self._file(image), self.owner) as scratch:
-                np.savez(scratch, status=seen.status, count=len(seen.faces), **largest)
+                np.savez(scratch, status=seen.status, count=len(seen.faces), flags=flags, **largest)
 
-    def outcome(self, image: ImageFile) -> tuple[str, int]:
-        """Return `ok` or why the image is unusable, and the number of faces seen in it."""
+    def outcome(self, image: ImageFile) -> tuple[str, int, str]:
+        """Return `ok` or why the image is unusable, how many faces it has, and its flags."""
         with self._open(image) as stored:
-            return str(stored["status"]), int(stored["count"])
+            return str(stored["status"]), int(stored["count"]), str(stored["flags"])
 
     def face(self, image: ImageFile) -> Face:
         """Return the largest face of an image whose outcome is `ok`."""

@@ -9,10 +9,12 @@ from socialcore.faces.align import align
 from socialcore.faces.detect import detect
 from socialcore.faces.find import Seen
 from socialcore.faces.frame import anchors_of
+from socialcore.faces.landmarks import locate_landmarks
 from socialcore.studies.templates import FRL_POINTS, read_template
 
 MISPLACED = "its template is not on the face; was the image resized or cropped?"
-_NOSE_TIP = 30
+# How far a template's eyes may lie from those that dlib finds, in distances between the eyes.
+_ON_THE_FACE, _NEAR_THE_FACE = 0.08, 0.6
 _MIN_SPAN = 2  # pixels between the eyes and the mouth
 
 
@@ -53,15 +55,18 @@ def place(seen: Seen, template: Path) -> Seen:
     inside = ((anchors >= 0) & (anchors < pixels.shape[1::-1])).all()
     if not inside or np.ptp(anchors, axis=0).min() < _MIN_SPAN:
         return seen._replace(status=MISPLACED)
-    face = align(pixels, landmarks)
+    face = align(pixels, landmarks).doubting(*seen.doubts)
     # The aligned copy is searched first, since it shows a small or tilted face large and upright.
-    if not _face_at(face.pixels, face.landmarks) and _face_at(pixels, landmarks) is False:
+    gaps = _gaps(face.pixels, face.landmarks)
+    if not gaps or min(gaps) > _ON_THE_FACE:
+        gaps += _gaps(pixels, landmarks)
+    if (gap := min(gaps, default=0)) > _NEAR_THE_FACE:
         return seen._replace(status=MISPLACED)
-    return seen._replace(faces=[face])
+    return seen._replace(faces=[face.doubting("template-off") if gap > _ON_THE_FACE else face])
 
 
-def _face_at(pixels: Pixels, landmarks: Floats) -> bool | None:
-    """Return whether the detector sees a face at the nose's tip, or None if it sees none at all."""
-    boxes, nose = detect(pixels), landmarks[_NOSE_TIP]
-    near = (abs(nose - (box[:2] + box[2:]) / 2) < (box[2:] - box[:2]) / 4 for box in boxes)
-    return any(both.all() for both in near) if boxes else None
+def _gaps(pixels: Pixels, landmarks: Floats) -> list[float]:
+    """Return how far each face's eyes are from the template's. dlib's mouths are less sure."""
+    eyes = anchors_of(landmarks)[:2]
+    found = [anchors_of(locate_landmarks(pixels, box))[:2] for box in detect(pixels)]
+    return [np.linalg.norm(f - eyes, axis=1).mean() / np.linalg.norm(f[1] - f[0]) for f in found]

@@ -23,6 +23,7 @@ from socialcore.results.lock import hold_caches
 FACE_CODE = (
     *("socialcore.faces.find:read", "socialcore.faces.find:search"),
     *("socialcore.faces.templates:place", "socialcore.faces.thumbprints:thumbprint"),
+    "socialcore.faces.flags:photo_flags",
 )
 _DIGEST = "[0-9a-f]" * len(digest(None))
 

@@ -10,7 +10,6 @@ import pandas as pd
 from socialcore.arrays import Floats
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
-from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import Face
 from socialcore.faces.store import FaceStore, ImageFile
 from socialcore.features.store import FeatureStore
@@ -51,12 +50,11 @@ class StudyImages:
         """The table faces.csv. Stops if too few faces can be used."""
         rows = []
         for row in self.rows:
-            status, count = row["status"], 0
+            status, count, flags = row["status"], 0, ""
             if status == "ok":
-                status, count = self.store.outcome(self.images[row["face"]])
+                status, count, flags = self.store.outcome(self.images[row["face"]])
             note = f"{count} faces; the largest is used" if count > 1 else ""
-            flags = photo_flags(*self.faces([row["face"]])) if status == "ok" else []
-            rows.append([row["face"], row["file"], status, row["identity"], note, " ".join(flags)])
+            rows.append([row["face"], row["file"], status, row["identity"], note, flags])
         table = pd.DataFrame(rows, columns=["face", "file", "status", "identity", "note", "flags"])
         counts = table["status"].value_counts()
         tally = ", ".join(f"{count} {status}" for status, count in counts.items())

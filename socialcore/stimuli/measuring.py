@@ -86,7 +86,7 @@ def measure(
             continue
         for index, found in enumerate(seen.faces if all_faces else seen.faces[:1]):
             better = None if template else refit(seen.pixels, found)
-            face = better or found
+            face = better.doubting(*found.doubts) if better else found
             values, flags = measure_face(seen.pixels, face), photo_flags(face)
             if template and len(points := read_template(template)) == FRL_POINTS:
                 values["fwhr"] = webmorph_fwhr(points)

@@ -5,9 +5,9 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
-from socialcore.faces.decode import UnusableImageError, decode
+from socialcore.faces.decode import UnusableImageError, decode, decode_with_flags
 
 
 def saved(image, file_format, **options):
@@ -54,13 +54,84 @@ def test_sixteen_bits_are_scaled_not_clipped(drawings):
         np.testing.assert_array_equal(decoded, np.dstack([grey] * 3))
 
 
+def deep_file(values, suffix):
+    return cv2.imencode(suffix, values[..., ::-1] if values.ndim == 3 else values)[1].tobytes()
+
+
 @pytest.mark.parametrize("bits", [8, 10, 12, 14])
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
-def test_fewer_bits_in_a_sixteen_bit_file_fill_the_range(drawings, bits, suffix):
-    deep = (drawings[0] * ((2**bits - 1) / 255)).round().astype(np.uint16)
-    colour, grey = (cv2.imencode(suffix, p)[1].tobytes() for p in (deep[..., ::-1], deep[..., 1]))
-    np.testing.assert_array_equal(decode(colour), drawings[0])
-    np.testing.assert_array_equal(decode(grey)[..., 1], drawings[0][..., 1])
+def test_fewer_bits_in_a_sixteen_bit_file_fill_the_range_and_are_flagged(drawings, bits, suffix):
+    photo = drawings[0].copy()
+    photo[0, 0] = 255
+    deep = (photo * ((2**bits - 1) / 255)).round().astype(np.uint16)
+    np.testing.assert_equal(decode_with_flags(deep_file(deep, suffix)), (photo, ["bit-depth"]))
+    np.testing.assert_array_equal(decode(deep_file(deep[..., 1], suffix))[..., 1], photo[..., 1])
+
+
+@pytest.mark.parametrize(("noise", "flags"), [(0, []), (100, ["bit-depth"])])
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_a_dim_sixteen_bit_file_stays_dim(drawings, noise, flags, suffix):
+    for dim in (drawings[0] // 5, drawings[0][..., 1] // 5):
+        data = deep_file(dim.astype(np.uint16) * 257 + noise, suffix)
+        np.testing.assert_equal(decode_with_flags(data), (decode(dim), flags))
+
+
+def test_a_stated_depth_is_believed(drawings):
+    dim = drawings[0][..., 1] // 5
+    low = (dim * (16383 / 255)).round().astype(np.uint16)
+    files = [saved(Image.fromarray(low), "TIFF", tiffinfo={281: 16383})]  # MaxSampleValue
+    for png in (deep_file(low, ".png"), deep_file(low << 2, ".png")):
+        files.append(png[:33] + chunk(b"sBIT\x0e") + png[33:])
+    for data in files:
+        np.testing.assert_equal(decode_with_flags(data), (decode(dim), []))
+
+
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+
+
+def display_p3():
+    """The profile of sRGB, with Display P3's primaries in their place."""
+    profile = bytearray(SRGB)
+    primaries = [0.5151, 0.2412, -0.0011], [0.292, 0.6922, 0.0419], [0.1571, 0.0666, 0.7841]
+    for tag, xyz in zip((b"rXYZ", b"gXYZ", b"bXYZ"), primaries, strict=True):
+        (start,) = struct.unpack_from(">I", profile, profile.index(tag) + 4)
+        struct.pack_into(">3i", profile, start + 8, *(round(65536 * value) for value in xyz))
+    return bytes(profile)
+
+
+def in_display_p3(pixels):
+    profiles = io.BytesIO(SRGB), io.BytesIO(display_p3())
+    return np.asarray(ImageCms.profileToProfile(Image.fromarray(pixels), *profiles))
+
+
+@pytest.mark.parametrize(
+    ("file_format", "options"),
+    [
+        *((name, {"icc_profile": display_p3()}) for name in ("PNG", "TIFF", "JPEG", "HEIF")),
+        ("HEIF", {"color_primaries": 12, "transfer_characteristics": 13}),
+    ],
+)
+def test_a_colour_profile_is_applied(file_format, options):
+    skin = np.full((64, 64, 3), (205, 130, 95), np.uint8)
+    wide = in_display_p3(skin)
+    assert np.abs(wide - skin.astype(int)).max() > 6
+    data = saved(Image.fromarray(wide), file_format, **options)
+    for photo in (data, Image.open(io.BytesIO(data))):
+        np.testing.assert_allclose(decode(photo), skin, atol=2)
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "P"])
+def test_a_profile_is_applied_to_a_palette_and_under_transparency(mode):
+    skin = np.full((8, 8, 3), (205, 130, 95), np.uint8)
+    image = Image.fromarray(in_display_p3(skin)).convert(mode, palette=Image.Palette.ADAPTIVE)
+    np.testing.assert_allclose(decode(saved(image, "PNG", icc_profile=display_p3())), skin, atol=1)
+
+
+@pytest.mark.parametrize("profile", [SRGB, SRGB[:200], b"text"], ids=["sRGB", "cut", "text"])
+def test_an_srgb_or_broken_profile_leaves_the_pixels_alone(drawings, profile):
+    for photo in (drawings[0], drawings[0][..., 1]):
+        data = saved(Image.fromarray(photo), "PNG", icc_profile=profile)
+        np.testing.assert_array_equal(decode(data), decode(photo))
 
 
 def test_a_dark_eight_bit_file_stays_dark(drawings):
@@ -87,10 +158,11 @@ def test_paths_may_hold_any_letters(drawings, tmp_path):
     np.testing.assert_array_equal(decode(tmp_path / "é 顔.png"), drawings[0])
 
 
-def png_header(side):
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+def chunk(body):
+    return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
+
+def png_header(side):
     header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)
     return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT")
 

@@ -64,9 +64,9 @@ def test_the_store_does_each_image_once(drawings, tmp_path, monkeypatch):
     images = [store.ImageFile(tmp_path / f"{name}.png", name) for name in "ab"]
     faces = store.FaceStore(tmp_path / "cache")
     faces.fill(images, "")
-    monkeypatch.setattr(find, "decode", None)
+    monkeypatch.setattr(find, "decode_with_flags", None)
     faces.fill(images, "")
-    assert [faces.outcome(image) for image in images] == [("ok", 1), ("empty file", 0)]
+    assert [faces.outcome(image) for image in images] == [("ok", 1, ""), ("empty file", 0, "")]
 
 
 def test_omi_faces_are_found_as_small_ovals_on_white(real_data):

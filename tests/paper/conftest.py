@@ -50,7 +50,7 @@ def study(tmp_path_factory):
     store = StudyImages(folder).store.folder
     store.mkdir(parents=True)
     for name, face in zip(ids, faces, strict=True):
-        np.savez(store / f"{name}.npz", status="ok", count=1, **packed(face))
+        np.savez(store / f"{name}.npz", status="ok", count=1, flags="", **packed(face))
     write_table(folder.faces, pd.DataFrame(rows))
     ratings = {"red": colours[:, 0, 0, 0] / 32, "$blue$": colours[:, 1, 1, 2] / 32}
     write_table(folder.ratings, pd.DataFrame({"face": ids, **ratings}))

@@ -28,6 +28,7 @@ from socialcore.stimuli.editing.limits import natural_moves, natural_skin
 from socialcore.stimuli.editing.render import render
 from socialcore.stimuli.editing.search import MAX_STRENGTH, Attempt, interpolate, search, strength
 from socialcore.stimuli.editing.series import MARK
+from tests.faces.test_decode import display_p3, in_display_p3
 
 
 @pytest.fixture(scope="module")
@@ -349,6 +350,15 @@ def test_holding_keeps_a_trait_that_would_have_moved(edit, photo, scorer, tmp_pa
     held, _ = edit(photo, tmp_path / "b.png", *options, "--hold", "happy")
     assert held["achieved"][0] > 0.3
     assert abs(held["happy"][0] - start) < abs(free["happy"][0] - start) / 2
+
+
+def test_an_edit_is_not_tagged_with_a_profile_that_was_applied(edit, photo, tmp_path):
+    wide = Image.fromarray(in_display_p3(plain := np.asarray(Image.open(photo))))
+    wide.save(tmp_path / "wide.png", icc_profile=display_p3())
+    edit(tmp_path / "wide.png", tmp_path / "out.png")
+    result = Image.open(tmp_path / "out.png")
+    assert "icc_profile" not in result.info
+    np.testing.assert_allclose(np.asarray(result)[-5:], plain[-5:], atol=2)
 
 
 def test_a_phones_jpeg_comes_out_upright_marked_and_without_its_place(edit, photo, tmp_path):
