@@ -34,7 +34,8 @@ DOUBTFUL = 0.3  # the least `likeness` of a face that the first attempt missed
 _CLEAR = 0.7
 _LEAD = 0.4  # that a later attempt needs, so that a face is not exchanged for itself
 _MISPLACED = 3  # pixels of the frame, as a mean over the landmarks
-_SYMMETRIC = 0.68  # a correlation
+_SHIFTS = (0, -0.1, 0.1)  # of a box's width
+_SYMMETRIC = 0.7
 # Rows and columns of the frame, with the pixels over which to even their light and to blur them.
 _MIRRORED = ((np.s_[120:200, 96:240], 20, 4), (np.s_[100:300, 68:268], 40, 6))
 _UPSIDE_DOWN = 2
@@ -87,9 +88,9 @@ def find_faces(pixels: Pixels, all_faces: bool = False) -> list[Face]:
 def _make(attempt: Attempt, pixels: Pixels) -> list[Face]:
     """Return the faces that one attempt finds, in the pixels of the turned photo."""
     pixels = _turned(pixels, attempt.turns)
-    faces = [_face(pixels, box) for box in attempt.detect(pixels)]
     if attempt.by_network:
-        return [face.doubting("hard-to-find") for face in faces if _is_symmetric(face)]
+        return [face for box in attempt.detect(pixels) if (face := _frontal_face(pixels, box))]
+    faces = [_face(pixels, box) for box in attempt.detect(pixels)]
     return list(filter(_is_clear, faces)) if attempt.turns == _UPSIDE_DOWN else faces
 
 
@@ -107,16 +108,20 @@ def _is_clear(face: Face) -> bool:
     return is_dark(face) or likeness(face.pixels, even=False) > _CLEAR
 
 
-def _is_symmetric(face: Face) -> bool:
-    """Return whether the eyes or the whole face match their mirror image.
+def _frontal_face(pixels: Pixels, box: Floats) -> Face | None:
+    """Return the most symmetric face from starts round the network's box, which is coarse.
 
-    The network also sees heads too tilted or turned for landmarks, whose frames are then askew.
+    The network also sees heads too tilted or turned for any landmarks. Those give None.
     """
-    for region, reach, blur in _MIRRORED:
-        grey = cv2.GaussianBlur(evened(face.pixels, reach), (0, 0), blur)[region]
-        if grey.std() and np.corrcoef(grey.ravel(), grey[:, ::-1].ravel())[0, 1] > _SYMMETRIC:
-            return True
-    return False
+    across = (box[2] - box[0]) * np.array([1, 0, 1, 0])
+    face = max((_face(pixels, box + shift * across) for shift in _SHIFTS), key=_symmetry)
+    return face.doubting("hard-to-find") if _symmetry(face) > _SYMMETRIC else None
+
+
+def _symmetry(face: Face) -> float:
+    """Return how well the eyes, or else the whole face, correlate with their mirror image."""
+    parts = [cv2.GaussianBlur(evened(face.pixels, r), (0, 0), b)[at] for at, r, b in _MIRRORED]
+    return max(cv2.matchTemplate(p, p[:, ::-1], cv2.TM_CCOEFF_NORMED).item() for p in parts)
 
 
 def _best(faces: list[Face], judge: Callable[[Pixels], float]) -> float:

@@ -34,7 +34,7 @@ class _Row(NamedTuple):
 
 
 def _rows(photos: Photos, all_faces: bool) -> Iterator[_Row]:
-    for position, (photo, status, _, faces) in enumerate(look(each_photo(photos), all_faces)):
+    for position, (photo, status, _, faces, _) in enumerate(look(each_photo(photos), all_faces)):
         name = name_of(photo, position)
         shown = enumerate(faces if all_faces else faces[:1])
         rows = [_Row(name, index, status, face) for index, face in shown]

@@ -136,6 +136,7 @@ def test_flags_reach_the_table_of_faces(drawings, tmp_path, monkeypatch):
     for name, pixels in {"a": drawings[0], "b": drawings[0] // 6, "c": drawings[0][:9]}.items():
         Image.fromarray(pixels).save(tmp_path / name, "PNG")
         rows.append({"face": name, "file": name, "sha256": name, "status": "ok", "identity": ""})
+    monkeypatch.setattr("socialcore.results.images.MIN_FACES", 2)
     folder = StudyFolder(tmp_path / "results" / "mine")
     write_json(folder.plan, {"folder": str(tmp_path), "rows": rows})
     table = StudyImages(folder).listing()
