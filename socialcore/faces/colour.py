@@ -21,7 +21,7 @@ _P3_TO_SRGB = np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0
 def to_srgb(image: Image.Image, info: dict[Any, Any]) -> Image.Image:
     """Return opaque RGB, through the colour profile in a file's `info` if it has one."""
     mode = "CMYK" if image.mode == "CMYK" else Image.getmodebase(image.mode).replace("P", "RGB")
-    if (profile := info.get("icc_profile")) and (transform := srgb_transform(profile, mode)):
+    if (profile := info.get("icc_profile")) and (transform := _transform(profile, mode)):
         return transform.apply(image.convert(mode))
     image = image if image.mode == "RGB" else image.convert("RGB")
     if not profile and info.get("nclx_profile", {}).get("color_primaries") == _DISPLAY_P3:
@@ -30,7 +30,7 @@ def to_srgb(image: Image.Image, info: dict[Any, Any]) -> Image.Image:
 
 
 @lru_cache(8)
-def srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """Return a profile's way to sRGB, or None if it is sRGB in effect, or too broken to apply."""
     try:
         srgb = ImageCms.createProfile("sRGB")
