@@ -154,9 +154,14 @@ def describe_fit(model: FittedModel, regression: str) -> str:
     return phrase
 
 
+def describe_starts(traits: Iterable[str], counterparts: Mapping[str, str]) -> list[str]:
+    """The ready model's name for each trait that it has, with the study's where they differ."""
+    named = ((trait, counterparts[trait]) for trait in traits if trait in counterparts)
+    return [f"“{name}”" + ("" if name == own else f" (for “{own}”)") for own, name in named]
+
+
 def describe_counterparts(traits: Iterable[str], counterparts: Mapping[str, str]) -> str:
-    named = {trait: counterparts[trait] for trait in traits if trait in counterparts}
-    pairs = [f"“{name}”" + ("" if name == t else f" (for “{t}”)") for t, name in named.items()]
+    pairs = describe_starts(traits, counterparts)
     others = [f"“{trait}”" for trait in traits if trait not in counterparts]
     sentences = [
         f"`informed` starts from the ready model's {listed(pairs)}." if pairs else "",

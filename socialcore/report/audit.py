@@ -1,6 +1,5 @@
 """The section on groups: the bias audit, and the baseline from covariates alone."""
 
-from collections.abc import Sequence
 from itertools import repeat
 
 import numpy as np
@@ -65,11 +64,9 @@ def groups(results: Results) -> Section:
             for start in range(0, len(by_name[trait]), MOST_GROUPS_DRAWN)
         ]
     else:
-        names = audit.dropna(subset="pearson")["name"].unique()
-        parts = [
-            names[at : at + MOST_GROUPS_MAPPED] for at in range(0, len(names), MOST_GROUPS_MAPPED)
-        ]
-        panels = [_map(results, audit, part, statistic) for statistic in AXES for part in parts]
+        names = list(audit.dropna(subset="pearson")["name"].unique())
+        starts = range(0, len(names), MOST_GROUPS_MAPPED)
+        panels = [_map(results, audit, names, at, statistic) for statistic in AXES for at in starts]
     text = paragraphs(
         _answer(results, audit),
         f"Each group is set against all other faces, for {code(results.headline)}. The gap in "
@@ -163,13 +160,15 @@ def _one_trait(results: Results, table: pd.DataFrame, trait: str) -> Panel:
     return panel(f"Groups: {trait}", caption, figure, note=note)
 
 
-def _map(results: Results, audit: pd.DataFrame, names: Sequence[str], statistic: str) -> Panel:
-    """One statistic of these groups and every trait, in the units of the table."""
+def _map(
+    results: Results, audit: pd.DataFrame, names: list[str], start: int, statistic: str
+) -> Panel:
+    """One statistic of every trait and of the groups from `start`, in the units of the table."""
     judged, missed = ~audit["too_small"], audit[f"{statistic}_low"] * audit[f"{statistic}_high"] > 0
     values, coloured, sure = (
         audit.assign(cell=cells)
         .pivot(index="trait", columns="name", values="cell")
-        .loc[traits_shown(results.traits), list(names)]
+        .loc[traits_shown(results.traits), names[start : start + MOST_GROUPS_MAPPED]]
         for cells in (audit[statistic], judged, judged & missed)
     )
     name = AXES[statistic].replace("\n", " ")
@@ -180,11 +179,7 @@ def _map(results: Results, audit: pd.DataFrame, names: Sequence[str], statistic:
     figure, (axes,) = heat(values.where(coloured), limit, note_omitted(name + unit, results.traits))
     print_cells(axes, values.to_numpy(float), limit, sure.to_numpy(bool), coloured.to_numpy(bool))
     note = f"Bold: the {results.level} interval misses zero. Grey: too small to judge."
-    which = (
-        ""
-        if len(names) == audit.dropna(subset="pearson")["name"].nunique()
-        else f", from {names[0]}"
-    )
+    which = ", continued" if start else ""
     return panel(f"Groups: {name}{which}", f"{colours}. (analysis/audit.csv)", figure, note=note)
 
 
@@ -203,9 +198,8 @@ def _baseline(results: Results, audit: pd.DataFrame) -> Panel:
     )
     figure, axes = by_trait(results.traits, series, "r with the mean rating")
     mark_zero(axes)
-    return panel(
-        "Covariates alone, and what the face adds", caption, figure, note=results.lines_note
-    )
+    title = "Covariates alone, and what the face adds"
+    return panel(title, caption, figure, note=results.lines_note)
 
 
 def _table(audit: pd.DataFrame) -> pd.DataFrame:

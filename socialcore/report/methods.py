@@ -11,7 +11,7 @@ from socialcore.features.catalogue import KINDS, network_of
 from socialcore.fits.methods import method_of
 from socialcore.models.model import FittedModel
 from socialcore.models.shipped import SHIPPED
-from socialcore.models.wording import describe_parts, describe_recipe, listed
+from socialcore.models.wording import describe_parts, describe_recipe, describe_starts, listed
 from socialcore.references import Reference, apa, in_text
 from socialcore.regression.heads import MIN_FACES_TO_REFINE
 from socialcore.report import references as works
@@ -178,11 +178,7 @@ class Methods:
         """The sentences on the shipped model that a fit starts from."""
         text = f" The model that it starts from is socialcore's ready model {prior['name']}"
         text += f", a {SHIPPED[prior['name']].wording}." if prior["name"] in SHIPPED else "."
-        pairs = [
-            quoted(theirs) + ("" if theirs == ours else f" (for {quoted(ours)})")
-            for ours, theirs in prior["counterparts"].items()
-        ]
-        if pairs:
+        if pairs := describe_starts(self._results.rated, prior["counterparts"]):
             text += (
                 f" Its scores of {listed(pairs)} were the starting point, and we also tested them "
                 "alone, without any fitting to these ratings."

@@ -9,6 +9,12 @@ from socialcore.report.words import code, count, intervals, number, paragraphs, 
 
 TITLE = "Planning the next study"
 _MARK = " *"
+_LIMITS = (
+    "These figures hold for faces as varied as this study's, and for raters like its own who are "
+    "dealt to faces in the same way. Brackets hold {} intervals, and * marks a number beyond what "
+    "this study had. Forecasts of r are rough with few faces, and part of what more raters add is "
+    "only a steadier test."
+)
 
 
 def planning(results: Results) -> Section:
@@ -27,18 +33,7 @@ def planning(results: Results) -> Section:
         shown |= {f"With {name}{_MARK}": list(map(number, r)) for name, r in doubled.items()}
     raters, model = _raters(table), _model(table, doubled)
     answer = f"{raters} {model}" if known else f"{model} {raters}"
-    notes = [
-        f"Brackets hold {results.level} intervals. The numbers of raters hold for faces as varied "
-        "as these, and for raters like these who are dealt to faces in the same way."
-        if known
-        else "",
-        "Forecasts of r carry on the end of the learning curve, and are rough with few faces. "
-        "Part of what more raters add is only a steadier test."
-        if doubled
-        else "",
-        "* marks a number beyond what this study had." if known or doubled else "",
-    ]
-    text = paragraphs(answer, " ".join(filter(None, notes)))
+    text = paragraphs(answer, _LIMITS.format(results.level) if known or doubled else "")
     tables = {"Raters and faces (analysis/planning.csv)": pd.DataFrame(shown)}
     return Section(TITLE, text, tables=tables if known or doubled else {})
 

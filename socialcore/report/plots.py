@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any, Self
 
 import matplotlib as mpl
@@ -14,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
 from socialcore.arrays import Floats, Mask
-from socialcore.report.style import COLUMN, DIVERGING, FAINT, GREY, INK, SMALL, new_figure
+from socialcore.report.style import COLOURS, COLUMN, FAINT, GREY, INK, MARKERS, SMALL, new_figure
 from socialcore.report.words import interval, number
 
 LONGEST_LABEL = 24
@@ -49,6 +50,13 @@ class Dots:
         """From the columns `name`, `name_low` and `name_high`."""
         limits = table[f"{name}_low"], table[f"{name}_high"]
         return cls(label, table[name], colour, marker, limits)
+
+    @classmethod
+    def each(cls, table: pd.DataFrame, by: str, name: str) -> list[Self]:
+        """One for each value of the column `by`, in its own colour and marker."""
+        groups = table.set_index("trait").groupby(by, sort=False)
+        styles = zip(groups, cycle(COLOURS), cycle(MARKERS))
+        return [cls.of(str(label), rows, name, *style) for (label, rows), *style in styles]
 
     def at(self, traits: Sequence[str]) -> Floats:
         """Value, low and high, (3, traits)."""
@@ -242,7 +250,7 @@ def heat(table: pd.DataFrame, limit: float, quantity: str) -> tuple[Figure, Any]
     """A heat map, in one block for each MOST_COLUMNS columns, and those blocks' axes."""
     starts = range(0, table.shape[1], MOST_COLUMNS)
     names = 0.065 * min(max(map(len, table.columns)), LONGEST_LABEL)
-    height = 0.8 + len(starts) * (0.15 * len(table) + names + 0.1)
+    height = 0.6 + len(starts) * (0.14 * len(table) + names + 0.1)
     figure, grid = new_figure(COLUMN, height, len(starts), squeeze=False)
     for axes, start in zip(grid.flat, starts, strict=True):
         block = table.iloc[:, start : start + MOST_COLUMNS]
@@ -257,8 +265,7 @@ def heat(table: pd.DataFrame, limit: float, quantity: str) -> tuple[Figure, Any]
 def draw_cells(axes: Any, values: Floats, limit: float) -> Any:
     """Draw a heat map whose colours diverge from zero to ± `limit`."""
     rows, columns = (np.arange(size + 1) - 0.5 for size in values.shape)
-    colours = {"cmap": DIVERGING, "clim": (-limit, limit)}
-    cells = axes.pcolormesh(columns, rows, values, ec="face", lw=0.2, **colours)
+    cells = axes.pcolormesh(columns, rows, values, ec="face", lw=0.2, clim=(-limit, limit))
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

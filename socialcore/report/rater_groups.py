@@ -1,7 +1,5 @@
 """The section on groups of raters: whether they agree, and which the model predicts better."""
 
-from itertools import cycle
-
 import numpy as np
 import pandas as pd
 
@@ -10,7 +8,7 @@ from socialcore.analysis.resampling import clear_of_zero
 from socialcore.report.plots import Dots, by_trait
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
-from socialcore.report.style import COLOURS, MARKERS, panel
+from socialcore.report.style import panel
 from socialcore.report.words import code, interval, number, paragraphs, quoted, some, tabulate
 
 TITLE = "Groups of raters"
@@ -81,11 +79,7 @@ def _answer(results: Results, pairs: pd.DataFrame) -> str:
 
 def _panel(results: Results, groups: pd.DataFrame) -> Panel:
     covariate = groups["covariate"].iloc[0]
-    each = groups.set_index("trait").groupby("group", sort=False)
-    styles = zip(each, cycle(COLOURS), cycle(MARKERS))
-    series = [
-        Dots.of(f"{covariate}: {g}", rows, "corrected", *style) for (g, rows), *style in styles
-    ]
+    series = Dots.each(groups.assign(name=covariate + ": " + groups["group"]), "name", "corrected")
     label = f"r of {results.headline} with each group, corrected for its noise"
     caption = (
         "Further right is a group whose consensus the model follows more closely. Intervals can "

@@ -20,7 +20,6 @@ from socialcore.report.sections import Panel
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933")
 MARKERS = ("o", "s", "^", "v", "P", "X", "D")
 INK, GREY, FAINT = "#1f2933", "#7b8794", "#e4e7eb"
-SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
 WIDTH = 9.0
 """Inches that fill the page on a laptop."""
 COLUMN, SMALL = 4.0, 8
@@ -55,7 +54,7 @@ def _style() -> dict[Any, Any]:
         "grid.color": FAINT,
         "legend.frameon": False,
         "savefig.facecolor": "white",
-        "image.cmap": SEQUENTIAL,
+        "image.cmap": "RdBu_r",
         **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
     }
 

@@ -1,22 +1,18 @@
 """The report's section on another study's faces."""
 
-from itertools import cycle
-
 import pandas as pd
 
 from socialcore.fits.methods import preferred
 from socialcore.report.plots import Dots, by_trait, mark_zero, short
 from socialcore.report.sections import Section
-from socialcore.report.style import COLOURS, MARKERS, panel
+from socialcore.report.style import panel
 from socialcore.report.words import code, interval, number, quoted, tabulate
 from socialcore.studies.info import StudyInfo
 
 
 def transfer_section(table: pd.DataFrame, source: StudyInfo, target: StudyInfo) -> Section:
     table = table.rename(columns={"low": "pearson_low", "high": "pearson_high"})
-    fits = table.set_index("trait").groupby("features", sort=False)
-    styles = zip(fits, cycle(COLOURS), cycle(MARKERS))
-    series = [Dots.of(str(fit), rows, "pearson", *style) for (fit, rows), *style in styles]
+    series = Dots.each(table, "features", "pearson")
     figure, axes = by_trait(
         list(table["trait"].unique()), series, f"r with the means of {short(target.title)}"
     )

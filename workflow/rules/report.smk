@@ -6,6 +6,7 @@ rule write_report:
         trials=OUT.trials,
         groups=OUT.groups,
         raters=OUT.raters,
+        folds=OUT.folds,
         metrics=OUT.metrics,
         models=each_fit(OUT.model),
         predictions=each_fit(OUT.predictions),
