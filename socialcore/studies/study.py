@@ -62,7 +62,7 @@ def load_study(
     `ratings` stand in for the settings' file, where they have been read already.
     """
     images, path, settings = resolve(settings)
-    if settings.trials and settings.needs_raters:  # the means must then come from the trials
+    if settings.trials and (settings.needs_raters or settings.rater_groups):  # means from trials
         path, swapped = settings.trials, {"sheet": settings.trials_sheet, "trials": None}
         ratings, settings = None, settings.model_copy(update=swapped)
     source = ratings.source if ratings else str(path)
