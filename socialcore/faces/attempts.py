@@ -121,7 +121,7 @@ def _frontal_face(pixels: Pixels, box: Floats) -> Face | None:
 def _symmetry(face: Face) -> float:
     """Return how well the eyes, or else the whole face, correlate with their mirror image."""
     parts = [cv2.GaussianBlur(evened(face.pixels, r), (0, 0), b)[at] for at, r, b in _MIRRORED]
-    return max(cv2.matchTemplate(p, p[:, ::-1], cv2.TM_CCOEFF_NORMED).item() for p in parts)
+    return max(float(cv2.matchTemplate(p, p[:, ::-1], cv2.TM_CCOEFF_NORMED)[0, 0]) for p in parts)
 
 
 def _best(faces: list[Face], judge: Callable[[Pixels], float]) -> float:

@@ -23,6 +23,7 @@ _LIGHT_REACH = 5  # pixels of a searched copy
 _CHECK_SIDE = 128
 _NETWORK_CONFIDENT = 0.25
 _NETWORK_CHECK_SIDE = 160
+_NETWORK_MARGIN = 24  # pixels of a searched copy
 COMPARABLE = 0.7  # a second face's width, as a share of the largest's
 _SMALLEST = 68  # the width of a face's landmarks in a copy, below which the detector misses it
 
@@ -64,8 +65,8 @@ def likeness(frame: Pixels, even: bool = True) -> float:
 
 def detect_by_network(pixels: Pixels, side: int) -> list[Floats]:
     """Return the boxes that the network finds in a copy whose longer side is `side`."""
-    scale = min(side / max(pixels.shape[:2]), MAX_ENLARGEMENT)
-    copy = cv2.copyMakeBorder(_resize(pixels, scale), *[pad := 24] * 4, cv2.BORDER_REPLICATE)
+    scale, pad = min(side / max(pixels.shape[:2]), MAX_ENLARGEMENT), _NETWORK_MARGIN
+    copy = cv2.copyMakeBorder(_resize(pixels, scale), pad, pad, pad, pad, cv2.BORDER_REPLICATE)
     return [(box - pad) / scale for sure, box in _run_network(copy) if sure > _NETWORK_CONFIDENT]
 
 
