@@ -30,14 +30,22 @@ def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _options(
     layout: Annotated[
-        str | None, Option(help="means, trials, face_columns or rater_columns.")
+        str | None, Option(help="means, trials, face_columns, rater_columns or choices.")
     ] = None,
+    platform: Annotated[str | None, Option(help="The program that wrote it, or none.")] = None,
     face_column: Annotated[
         list[str] | None, Option(help="The column of face ids; repeatable, for an id in parts.")
     ] = None,
     rater_column: Annotated[str | None, Option(help="The column of rater ids.")] = None,
     trait_column: Annotated[str | None, Option(help="The column of trait names.")] = None,
     rating_column: Annotated[str | None, Option(help="The column of ratings.")] = None,
+    repeat_column: Annotated[str | None, Option(help="The column that marks repeats.")] = None,
+    picture_column: Annotated[
+        list[str] | None, Option(help="A column of a row's several pictures; repeatable.")
+    ] = None,
+    left_column: Annotated[str | None, Option(help="Choices: the column of one face.")] = None,
+    right_column: Annotated[str | None, Option(help="Choices: that of the other face.")] = None,
+    chosen_column: Annotated[str | None, Option(help="Choices: that of the choice.")] = None,
     ignore: Annotated[list[str] | None, Option(help="A column to pass over; repeatable.")] = None,
     trait: Annotated[str | None, Option(help="The name of the table's only trait.")] = None,
     traits: Annotated[list[str] | None, Option(help="A trait to keep; repeatable.")] = None,
@@ -45,6 +53,15 @@ def _options(
     select: Annotated[
         list[str] | None, Option(help="COLUMN=VALUE: read only such rows; repeatable.")
     ] = None,
+    skip: Annotated[
+        list[str] | None, Option(help="COLUMN=VALUE: leave out such rows; repeatable.")
+    ] = None,
+    accept: Annotated[
+        list[str] | None, Option(help="A check that may not stop the reading; repeatable.")
+    ] = None,
+    keep_inattentive: Annotated[
+        bool, Option("--keep-inattentive", help="Our task: keep those who failed its checks.")
+    ] = False,
     keep_unfinished: Annotated[
         bool, Option("--keep-unfinished", help="Surveys: keep unfinished responses.")
     ] = False,
@@ -62,7 +79,9 @@ def _options(
     ] = None,
     missing: Annotated[list[str] | None, Option(help="A code for no answer; repeatable.")] = None,
     decimal: Annotated[str | None, Option(help="The decimal mark.")] = None,
-    encoding: Annotated[str, Option(help="The text encoding.")] = "utf-8-sig",
+    encoding: Annotated[str | None, Option(help="The encoding, unless UTF-8 or -16.")] = None,
+    separator: Annotated[str | None, Option(help="The character between cells.")] = None,
+    header_rows: Annotated[int | None, Option(help="The header's rows: 0, 1 or 2.")] = None,
     adjust_leniency: Annotated[
         bool, Option("--adjust-leniency", help="Correct the means for each rater's leniency.")
     ] = False,
@@ -76,12 +95,19 @@ def _settings(options: dict[str, Any]) -> "TableSettings":
     from socialcore.config.study import TableSettings
 
     face = options.pop("face_column") or []
-    columns = {role: options.pop(f"{role}_column") for role in ("rater", "trait", "rating")}
+    roles = ("rater", "trait", "rating", "repeat", "left", "right", "chosen")
+    columns = {role: options.pop(f"{role}_column") for role in roles}
+    columns["pictures"] = options.pop("picture_column") or []
     columns["face"] = face[0] if len(face) == 1 else face or None
     columns["ignore"] = options.pop("ignore") or []
     keys = {key: value for key, value in options.items() if value not in (None, [])}
     keys["columns"] = columns
-    keys["select"] = dict(pair.partition("=")[::2] for pair in keys.get("select", []))
+    for key in ("select", "skip"):
+        pairs = [pair.partition("=") for pair in keys.get(key, [])]
+        if not all(sign for _, sign, _ in pairs):
+            raise SocialcoreError(f"--{key} takes COLUMN=VALUE, such as phase=practice.")
+        values = {name: [v for other, _, v in pairs if other == name] for name, *_ in pairs}
+        keys[key] = {name: own if len(own) > 1 else own[0] for name, own in values.items()}
     keys["words"] = dict(pair.rpartition("=")[::2] for pair in keys.get("words", []))
     try:
         return TableSettings.model_validate(keys)

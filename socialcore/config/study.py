@@ -9,11 +9,19 @@ from socialcore.config.base import Settings
 
 Source = Literal["demo", "omi", "london", "us10k", "cfd", "scut"]
 Text = Annotated[str, WithJsonSchema({"type": ["string", "number"]})]  # YAML reads 12 as a number
-Layout = Literal["means", "trials", "face_columns", "rater_columns"]
+Layout = Literal["means", "trials", "face_columns", "rater_columns", "choices"]
+Platform = Literal[
+    "none", "socialcore", "jspsych", "qualtrics", "sosci", "gorilla", "psychopy", "eprime", "mturk",
+    "cfd", "us10k",
+]  # fmt: skip
+Check = Literal["scale", "faces", "groups", "traits", "agreement"]
+Values = Text | bool | list[Text | bool]
 
 
 class Columns(Settings):
     """Which column of the rating table is which, where its header is ambiguous."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     face: str | list[str] | None = None
     """The column of face ids or image names, or several whose cells are joined by `_`."""
@@ -23,6 +31,18 @@ class Columns(Settings):
     """The column that names each row's trait."""
     rating: str | None = None
     """The column that holds each row's rating."""
+    repeat: str | None = None
+    """The column that marks a rater's second look at a face with `true`, `1` or `repeat`."""
+    image: str | None = None
+    """A column with another name for each face's image."""
+    pictures: list[str] = Field(default=[])
+    """The columns of a row's several pictures, whose ratings are named after them."""
+    left: str | None = None
+    """For paired choices: the column of one face."""
+    right: str | None = None
+    """For paired choices: the column of the other face."""
+    chosen: str | None = None
+    """For paired choices: the column with the chosen face, or its side."""
     ignore: list[str] = Field(default=[])
     """Columns to pass over."""
 
@@ -50,13 +70,19 @@ class TableSettings(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     layout: Layout | None = None
-    """A row a face (means), a row an answer (trials), a column a face, or a column a rater."""
+    """A row a face (means), a row an answer (trials), a column a face or a rater, or pairs."""
+    platform: Platform | None = None
+    """The program that wrote the file, or `none` for a plain table."""
     columns: Columns = Columns()
     """Which column is which."""
     sheet: Text | None = None
     """The workbook's sheet, or the file inside a zip."""
-    encoding: str = "utf-8-sig"
-    """The text encoding, such as cp1252 or utf-16."""
+    encoding: str | None = None
+    """The text encoding, such as cp1252, unless it is UTF-8 or UTF-16."""
+    separator: str | None = Field(default=None, min_length=1, max_length=1)
+    """The character between a text file's cells."""
+    header_rows: int | None = Field(default=None, ge=0, le=2)
+    """How many rows name the columns. With 0, they are called `face`, `1`, `2` and so on."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where numbers such as 1,234 are ambiguous."""
     missing: list[Text] = Field(default=[])
@@ -69,13 +95,21 @@ class TableSettings(Settings):
     """The trait's name, for a table of one trait that does not name it."""
     traits: list[str] | None = Field(default=None, min_length=1)
     """The traits to keep. By default, all."""
-    select: dict[str, Text | bool] = Field(default={})
-    """Read only the rows where each of these columns has this value, such as `task: rating`."""
+    spreads: dict[str, tuple[str, str]] = Field(default={})
+    """For a column of means, the columns of its standard deviation and its count."""
+    select: dict[str, Values] = Field(default={})
+    """Read only the rows with these values, such as `task: rating` or `site: [north, south]`."""
+    skip: dict[str, Values] = Field(default={})
+    """Leave out the rows with these values, such as `phase: practice`, or `face: ""` for none."""
+    accept: list[Check] = Field(default=[])
+    """Checks that may not stop the reading."""
+    keep_inattentive: bool = False
+    """For `socialcore task`: keep the raters who failed its attention checks."""
     keep_unfinished: bool = False
     """For Qualtrics and SoSci: keep the answers of raters who did not finish."""
     questions: Path | None = None
     """For any survey: a table that maps its columns to faces and traits."""
-    headers: str | None = Field(default=None, pattern=r"\{(face|rater)\}")
+    headers: str | None = Field(default=None, pattern=r"\{(face|rater|trait)\}")
     """The form of the rating columns' names, such as `{trait}_{face}` or `{trait}_{rater}`."""
     identity: str | None = None
     """Who is in each image: a column, or a regular expression over file names."""

@@ -1,1 +1,1 @@
-"""From a rating file, in any layout, to each face's mean ratings and the trials behind them."""
+"""Rating files: `propose` guesses settings, `answers` obeys them, `checks` judges the values."""

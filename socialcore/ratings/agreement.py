@@ -38,13 +38,13 @@ def chance_of_agreement(answers: pd.DataFrame) -> float:
     return float(fdtrc(between, within, (means**2).sum() / between / max(error, 1e-12)))
 
 
-def orders_faces_anew(answers: pd.DataFrame, levels: Indices) -> bool:
-    """Whether the faces' true means in a column's levels clearly correlate below about 2/3.
+def orders_faces_anew(answers: pd.DataFrame, levels: Indices, share: float, p: float) -> bool:
+    """Tell whether the variance of face × level is clearly over a `share` of that of the faces.
 
-    That is where the variance of face × level is over half that of the faces.
+    With a half, the faces' true means in a column's levels correlate below about 2/3.
     """
-    faces = groups(answers["face"], answers["trait"])
-    cells, panels = groups(faces, levels), groups(answers["trait"], levels)
+    faces, panels = groups(answers["face"]), groups(levels)
+    cells = groups(faces, levels)
     values, spent = _centred(answers["rating"].to_numpy(), groups(answers["rater"], panels), panels)
     count, face_count, cell_count = len(values), faces.max() + 1, cells.max() + 1
     between, within = cell_count - face_count, count - cell_count - spent
@@ -55,5 +55,22 @@ def orders_faces_anew(answers: pd.DataFrame, levels: Indices) -> bool:
     crossed = ((by_cell - by_face) ** 2).sum() / between
     own = (crossed - error) * cell_count / count
     shared = ((by_face**2).sum() / face_count - crossed) * face_count / count
-    is_clear = fdtrc(between, within, crossed / error) < 1e-3
-    return bool(is_clear and own > max(shared / 2, error / 20))
+    is_clear = fdtrc(between, within, crossed / error) < p
+    return bool(is_clear and own > max(shared * share, error / 20))
+
+
+def shifts_ratings(answers: pd.DataFrame, levels: Indices) -> bool:
+    """Tell whether a rater's answers on one face are clearly higher in some levels than others."""
+    ratings, pairs = answers["rating"].to_numpy(), groups(answers["face"], answers["rater"])
+    values, levels = ratings - _means(ratings, pairs), groups(levels)
+    shifts, within = _means(values, levels), len(values) - pairs.max() - 1 - levels.max()
+    if min(within - 2, levels.max()) < 1 or shifts.std() <= ratings.std() / 8:
+        return False
+    error = max(((values - shifts) ** 2).sum() / within, 1e-12)
+    return bool(fdtrc(levels.max(), within, (shifts**2).sum() / levels.max() / error) < 0.01)
+
+
+def is_constant_within(values: object, owners: object, evidence: int) -> bool:
+    """Tell whether each owner has one value, with this many further rows to bear that out."""
+    own = groups(owners)
+    return bool(len(own) - own.max() > evidence and groups(own, values).max() == own.max())

@@ -1,146 +1,248 @@
-"""The checks on every reading. Doubt about the structure stops it, and odd values only warn."""
+"""Check: judge a reading by its values, the default one and each suggestion alike."""
+
+import re
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
 
-from socialcore.ratings import keywords, names
-from socialcore.ratings.agreement import chance_of_agreement, groups
-from socialcore.ratings.ambiguity import Doubt, Keys
-from socialcore.ratings.reading import Reading
-from socialcore.ratings.roles import holds_images
-from socialcore.ratings.splits import check_splits
-from socialcore.ratings.suggested_keys import rater_options
-from socialcore.ratings.trait_checks import check_raters_as_traits, check_traits
+from socialcore.config.study import TableSettings
+from socialcore.ratings import names, vocabulary
+from socialcore.ratings.agreement import chance_of_agreement, groups, is_constant_within
+from socialcore.ratings.answers import Reading
+from socialcore.ratings.doubt import Doubt, Keys
+from socialcore.ratings.propose_ratings import grids, holds_images
+from socialcore.ratings.scale import check_scale
+from socialcore.ratings.splits import check_groups
 
-_MANY_LOOKS = 10
+_FEWEST = 4  # rows or columns, below which their pattern is not judged
 
 
-def check(reading: Reading, answers: pd.DataFrame) -> list[str]:
-    """Raise a `Doubt`, or return the warnings."""
-    _check_pictures(reading, answers)
-    check_raters_as_traits(reading, answers)
-    notes = check_splits(reading, answers)
-    if reading.layout == "means":
-        _check_ids(reading, answers)
-    else:
-        notes += _check_looks(reading, answers)
-    if reading.layout == "face_columns":
-        _check_ranges(reading, answers)
-    notes += check_traits(reading, answers)
-    if reading.layout != "means":
-        notes += _gapped_codes(reading, answers) + _disagreement(answers)
+def check(reading: Reading, given: TableSettings, by_user: TableSettings) -> list[str]:
+    """Raise a `Doubt`, or return notes. `given` adds a suggestion's keys to those `by_user`."""
+    is_ours, notes = reading.settings.platform == "socialcore", []
+    checks = (
+        ("faces", lambda: _check_faces(reading, given, by_user)),
+        ("scale", lambda: check_scale(reading)),
+        ("groups", lambda: check_groups(reading, given)),
+        ("", lambda: _check_ids(reading)),
+        ("traits", lambda: _check_traits(reading, given)),
+        ("agreement", lambda: _check_agreement(reading, given, by_user)),
+    )
+    for name, run in () if reading.settings.layout == "choices" else checks:
+        try:
+            if name not in given.accept and (name == "agreement" or not is_ours):
+                notes += run() or []
+        except Doubt as doubt:
+            doubt.check = name
+            raise
     return notes
 
 
-def _check_pictures(reading: Reading, answers: pd.DataFrame) -> None:
-    """Far fewer faces than pictures: the column that was taken for the face is something else."""
-    table, count = reading.table, answers["face"].nunique()
-    rows = answers["row"].unique()
-    for column in set(reading.unread()) - reading.set_aside if reading.columns("face") else ():
-        if not holds_images(table, column):
-            continue
-        codes = pd.unique(table.codes[rows, column])
-        pictures = len({names.bare(table.texts[code]) for code in codes if code})
-        if pictures >= 1.5 * count:
-            name = table.name(column)
-            raise Doubt(
-                f"{table.source} would have {count:,} faces, but column '{name}' names "
-                f"{pictures:,} pictures. If those were not rated, list it under `columns: ignore`.",
-                [{"columns": {"face": name}}],
-            )
+def _is_guess(reading: Reading, by_user: TableSettings) -> bool:
+    """Tell whether neither the user, a known header nor images' names say which the faces are."""
+    table, faces = reading.table, reading.settings.columns.faces
+    if by_user.columns.face or by_user.layout or by_user.headers or by_user.questions:
+        return False
+    if not faces:
+        return not all(map(vocabulary.is_face, reading.ids))
+    column = table.column(faces[0])
+    return column not in table.named(*vocabulary.FACE) and not holds_images(table, column)
 
 
-def _check_ids(reading: Reading, answers: pd.DataFrame) -> None:
-    table = reading.table
-    keys = (
-        ["face", "trait"]
-        if reading.columns("trait") or not answers["row"].duplicated().any()
-        else ["face"]
-    )
-    places = answers.drop_duplicates([*keys, "row"])
-    twice = places.duplicated(keys, keep=False)
-    if not twice.any():
+def _check_faces(reading: Reading, given: TableSettings, by_user: TableSettings) -> None:
+    table, answers, columns = reading.table, reading.answers, reading.settings.columns
+    if reading.settings.layout == "face_columns":
+        return _check_face_columns(reading, given)
+    if not columns.face:
+        return None
+    faces, rows = answers["face"].nunique(), answers["row"].unique()
+    unread = [c for c, role in reading.roles().items() if role == "not read"]
+    for column in set(unread) - set(table.named(*given.columns.ignore)):
+        if holds_images(table, column) and not by_user.columns.face:
+            pictures = set(map(names.bare, table.keep(rows).distinct(column)))
+            if len(pictures) >= 1.5 * faces:
+                raise Doubt(
+                    f"{table.source} would have {faces:,} faces, but column "
+                    f"'{table.titles[column]}' names {len(pictures):,} pictures.",
+                    [{"columns": {"face": table.titles[column]}}],
+                )
+    raters = answers["rater"].nunique()
+    is_code = len(reading.rated) > 5 or len(rows) >= 3 * raters * answers["trait"].nunique()
+    is_code = is_code and raters >= 2 * faces
+    is_code = is_code and is_constant_within(answers["face"], answers["rater"], 3 * raters)
+    is_few = faces < 3 and len(answers) >= 12 * faces and _is_guess(reading, by_user)
+    if (is_code or is_few) and not by_user.columns.face:
+        raise Doubt(
+            f"{table.source}: column '{columns.faces[0]}' ({names.listing(reading.ids, 4)}) looks "
+            "like a code for the rater's group or condition, and not like faces.",
+            [{"layout": "face_columns"}, *({"columns": {"face": table.titles[c]}} for c in unread)],
+        )
+    return _check_raters_as_traits(reading, given, by_user)
+
+
+def _check_raters_as_traits(reading: Reading, given: TableSettings, by_user: TableSettings) -> None:
+    """Several columns of whole numbers, with a row a face, are single ratings and not means."""
+    if given.traits or given.layout or reading.settings.layout != "means" or len(reading.rated) < 2:
         return
-    face = places["face"][twice].iloc[0]
-    lines = table.lines[places["row"][twice & (places["face"] == face)]]
-    options: list[Keys] = []
-    if twice.mean() > 0.5 and not reading.spreads:
-        options = [*rater_options(reading, places), {"layout": "trials"}]
+    values = _by_row(reading.answers)
+    titles = {column: reading.table.header[column] for column in reading.rated}
+    whole = values.loc[:, (values.fillna(0) % 1 == 0).all()]
+    is_guess, count, forms = _is_guess(reading, by_user), whole.shape[1], []
+    if count > 1 and all(re.search(r"(?i)\b(r|p|s|rater) ?\d", names.words(t)) for t in whole):
+        forms = list(grids(titles, "rater"))
+    elif is_guess and count >= _FEWEST:
+        forms = list(grids(titles, "face"))
+    is_open = count >= max(3, values.shape[1] - 2) and len(values) >= _FEWEST
+    is_open &= whole.nunique().min() > 1 and not any(map(vocabulary.is_impression, whole))
+    if is_open or forms or all(map(vocabulary.is_account, values)):
+        wide: list[Keys] = [{"layout": "rater_columns"}]
+        if is_guess:  # the faces are what differs more, the rows or the columns
+            rows_differ = whole.mean(axis=1).var() > whole.mean().var()
+            wide.insert(int(rows_differ), {"layout": "face_columns"})
+        raise Doubt(
+            f"{reading.table.source}: the columns {names.listing(whole, 4)} hold single ratings, "
+            "so they look like raters or faces, and not like the means of traits.",
+            [{"headers": form} for form in forms] or [*wide, {"layout": "means"}],
+        )
+
+
+def _check_face_columns(reading: Reading, given: TableSettings) -> None:
+    """Among columns of faces, find those of traits, of the rater and of a questionnaire."""
+    table, settings = reading.table, reading.settings
+    if settings.questions or settings.headers:
+        return
+    titles = {column: table.header[column] for column in reading.rated}
+    for form in list(grids(titles, "face"))[:1]:
+        if not given.layout or ":" in form or vocabulary.are_impressions(titles.values()):
+            raise Doubt(
+                f"{table.source}: the headers may each name a face and a trait. `headers` splits "
+                "them by their form, and `questions` maps them one by one.",
+                [{"headers": form} for form in grids(titles, "face")],
+            )
+    by_column = reading.answers.groupby("column")["rating"]
+    low, middle, high = by_column.min(), by_column.median(), by_column.max()
+    bottom, top = low.quantile(0.25, "higher"), high.quantile(0.75, "lower")
+    odd, families = set(), defaultdict(list)  # by the form of their names, such as f9 and PHQ_9
+    if len(middle) >= _FEWEST and not settings.scale and top > bottom:
+        odd = set(middle.index[middle > max(10, top + 1.5 * (top - bottom))])
+    for column, name in titles.items():
+        stem = re.split(r"[\W_\d]", name)[0]
+        is_id = vocabulary.is_kind_of_face(stem) and vocabulary.is_face(name) and stem != "Q"
+        form = re.sub(r"[a-z]+", "a", re.sub(r"[A-Z]+", "A", re.sub(r"\d+", "9", name)))
+        families["faces" if is_id or names.is_image(name) else form].append(column)
+    main = families.get("faces") or max(families.values(), key=len)
+    if vocabulary.is_face(titles[main[0]]) and 2 * len(main) >= len(titles) >= _FEWEST:
+        is_firm = given.layout and given.columns.rater
+        odd |= {c for c in titles.keys() - main if not is_firm or vocabulary.is_face(titles[c])}
+    if odd:
+        ignored = [table.titles[column] for column in sorted(odd)]
+        raise Doubt(
+            f"{table.source}: {names.listing(ignored)} would be read as faces, but are unlike the "
+            "other columns, as the items of a questionnaire would be.",
+            [{"columns": {"ignore": ignored}}],
+        )
+
+
+def _check_ids(reading: Reading) -> None:
+    """A table of means has each face once."""
+    table, settings = reading.table, reading.settings
+    if settings.layout != "means":
+        return
+    keys = ["face", "trait"] if settings.columns.trait else ["face"]
+    places = reading.answers.drop_duplicates([*keys, "row"])
+    if not (twice := places.duplicated(keys, keep=False)).any():
+        return
+    face, rows = places["face"][twice].iloc[0], places["row"].to_numpy()
+    unread = [c for c, role in reading.roles().items() if role == "not read" or c in reading.rated]
+    pairs = {c: groups(places["face"], table.codes[rows, c]).max() + 1 for c in unread}
+    raters = [c for c in unread if pairs[c] >= len(places) / 2 >= len(table.distinct(c))]
+    raters = [c for c in raters if c not in reading.rated or pairs[c] == len(places)]
+    raters.sort(key=lambda c: (vocabulary.is_personal(table.header[c]), -pairs[c]))
+    options: list[Keys] = [{"columns": {"rater": table.titles[c]}} for c in raters[:1]]
+    are_single = twice.mean() > 0.5 and not settings.spreads
     raise Doubt(
-        f"{table.source}: face '{face}' is in rows {names.listing(lines)}, but a table of means "
-        "has each face once.",
-        options,
+        f"{table.source}: face '{face}' is in rows "
+        f"{names.listing(table.lines[rows[twice & (places['face'] == face)]])}, but a table of "
+        "means has each face once.",
+        [*options, {"layout": "trials"}] if are_single else [],
         "Remove the extra row, or use `select` to keep one.",
     )
 
 
-def _check_looks(reading: Reading, answers: pd.DataFrame) -> list[str]:
-    named = answers[answers["rater"].notna() & ~answers["repeat"]]
-    if named.empty:
-        return []
-    looks = int(np.median(np.bincount(groups(named["face"], named["trait"], named["rater"]))))
-    problem = f"a rater typically answers {looks:,} times on one face and trait"
-    table = reading.table
-    is_counted = any(
-        keywords.counts_looks(table.header[column]) and len(table.distinct(column)) == looks
-        for column in reading.unread()
-    )
-    if looks >= _MANY_LOOKS and {"face", "layout"} <= reading.guessed and not is_counted:
-        raise Doubt(
-            f"{table.source}: {problem}, so a column may be missing or misread. Name the right "
-            "ones under `columns`, unless these are all repeats.",
-            [{"layout": reading.layout}],
-        )
-    return [f"Warning: {problem}. These are averaged as repeats."] if looks > 1 else []
+def _by_row(answers: pd.DataFrame) -> pd.DataFrame:
+    """Return (the table's first rows, traits)."""
+    first = answers[answers["row"] < answers["row"].min() + 5000]
+    wide = first.pivot_table("rating", "row", "trait", observed=True)
+    return wide.set_axis(list(wide.columns), axis=1)
 
 
-def _check_ranges(reading: Reading, answers: pd.DataFrame) -> None:
-    """Among columns of faces, one far off the scale is a rater's age, or a duration."""
-    if reading.keys.keys() & {"questions", "headers", "scale"} or answers["trait"].nunique() > 1:
+def _check_traits(reading: Reading, given: TableSettings) -> None:
+    """Find guessed traits that are codes, clocks, statistics or copies."""
+    settings, answers = reading.settings, reading.answers
+    if given.traits or len(settings.traits or []) < 2 or settings.platform in ("cfd", "us10k"):
         return
-    by_face = answers.groupby("face", observed=True)["rating"]
-    top, bottom = by_face.max().quantile(0.75, "lower"), by_face.min().quantile(0.25, "higher")
-    middle = by_face.median()
-    if len(middle) < 4 or by_face.size().median() < 3 or top <= bottom:
+    values = _by_row(answers)
+    values = values.loc[:, (values.count() >= _FEWEST) & (values.nunique() > 1)]
+    if values.shape[1] < 2:
         return
-    odd = [str(face) for face in middle.index[middle > max(10, top + 1.5 * (top - bottom))]]
-    if odd := [face for face in odd if face in reading.table.header]:
-        raise Doubt(
-            f"{reading.table.source}: {names.listing(odd)} would be read as faces, but lie far "
-            f"above the other ratings ({bottom:g} to {top:g}). If they are faces, set `scale`.",
-            [{"columns": {"ignore": odd}}],
-        )
-
-
-def _gapped_codes(reading: Reading, answers: pd.DataFrame) -> list[str]:
-    if reading.platform != "Qualtrics":
-        return []
-    gapped = {}
-    for trait, ratings in answers.groupby("trait", observed=True)["rating"]:
-        codes = np.unique(ratings)
-        if not 3 <= len(codes) <= 11 or (codes % 1).any() or len(ratings) < 2 * len(codes):
+    fractions = (values % 1 > 0).sum() / values.count()
+    # A scale is bipolar or not, and reaches 1, 11, 101 or more.
+    sizes = 10 * (values.min() < 0) + np.searchsorted([1, 11, 101], values.abs().quantile(0.9))
+    usual = set(sizes[list(filter(vocabulary.is_impression, values))]) or {sizes.mode()[0]}
+    chance = 1 - fractions[fractions > 0].mean() + 2 / values.count().sum()  # of a whole mean
+    odd = {}
+    for trait in values:
+        is_off = sizes[trait] not in usual and sizes[trait] + 10 not in usual
+        if settings.layout == "means":
+            if fractions[trait] == 0 and chance ** values[trait].count() < 0.005:
+                odd[trait] = "holds only whole numbers, like a code or a count"
+            elif fractions[trait] > 0 and is_off:
+                odd[trait] = "is on another scale than the other traits"
             continue
-        gaps = np.diff(codes) - 1
-        if (gaps == 0).any() and gaps.max() >= (1 if len(ratings) >= 10 * len(codes) else 2):
-            gapped[trait] = ", ".join(f"{code:g}" for code in codes)
-    if not gapped:
-        return []
-    return [
-        f"Warning: the codes of {names.listing(gapped)} have gaps ({next(iter(gapped.values()))}), "
-        "and are averaged as they are. Qualtrics numbers choices in the order in which they were "
-        "made: check Recode Values and export again, or correct the codes under `words`."
-    ]
+        own = answers[(answers["trait"] == trait) & answers["row"].isin(values.index)]
+        steps = own.groupby("rater", observed=True, dropna=False)["rating"].diff().dropna()
+        if len(steps) >= 8 and ((steps > 0).all() or (steps == 0).all()):
+            odd[trait] = "never falls within a rater, like a clock, a counter or a code"
+        is_off |= fractions.min() == 0 and fractions[trait] > 0.75
+        if is_off and not (chance_of_agreement(own) < 0.001 or vocabulary.is_impression(trait)):
+            odd[trait] = "is on another scale, and raters do not agree on it, like a time"
+    is_z = (values.mean().abs() < 0.01) & ((values.std() - 1).abs() < 0.2)
+    order = sorted(values.columns[values.nunique() >= _FEWEST], key=lambda t: (is_z[t], len(t)))
+    same = np.tril(values[order[:200]].corr(min_periods=_FEWEST).abs().to_numpy() > 0.99995, -1)
+    for copy, first in ((order[i], order[j]) for i, j in np.argwhere(same)):
+        is_derived = names.squash(first) in names.squash(copy) or vocabulary.is_detail(copy)
+        if first not in odd and (is_z[copy] or is_derived):
+            odd[copy] = f"is '{first}' on another scale"
+    if odd:
+        kept = [trait for trait in settings.traits or [] if trait not in odd]
+        said = "; ".join(f"'{trait}' {why}" for trait, why in list(odd.items())[:8])
+        option = {"traits": kept} if len(kept) <= len(odd) + 3 else {"columns": {"ignore": [*odd]}}
+        raise Doubt(
+            f"{reading.table.source} has columns that do not look like ratings: {said}.",
+            [option] if kept else [],
+        )
 
 
-def _disagreement(answers: pd.DataFrame) -> list[str]:
-    traits = [
-        trait
-        for trait, own in answers[~answers["repeat"]].groupby("trait", observed=True)
-        if own["face"].nunique() >= 10 and chance_of_agreement(own) > 0.05
-    ]
-    if not traits:
+def _check_agreement(reading: Reading, given: TableSettings, by_user: TableSettings) -> list[str]:
+    """Raters may really disagree. If they do on every trait, a guess of the faces is wrong."""
+    answers = reading.answers[~reading.answers["repeat"]]
+    if reading.settings.layout == "means":
         return []
-    return [
+    by_trait = answers.groupby("trait", observed=True)
+    chances = pd.Series({trait: chance_of_agreement(own) for trait, own in by_trait}, dtype=float)
+    is_flat = len(answers) >= 24 and answers["rating"].nunique() == 1
+    is_tried = given.columns.rating != by_user.columns.rating
+    is_chance = len(answers) >= 40 * len(chances) > 0 and chances.min() > 0.1
+    is_chance = is_chance and (is_tried or _is_guess(reading, by_user))
+    if is_chance or (is_flat and not by_user.columns.rating):
+        raise Doubt(
+            f"{reading.table.source}: as it is read, the faces' ratings differ no more than by "
+            "chance, so the faces or the ratings may be in other columns. Name them in `columns`."
+        )
+    traits = chances.index[(chances > 0.05) & (by_trait["face"].nunique() >= 10)[chances.index]]
+    warning = (
         f"Warning: raters do not agree beyond chance on {names.listing(traits)}. Check that it is "
         "a rating, and that each answer is with the face that was shown."
-    ]
+    )
+    return [warning] if len(traits) else []

@@ -3,192 +3,144 @@
 import html
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import lru_cache
-from statistics import median
 
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Mask
 from socialcore.config.study import TableSettings
 from socialcore.errors import SocialcoreError
-from socialcore.ratings import names
-from socialcore.ratings.ambiguity import Doubt
-from socialcore.ratings.cells import numeral
-from socialcore.ratings.selection import other_tasks
+from socialcore.ratings import names, vocabulary
+from socialcore.ratings.cells import MISSING, Cells, numeral
+from socialcore.ratings.doubt import Keys
 from socialcore.ratings.sheets import as_text
 from socialcore.ratings.table import Table
 
 RESPONSES = ("response", "responses", "buttonpressed", "keypress")  # the last three: version 6
+FACE, RATER, TRAIT, TEXT, KIND = "(face)", "(rater)", "(trait)", "(text shown)", "(kind of trial)"
 _ID_COLUMNS = ("face", "face_id", "image", "image_id", "photo", "picture", "stimulus_id")
-_TEXT = "(text shown)"
 _IMG = re.compile(r"""<img\b[^<>]*?\bsrc\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
+_DIGIT_KEYS = {str(zero + digit): str(digit) for zero in (48, 96) for digit in range(10)}
 
 
-def response_columns(table: Table, settings: TableSettings) -> list[int]:
-    if settings.columns.rating:
-        return [table.column(settings.columns.rating)]
-    return table.named("rating") or table.named(*RESPONSES) or table.named(*names.RATING)
+def unpack(table: Table, given: TableSettings) -> Table:
+    """Return a row for each answer, with plain columns of its face, trait and kind of trial.
 
-
-def unfold(table: Table, settings: TableSettings) -> Table:
-    """A row for each answer, with plain columns of the face, the trait and the answer."""
-    chosen, responses = settings.columns, response_columns(table, settings)
-    shown = [table.column(name) for name in chosen.faces] or table.named(*names.FACE)
-    shown, further = (shown[:1], shown[1:]) if chosen.face else (shown, [])
-    ids = shown if chosen.face else table.named(*_ID_COLUMNS)
-    faces = _first(table, *(map(_image, table.cells(c)) for c in shown), *map(table.cells, ids))
-    for parts in map(table.cells, further):
-        faces = [f and f"{names.without_suffix(f)}_{p}" for f, p in zip(faces, parts, strict=True)]
-    questions = [table.column(chosen.trait)] if chosen.trait and chosen.trait != _TEXT else []
+    A trial without a picture is about the last one shown, and takes that trial's labels.
+    """
+    chosen, responses = given.columns, _responses(table, given)
+    if not responses:
+        return table
+    shown = [table.column(name) for name in chosen.faces[:1] if name != FACE]
+    ids, shown = shown or table.named(*_ID_COLUMNS), shown or table.named(*vocabulary.FACE)
+    own = _first(table, *(map(_image, table.cells(c)) for c in shown), *map(table.cells, ids))
+    own = own.mask(own.str.startswith("<") & own.str.contains(">"), "")
     texts = _first(table, *(map(_text, table.cells(c)) for c in table.named("stimulus")))
-    asked = _first(table, *map(table.cells, questions or table.named(*names.TRAIT)))
-    said = _first(table, *(_keys(table, column) for column in responses))
-    answers = list(map(_answers, said, texts if chosen.trait == _TEXT else asked))
-    table = table.adding(_TEXT, texts)
-    faces, table = _with_earlier_faces(table, faces, answers, other_tasks(table, settings))
-    wanted = {names.squash(trait) for trait in settings.traits or []}
-    unwanted = {names.squash(name) for name in chosen.ignore}
-    rows = [
-        (row, faces[row], trait, answer)
-        for row, own in enumerate(answers)
-        for trait, answer in own or [("", "")]
-        if (key := names.squash(trait)) not in unwanted
-        if not (faces[row] and trait and wanted and key not in wanted and not settings.trait)
+    counts = own[own != ""].value_counts()
+    is_face = own.map(counts) <= 3 * counts.median()  # a mask is shown far more than any face
+    raters = table.cells(table.column(chosen.rater or RATER))
+    rows = pd.Series(np.arange(len(table)))
+    source = rows.where(is_face).groupby(raters).ffill().where(own == "").fillna(rows).astype(int)
+    is_label = np.array([bool(text) and not numeral(text) for text in table.texts])
+    earlier, table = table.codes[source], table.put(TEXT, texts)
+    inherited = (table.codes[:, : earlier.shape[1]] == 0) & is_label[earlier]
+    inherited[:, responses] = False
+    table.codes[:, : earlier.shape[1]][inherited] = earlier[inherited]
+    declared = [table.column(chosen.trait)] if chosen.trait not in (None, TRAIT) else []
+    asked = _first(table, *map(table.cells, declared or table.named(*vocabulary.TRAIT)))
+    said = _first(table, *(_pressed(table, column) for column in responses))
+    answers = [
+        (row, *answer)
+        for row, pair in enumerate(zip(said, asked, strict=True))
+        for answer in _answers(*pair, table, row, responses[0])
     ]
-    table = table.keep(np.array([row for row, *_ in rows], dtype=int))
-    shown = [c for c in shown if c in ids or any(map(_image, table.distinct(c)))]
-    table = table.deriving("face", [row[1] for row in rows], [*shown, *further])
-    table = table.deriving(
-        "trait", [row[2] for row in rows], questions or table.named(*names.TRAIT) or responses
+    kept, traits, ratings = map(list, zip(*answers, strict=True))
+    kinds = _first(table, *map(table.cells, table.named("trial_type")))
+    kinds = kinds.where(own != "", (kinds + " without a picture " + texts.str[:60]).str.strip())
+    table = table.keep(np.array(kept)).put(table.titles[responses[0]], ratings)
+    table = table.put(
+        table.titles[shown[0]] if shown == ids and chosen.face else FACE, own[source[kept]]
     )
-    table = table.adding(table.header[responses[0]], [row[3] for row in rows], "rating")
-    # The columns that these were made from would only say the same again.
-    header = [f"({h} as saved)" if c == responses[0] else h for c, h in enumerate(table.header)]
-    return replace(table, header=header, derived=table.derived | set(responses))
+    table = table.put(
+        table.titles[declared[0]] if declared else TRAIT, [t or "rating" for t in traits]
+    )
+    return table.put(KIND, map(" ".join, zip(kinds[kept], traits, strict=True)))
 
 
-def _first(table: Table, *columns: Iterable[str]) -> list[str]:
-    """Each row's first cell that holds something, since each plugin has columns of its own."""
+def preset(table: Table, given: TableSettings) -> Keys:
+    """Return the columns, and the kinds of trial that rate faces, as a `Next` button does not."""
+    if KIND not in table.header:
+        return {}
+    chosen, cells = given.columns, Cells.of(given)
+    rating = table.titles[_responses(table, given)[0]]
+    columns: Keys = {"face": chosen.face or FACE, "trait": chosen.trait or TRAIT, "rating": rating}
+    roles: Keys = columns | {
+        "face": [*chosen.faces, FACE][0],
+        "rater": chosen.rater or RATER,
+        "kind": KIND,
+    }
+    trials = pd.DataFrame({role: table.cells(table.column(name)) for role, name in roles.items()})
+    values = trials["rating"].map({text: cells.value(text) for text in trials["rating"].unique()})
+    is_wanted = values.notna() & (trials["face"] != "") & ~trials["trait"].isin(chosen.ignore)
+    trials = trials.assign(number=np.isfinite(values))[is_wanted]
+    kinds = trials.groupby("kind").agg(numbers=("number", "mean"), answers=("rating", "nunique"))
+    kinds["faces"] = trials.groupby(["kind", "rater"])["face"].nunique().groupby("kind").max()
+    kinds = kinds[kinds["faces"] >= min(2, kinds["faces"].max())]
+    for fits in (kinds["numbers"] >= 0.5, kinds["answers"] > 1):
+        kinds = kinds[fits[kinds.index]] if fits[kinds.index].any() else kinds
+    in_own_columns = not chosen.rating and given.traits and all(map(table.find, given.traits))
+    if kinds.empty or in_own_columns or (kinds["answers"].max() < 2 <= len(trials) / 4):
+        return {"columns": {"face": columns["face"]}}
+    keys: Keys = {"select": {KIND: list(kinds.index[4 * kinds["faces"] >= kinds["faces"].max()])}}
+    if not chosen.trait and set(trials["trait"][trials["kind"].isin(kinds.index)]) == {"rating"}:
+        del columns["trait"]
+    if any("-1" in table.distinct(column) for column in table.named("rt")):  # time ran out
+        keys["skip"] = {"rt": "-1"}
+    return keys | {"columns": columns}
+
+
+def _responses(table: Table, given: TableSettings) -> list[int]:
+    usual = table.named("rating") or table.named(*RESPONSES) or table.named(*vocabulary.RATING)
+    declared = [table.column(given.columns.rating)] if given.columns.rating else usual[:1]
+    return usual if declared == usual[:1] else declared
+
+
+def _first(table: Table, *columns: Iterable[str]) -> pd.Series:
+    """Return each row's first cell that holds something: each plugin has columns of its own."""
     rows = zip([""] * len(table), *columns, strict=True)
-    return [next(filter(None, cells), "") for cells in rows]
+    return pd.Series([next((c for c in row if c.lower() not in MISSING), "") for row in rows])
 
 
-def _keys(table: Table, column: int) -> list[str]:
-    """Version 6 saves the code of a digit's key."""
-    cells = table.cells(column)
-    if table.header[column] != "key_press":
-        return cells
-    return [chr(int(cell)) if re.fullmatch(r"4[89]|5[0-7]", cell) else cell for cell in cells]
+def _pressed(table: Table, column: int) -> list[str]:
+    """Return the responses. Version 6 saves the code of a key."""
+    keys = _DIGIT_KEYS if table.header[column] == "key_press" else {}
+    return [keys.get(cell, cell) for cell in table.cells(column)]
 
 
 @lru_cache(maxsize=100_000)
 def _image(stimulus: str) -> str:
-    """The one image in a stimulus, which is a path, a URL or HTML."""
-    sources = {html.unescape("".join(found)) for found in _IMG.findall(stimulus)} or {stimulus}
-    (source, *more) = sources
+    """Return the one image in a stimulus, which is a path, a URL or HTML."""
+    source, *more = {html.unescape("".join(found)) for found in _IMG.findall(stimulus)} or {
+        stimulus
+    }
     return source if not more and names.is_image(names.as_path(source)) else ""
 
 
 @lru_cache(maxsize=100_000)
 def _text(stimulus: str) -> str:
-    """The words of a stimulus, without numbers such as those of a trial counter."""
+    """Return the words of a stimulus, without numbers such as those of a trial counter."""
     if "<" not in stimulus and (_image(stimulus) or " " not in stimulus):
         return ""
     return " ".join(html.unescape(re.sub(r"<[^<>]*>|(?<![#\d])\d+", " ", stimulus)).split())
 
 
-def _answers(response: str, asked: str) -> list[tuple[str, str]]:
-    """Each trait with its answer. A survey's response is JSON with a key a question."""
+def _answers(said: str, asked: str, table: Table, row: int, column: int) -> list[tuple[str, str]]:
+    """Return each trait with its answer. A survey's response is JSON with a key a question."""
     try:
-        parsed = json.loads(response.replace("\xa0", " ")) if response.startswith("{") else None
+        parsed = json.loads(said.replace("\xa0", " ")) if said.startswith('{"') else {}
     except (ValueError, RecursionError):
-        parsed = None  # it is then reported as a cell that holds no number
-    if parsed is None:
-        return [(asked, response)] if response not in ("", "null") else []
+        raise SocialcoreError(f"{table.where(row, column)} is not valid JSON.") from None
     if len(parsed) == 1 and (asked or next(iter(parsed)) in ("Q0", "rating", "response")):
         return [(asked, as_text(*parsed.values()))]
-    return [(f"{asked} {key}".strip(), as_text(value)) for key, value in parsed.items()]
-
-
-def _with_earlier_faces(
-    table: Table, faces: list[str], answers: list[list[tuple[str, str]]], practice: Mask
-) -> tuple[list[str], Table]:
-    """Where the questions come after the trial that shows the face, give them that face."""
-    counts = Counter(filter(None, faces))
-    most = 3 * median(counts.values()) if counts else 0  # a mask is shown far more than a face
-    raters, texts = table.cells(table.roles["rater"]), table.cells(table.column(_TEXT))
-    kinds = _first(table, *map(table.cells, table.named("trial_type")))
-    records, last = [], ""
-    for row, (face, own) in enumerate(zip(faces, answers, strict=True)):
-        last = last if row and raters[row] == raters[row - 1] else ""
-        if face and counts[face] <= most:
-            last = "" if practice[row] else face
-        if (face or last) and own and not practice[row]:
-            question = str((kinds[row], "" if face else texts[row], [t for t, _ in own]))
-            records.append((row, face or last, not face, raters[row], question, str(own)))
-    trials = pd.DataFrame(records, columns=["row", "face", "later", "rater", "question", "said"])
-    # What is no number is read too, and so reported, where its question mostly gets numbers.
-    has_number = pd.Series([any(numeral(a) for _, a in answers[row]) for row in trials["row"]])
-    is_broken = pd.Series(
-        ["{" in answers[row][0][1] and not answers[row][0][0] for row in trials["row"]]
-    )
-    broken = trials[is_broken.astype(bool) & trials["later"].astype(bool)]
-    trials = trials[has_number.astype(float).groupby(trials["question"]).transform("mean") > 0.5]
-    # A `Next` button never varies, and a question about the rater follows one face only.
-    trials = trials[trials.groupby(["later", "question"])["said"].transform("nunique") > 1]
-    asked_of = trials.groupby(["later", "question", "rater"])["face"].transform("nunique")
-    trials = trials[asked_of >= max(2, asked_of.max() / 4)]
-    later = trials[trials["later"].astype(bool)]
-    if later.empty:
-        return faces, table
-    if later["face"].nunique() <= trials.drop(later.index)["face"].nunique():
-        return faces, table.noting(
-            f"Warning: {len(later):,} trials that follow a rated face have an answer but no face, "
-            "and are not read. If they rate it too, save the face in their `data`."
-        )
-    if len(broken):
-        where = table.origin(row := broken["row"].iloc[0])
-        raise SocialcoreError(f"{where}, row {table.lines[row]}: the response is not valid JSON.")
-    known = dict(zip(later["row"], later["face"], strict=True))
-    note = "Each answer is taken to be about the face of an earlier trial, the last one shown."
-    return [known.get(row, "") for row in range(len(faces))], table.noting(note)
-
-
-def only_ratings(table: Table, settings: TableSettings) -> Table:
-    """Leave out an instruction page with an example face, whose `Next` button reads as 0."""
-    cells = {role: table.cells(table.roles[role]) for role in ("face", "trait", "rating")}
-    kinds = _first(table, *map(table.cells, table.named("trial_type")))
-    trials = pd.DataFrame(cells, dtype=object).assign(kind=kinds)
-    pictures = trials["face"].nunique()
-    trials = trials[trials["rating"] != ""]
-    kept = np.zeros(len(table), dtype=bool)
-    is_named = (trials["trait"] != "").any()  # then a trial that names no trait is no rating
-    for _, own in trials[(trials["trait"] != "") | (not is_named)].groupby("trait"):
-        varies = own.groupby("kind", sort=False)[["face", "rating"]].nunique() > 1
-        choices = (varies.all(axis=1), varies["face"], varies["face"] | True)
-        main = next(list(varies.index[fits]) for fits in choices if fits.any())
-        if len(main) > 1:
-            raise Doubt(
-                f"{table.source}: faces get responses in several kinds of trial "
-                f"({names.listing(main)}).",
-                [{"select": {"trial_type": kind}} for kind in main],
-                "Use `select` to say which are the ratings.",
-            )
-        kept[own.index[own["kind"] == main[0]]] = True
-    table = table.without(~kept, "trials that rate no face")
-    rated = len(table.distinct(table.roles["face"]))
-    if 2 * rated < pictures:
-        problem = f"{table.source} shows {pictures:,} pictures, but only {rated:,} get an answer."
-        if len(table.distinct(table.roles["rating"])) < 2:
-            raise Doubt(problem, otherwise="Save each rating's face in its trial's `data`.")
-        table = table.noting(f"Warning: {problem}")
-    has_zero = "0" in table.distinct(table.roles["rating"])
-    if has_zero and any(re.search("button|likert", kind) for kind in set(np.array(kinds)[kept])):
-        return table.noting(
-            "jsPsych counts buttons and Likert options from 0. They are read as saved."
-        )
-    return table
+    return [(f"{asked} {key}".strip(), as_text(v)) for key, v in parsed.items()] or [(asked, said)]

@@ -1,193 +1,254 @@
-"""What is known of each platform's export. A platform gives hints, and has no reader of its own."""
+"""Each platform's export: how to recognise it, unpack its rows, and what settings it implies."""
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from socialcore.config.study import Layout, TableSettings
-from socialcore.errors import SocialcoreError
-from socialcore.ratings import jspsych, names
-from socialcore.ratings.table import Table
+from socialcore.config.study import TableSettings
+from socialcore.ratings import jspsych, names, own_task, vocabulary
+from socialcore.ratings.cells import MISSING, number
+from socialcore.ratings.doubt import Doubt, Keys
+from socialcore.ratings.table import FILE, Table, stack
 
-Step = Callable[[Table, TableSettings], Table]
 _NOT_REAL = 1 | 2 | 8  # the bits of Qualtrics' numeric Status that mean preview, test and spam
-
-
-def _unchanged(table: Table, settings: TableSettings) -> Table:
-    return table
+_NEVER = "(?!)"
+_US10K = ("Filename", "Image #", "catch", "catchAns", "subID", "subage", "submale", "subrace")
 
 
 @dataclass(frozen=True)
 class Platform:
     """Patterns are over whole headers: folded for `answers`, and otherwise squashed."""
 
-    name: str = ""
-    marks: tuple[str, ...] = ()
-    """An export has a header for each of these patterns."""
-    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """The headers of each role that it fixes, the likeliest first."""
-    answers: str = ""
+    key: str = "none"
+    marks: str = _NEVER
+    """An export has a header for each of these patterns, which spaces separate."""
+    rater: str = ""
+    answers: str = _NEVER
     """The only columns that can hold ratings, unless none of them does."""
-    details: str = ""
+    details: str = _NEVER
     """Columns that hold none."""
-    layout: Layout | None = None
     is_log: bool = False
     """A row is an event, so a row without a face is no rating and no fault."""
-    is_survey: bool = False
-    """A row is a rater, and the columns do not name the faces unless they were made to."""
-    missing: tuple[str, ...] = ()
-    words: Mapping[str, float] = field(default_factory=dict)
-    prepare: Step = _unchanged
-    """Runs before the rows are selected, and `finish` after."""
-    finish: Step = _unchanged
-
-    def fits(self, table: Table) -> bool:
-        keys = [names.squash(header) for header in table.header]
-        return all(any(re.fullmatch(mark, key) for key in keys) for mark in self.marks)
-
-    def holds_answers(self, header: str) -> bool:
-        return bool(self.answers and re.fullmatch(self.answers, names.fold(header)))
-
-    def is_detail(self, header: str) -> bool:
-        return bool(self.details and re.fullmatch(self.details, names.squash(header)))
+    unpack: Callable[[Table, TableSettings], Table] = lambda table, given: table
+    preset: Callable[[Table, TableSettings], Keys] = lambda table, given: {}
 
 
-def _import_row(table: Table) -> int | None:
+def one_table(
+    source: str, files: Mapping[str, Table], given: TableSettings
+) -> tuple[Table, Platform]:
+    """Return the tables of a file, folder or zip as one, unpacked, with its platform."""
+    found = {name: _recognise(table, given) for name, table in files.items()}
+    platform = max(found.values(), key=lambda own: (own.key == "socialcore", own.is_log))
+    others = [name for name, own in found.items() if not (own.is_log and own is platform)]
+    table = next(iter(files.values()))
+    if platform.key == "socialcore":
+        table = stack(source, {name: files[name] for name in files if name not in others})
+        note = f"Files that hold no answers to the task: {names.listing(others)}."
+        table = own_task.with_faces(table.noting(note) if others else table, files)
+    elif len(files) > 1 and others and given.layout not in ("trials", "choices"):
+        options: list[Keys] = [{"layout": "trials"}]
+        options += [] if platform.is_log else [{"layout": "trials", "columns": {"trait": FILE}}]
+        raise Doubt(
+            f"{source} holds several tables, and these are not from jsPsych, PsychoPy or Gorilla: "
+            f"{names.listing(others)}.",
+            options + [{"sheet": name} for name in others],
+            "Move them away, or name one file.",
+        )
+    elif len(files) > 1 or platform.key == "jspsych":
+        table = _with_raters(stack(source, files), platform, given)
+        platform = replace(platform, rater=jspsych.RATER, is_log=True)
+    return platform.unpack(table, given), platform
+
+
+def _recognise(table: Table, given: TableSettings) -> Platform:
+    keys = [names.squash(header) for header in table.header]
+    if given.platform or own_task.wrote(table):
+        return PLATFORMS[given.platform or "socialcore"]
+    for platform in PLATFORMS.values():
+        is_found = all(
+            any(re.fullmatch(mark, key) for key in keys) for mark in platform.marks.split()
+        )
+        if is_found and (platform.key != "us10k" or keys.count("catch") == 2):
+            return platform
+    return PLATFORMS["qualtrics" if given.questions or _import_row(table) >= 0 else "none"]
+
+
+def _with_raters(table: Table, platform: Platform, given: TableSettings) -> Table:
+    """Give each row a rater: the id last given in its run or file, or else the file's name."""
+    declared = [table.column(n) for n in [given.columns.rater] if n and n != jspsych.RATER]
+    files = pd.Series(table.cells(table.column(FILE)), dtype=object)
+    starts = np.zeros(len(table), dtype=bool)  # of a further participant in one file
+    for column in table.named("trial_index"):
+        starts = table.passing(column, "0".__eq__) & files.duplicated().to_numpy()
+    runs = pd.Series(starts).groupby(files).cumsum()
+    runs = files.where(runs == 0, files + (runs + 1).map(" ({})".format).astype(object))
+    raters = pd.Series(None, index=files.index, dtype=object)
+    for column in declared or table.named(platform.rater, *vocabulary.RATER):
+        ids = pd.Series(table.labels(column)).astype(object)
+        ids = ids.mask(table.passing(column, lambda text: text.lower() in MISSING))
+        if declared or ids.nunique() > 1 or runs.nunique() == 1:
+            for owner in (runs, files):
+                raters = raters.fillna(ids.groupby(owner).ffill().groupby(owner).bfill())
+    return table.put(table.titles[declared[0]] if declared else jspsych.RATER, raters.fillna(runs))
+
+
+def _import_row(table: Table) -> int:
     first_rows = range(min(2, len(table)))
-    return next((r for r in first_rows if any('"ImportId"' in c for c in table.row(r))), None)
+    return next((r for r in first_rows if any('"ImportId"' in c for c in table.row(r))), -1)
 
 
-def _responses(table: Table, settings: TableSettings) -> Table:
-    """A survey's finished responses, without the rows of question texts and import ids."""
-    if (last := _import_row(table)) is not None:
+def _responses(table: Table, given: TableSettings) -> Table:
+    """Return a survey without its rows of question texts and import ids."""
+    if (last := _import_row(table)) >= 0:
         found = (re.search(r'"ImportId":\s*"([^"]*)"', cell) for cell in table.row(last))
         table = replace(table, aliases=tuple(match[1] if match else "" for match in found))
-    else:
-        first_ids = [table.row(0)[column] for column in table.named("ResponseId", "CASE")]
-        last = 0 if first_ids and not re.search(r"\d|^R_", first_ids[0]) else -1
-    table = table.keep(np.arange(len(table)) > last)
-    for column in table.named("Status", "DistributionChannel"):
-        table = table.without(table.passing(column, _is_trial_run), "previews, tests or spam")
-    for column in [] if settings.keep_unfinished else table.named("Finished"):
-        finished = table.passing(column, lambda text: names.fold(text) in names.YES)
-        for progress in table.named("Progress"):  # for exports in other languages
-            complete = table.passing(progress, lambda text: text == "100")
-            finished |= complete & ~table.passing(column, lambda t: t.lower() in ("0", "false"))
-        table = table.without(~finished, "unfinished responses")
-    if not len(table):
-        raise SocialcoreError(" ".join([f"{table.source} has no finished response.", *table.notes]))
-    return table
+    elif ids := table.named("ResponseId", "CASE"):
+        last = -1 if re.search(r"\d|^R_", table.row(0)[ids[0]]) else 0
+    return table.keep(np.arange(len(table)) > last)
 
 
-def _is_trial_run(status: str) -> bool:
-    if status.isdecimal():
-        return bool(int(status) & _NOT_REAL)
-    return bool(re.search(r"preview|test|spam", status, re.IGNORECASE))
+def _skipping(table: Table, tests: Mapping[str, Callable[[str], object]]) -> Keys:
+    """Return the key that skips the values which pass their column's test."""
+    pairs = ((c, test) for name, test in tests.items() for c in table.named(name))
+    found = {table.titles[c]: list(filter(test, ["", *table.distinct(c)])) for c, test in pairs}
+    return {"skip": {name: own for name, own in found.items() if any(own)}}
 
 
-def _final_answers(table: Table, settings: TableSettings) -> Table:
-    """Gorilla logs every event: a slider's first touch, the button after it, a screen's end."""
-    for column in set(table.named("Zone Type", "Response Type")) - {*table.named(*settings.select)}:
-        final = table.passing(
-            column, lambda text: text.startswith("response") and "firstInteraction" not in text
-        )
-        table = table.without(~final, "events that are no final answer") if final.any() else table
-    return table
+def _survey(table: Table, given: TableSettings) -> Keys:
+    def is_trial_run(status: str) -> object:
+        is_code = status.isdecimal()
+        return int(status) & _NOT_REAL if is_code else re.search("(?i)preview|test|spam", status)
+
+    tests: Keys = {"Status": is_trial_run, "DistributionChannel": is_trial_run}
+    if not given.keep_unfinished:
+        tests["Finished"] = re.compile(r"(?i)0|f|fals\w*|faux|onwaar|no|").fullmatch
+    ticks = {"decimal": "."} if table.delimiter == "," else {}  # 1,2 is two ticked boxes
+    return _skipping(table, tests) | ticks
 
 
-def _without_practice_loops(table: Table, settings: TableSettings) -> Table:
-    for column, header in enumerate(table.header):
-        if re.fullmatch(r"(?i).*(prac|training).*\.thisN", header):
-            table = table.without(table.codes[:, column] > 0, f"practice ({header})")
-    return table
-
-
-def _count_rejected(table: Table, settings: TableSettings) -> Table:
-    rejected = sum(
-        table.passing(c, "Rejected".__eq__).sum() for c in table.named("AssignmentStatus")
+def _final_answers(table: Table, given: TableSettings) -> Table:
+    """Gorilla logs every event: a slider's first touch, each change of mind, the next button."""
+    for column in set(table.named("Zone Type", "Response Type")) - {*table.named(*given.select)}:
+        final = table.passing(column, re.compile(r"response(?!.*firstInteraction)").match)
+        table = table.without(~final, "events that are no answer") if final.any() else table
+    if not table.named("Trial Number"):
+        return table
+    trial = table.named(
+        "Participant Private ID", "Tree Node Key", "Trial Number", "Spreadsheet Row"
     )
-    note = (
-        f"Warning: rejected assignments are read too ({rejected:,}). `select` can leave them out."
-    )
-    return table.noting(note) if rejected else table
+    trial += [c for c in range(len(table.header)) if any(map(names.is_image, table.distinct(c)))]
+    place = table.named("Screen Number", "Screen Name", "Screen", "Screen Counter", "Display")
+    place += table.named("Zone Name", "Object Name", "Object", "Object ID", "Object Number", "Tag")
+    trials = np.diff(table.codes[:, trial], axis=0, prepend=-1).any(axis=1).cumsum()
+    changed = pd.DataFrame(table.codes[:, place]).assign(trial=trials).duplicated(keep="last")
+    return table.without(changed.to_numpy(), "answers that the rater then changed")
 
 
-def _models(table: Table, settings: TableSettings) -> Table:
+def _practice_loops(table: Table, given: TableSettings) -> Keys:
+    loops = filter(re.compile(r"(?i).*(prac|training).*\.thisN").fullmatch, table.header)
+    return {"select": {name: "" for name in loops if "" in table.cells(table.column(name))}}
+
+
+def _chicago(table: Table, given: TableSettings) -> Keys:
+    """The norms on 1 to 7 come first, and the measurements from the luminance on."""
     face = table.named("Target", "Model")[0]
-    is_model = table.passing(face, lambda text: bool(re.match(r"[a-z]{2}-?\d", names.fold(text))))
-    return table.without(~is_model, "labels, since they name no model")
+    is_model = table.passing(face, re.compile(r"(?i)[a-z]{2}-?\d").match)
+    models, end = table.keep(is_model), table.named("Luminance_median")[0]
+    norms = {table.header[c]: pd.Series(map(number, models.distinct(c))) for c in range(end)}
+    traits = [name for name, own in norms.items() if own.min() >= 1 and 1 < own.max() <= 7]
+    traits = [n for n in traits if not vocabulary.is_statistic(n) and n not in given.columns.ignore]
+    labels = list(dict.fromkeys(table.keep(~is_model).cells(face)))
+    keys: Keys = {"layout": "means", "columns": {"face": table.titles[face]}}
+    return keys | {
+        "traits": list(filter(None, traits)) or None,
+        "skip": {table.titles[face]: labels},
+    }
 
 
-PLAIN = Platform()
-SURVEY = Platform(columns={"rater": ("ResponseId",)}, is_survey=True, prepare=_responses)
-QUALTRICS = replace(
-    SURVEY,
-    name="Qualtrics",
-    marks=("responseid", "finished", "startdate"),
-    details="startdate|enddate|status|ipaddress|progress|durationinseconds|finished|recordeddate"
-    "|locationlatitude|locationlongitude|distributionchannel|userlanguage|externalreference",
-)
-JSPSYCH = Platform(
-    "jsPsych",
-    ("trialtype", "trialindex|timeelapsed|internalnodeid", "|".join(jspsych.RESPONSES) + "|rating"),
-    layout="trials",
-    is_log=True,
-    prepare=jspsych.unfold,
-    finish=jspsych.only_ratings,
-)
-PLATFORMS = (
-    JSPSYCH,
-    QUALTRICS,
-    replace(
-        SURVEY,
-        name="SoSci Survey",
-        marks=("case", "questnnr"),
-        columns={"rater": ("CASE",)},
-        details=r"serial|ref|questnnr|mode|started|time\d+|timesum|timersi|mailsent|lastdata|status"
+def _two_surveys(table: Table, given: TableSettings) -> Table:
+    """In `All Data` of the 10k faces, a row holds two surveys, each with its rater and catch."""
+    if len(table.distinct(table.column("Filename"))) > len(table) / 2:
+        return table
+    second, both = table.column("aggressive"), table.keep(np.tile(np.arange(len(table)), 2))
+    both.codes[: len(table), second:] = 0  # each survey's columns are in alphabetical order
+    both.codes[len(table) :, sorted({*range(second)} - {*table.named(*_US10K[:2])})] = 0
+    for first, again in filter(None, map(table.named, _US10K[2:])):
+        both.codes[len(table) :, first] = table.codes[:, again]
+    asked, said = (np.array([*map(number, both.cells(both.column(n)))]) for n in _US10K[2:4])
+    return both.without(asked != said, "surveys that fail the catch question")
+
+
+def _us10k(table: Table, given: TableSettings) -> Keys:
+    are_means = len(table.distinct(table.column("Filename"))) == len(table)
+    columns = {"face": "Filename"} | ({"image": "Image #"} if table.named("Image #") else {})
+    ids = [names.fold(text) for c in table.named("subID")[:1] for text in table.cells(c)]
+    columns |= {"rater": "subID"} if ids and not are_means and MISSING.isdisjoint(ids) else {}
+    others = table.named(*_US10K, *given.columns.ignore)
+    traits = [name for c, name in enumerate(table.header) if name and c not in others]
+    return {"layout": "means" if are_means else "trials", "columns": columns, "traits": traits}
+
+
+_ALL = (
+    Platform(),
+    Platform("socialcore", is_log=True, unpack=own_task.unpack, preset=own_task.preset),
+    Platform(
+        "jspsych",
+        f"trialtype trialindex|timeelapsed|internalnodeid rating|{'|'.join(jspsych.RESPONSES)}",
+        details="rt|trialindex|timeelapsed|internalnodeid|sliderstart|keypress|buttonpressed",
+        is_log=True,
+        unpack=jspsych.unpack,
+        preset=jspsych.preset,
+    ),
+    Platform(
+        "qualtrics",
+        "responseid finished startdate",
+        "ResponseId",
+        details="(start|end|recorded)date|status|ipaddress|progress|durationinseconds|finished"
+        "|location(lat|long)itude|externalreference|.*(firstclick|lastclick|pagesubmit|clickcount)",
+        unpack=_responses,
+        preset=_survey,
+    ),
+    Platform(
+        "sosci",
+        "case questnnr",
+        "CASE",
+        details=r"serial|ref|questnnr|mode|started|time(\d+|sum|rsi)|mailsent|lastdata|status"
         "|finished|qviewer|lastpage|maxpage|missing|missrel|degtime",
-        missing=("-9", "-8", "-1"),
+        unpack=_responses,
+        preset=_survey,
     ),
     Platform(
-        "Gorilla",
-        ("participantprivateid", "zonetype|responsetype", "response"),
-        {"rater": ("Participant Private ID",), "rating": ("Response",)},
-        layout="trials",
+        "gorilla",
+        "participantprivateid zonetype|responsetype response",
+        "Participant Private ID",
         is_log=True,
-        prepare=_final_answers,
+        unpack=_final_answers,
+        preset=lambda table, given: {"columns": {"rating": "Response"}},
     ),
     Platform(
-        "PsychoPy",
-        ("psychopyversion|expname", ".*this(n|repn|trialn|rowt)|framerate"),
-        {"rater": ("participant",)},
-        answers=r"(.*\.)?(response|rating|keys)",
-        details="framerate|session|expversion|psychopyversion|.*this(n|repn|trialn|index|rowt)",
-        layout="trials",
+        "psychopy",
+        "psychopyversion|expname .*this(n|repn|trialn|rowt)|framerate",
+        "participant",
+        r"(.*\.)?(response|rating|keys)",
+        "framerate|session|expversion|psychopyversion|.*this(n|repn|trialn|index|rowt)",
         is_log=True,
-        prepare=_without_practice_loops,
+        preset=_practice_loops,
     ),
+    Platform("eprime", "experimentname subject session", "Subject", r".*\.resp\b.*", is_log=True),
     Platform(
-        "MTurk",
-        ("hitid", "workerid", "answer.+"),
-        {"rater": ("WorkerId",)},
-        answers="answer.+",
-        words={"false": 0, "true": 1},
-        finish=_count_rejected,
+        "mturk",
+        "hitid workerid answer.+",
+        "WorkerId",
+        "answer.+",
+        preset=lambda table, given: (
+            _skipping(table, {"AssignmentStatus": "Rejected".__eq__})
+            | {"words": {"false": 0, "true": 1}}
+        ),
     ),
-    Platform(
-        "Chicago Face Database",
-        ("target|model", "babyfaced?", "luminancemedian"),
-        {"face": ("Target", "Model")},
-        answers="afraid|angry|attractive|babyfaced?|competent|disgusted|dominant|feminine|happy"
-        "|masculine|prototypic|sad|suitability|surprised|threatening|trustworthy|unusual|warm",
-        layout="means",
-        prepare=_models,
-    ),
+    Platform("cfd", "target|model babyfaced? luminancemedian", preset=_chicago),
+    Platform("us10k", "filename aggressive catchans", unpack=_two_surveys, preset=_us10k),
 )
-
-
-def recognise(table: Table) -> Platform:
-    if _import_row(table) is not None:
-        return QUALTRICS
-    return next((platform for platform in PLATFORMS if platform.fits(table)), PLAIN)
+PLATFORMS = {platform.key: platform for platform in _ALL}

@@ -4,17 +4,17 @@ from pathlib import Path
 
 from socialcore.config.study import TableSettings
 from socialcore.errors import SocialcoreError
-from socialcore.ratings import names
+from socialcore.ratings import names, vocabulary
 from socialcore.ratings.sheets import read_table
 from socialcore.ratings.table import Table
 
 Questions = dict[str, tuple[str, str]]  # a column or a part of its name: (face, trait)
 
 
-def _read_questions(path: Path, encoding: str) -> Questions:
+def _read_questions(path: Path, encoding: str | None) -> Questions:
     table = read_table(path, TableSettings(encoding=encoding))
     keys = table.named("column") or table.named("loop", "question")
-    face, trait = table.named(*names.FACE)[:1], table.named("trait", "attribute", "dimension")[:1]
+    face, trait = table.named(*vocabulary.FACE)[:1], table.named(*vocabulary.TRAIT[:6])[:1]
     if not keys or not face:
         raise SocialcoreError(
             f"{table.source} needs the header `column,face,trait`, but has "
@@ -25,16 +25,14 @@ def _read_questions(path: Path, encoding: str) -> Questions:
         cells = table.row(row)
         key = names.fold("_".join(filter(None, (cells[column] for column in keys))))
         if not key or key in questions:
-            raise SocialcoreError(
-                f"{table.where(row, keys[0])} is empty or repeats an earlier row."
-            )
+            raise SocialcoreError(f"{table.where(row, keys[0])} is empty or repeats another.")
         questions[key] = (cells[face[0]], cells[trait[0]] if trait else "")
     spelling = names.one_spelling((trait for _, trait in questions.values()), names.trait_key)
     return {key: (face, spelling[trait]) for key, (face, trait) in questions.items()}
 
 
 def map_columns(
-    table: Table, columns: list[int], path: Path, encoding: str
+    table: Table, columns: list[int], path: Path, encoding: str | None
 ) -> dict[int, tuple[str, str]]:
     """The face and trait of each rating column. `12_Q3` may get them from `12` and `Q3`.
 
@@ -46,7 +44,7 @@ def map_columns(
     for column, header in enumerate(table.header):
         name = names.fold(header)
         loop, _, question = name.partition("_")
-        again = table.unique_header[column].removeprefix(header)
+        again = table.titles[column].removeprefix(header) if header else ""
         whole = [names.fold(alias) for alias in table.aliases[column : column + 1]] + [name + again]
         own = {*whole, loop + again, question + again}
         seen |= own

@@ -1,5 +1,6 @@
-"""A rating file of any layout: to a table, to a `Reading`, to its ratings."""
+"""Reading a rating file: open it once, propose settings, obey them, and check the result."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
@@ -10,11 +11,13 @@ import pandas as pd
 
 from socialcore.config.study import StudySettings, TableSettings
 from socialcore.errors import SocialcoreError
-from socialcore.ratings.ambiguity import Doubt, Keys, config_lines, first_key, flags, merged
-from socialcore.ratings.apply import Ratings, apply
+from socialcore.ratings import answers
+from socialcore.ratings.checks import check
+from socialcore.ratings.doubt import Doubt, Keys, arguments, config_lines, merged
+from socialcore.ratings.platforms import one_table
 from socialcore.ratings.propose import propose
+from socialcore.ratings.result import Ratings, summed_up
 from socialcore.ratings.sheets import read_tables
-from socialcore.ratings.sources import one_table
 from socialcore.ratings.table import Table
 from socialcore.ratings.workbooks import read_frame
 
@@ -54,7 +57,8 @@ def read_ratings(path: RatingSource, settings: TableSettings | None = None, **ke
     keys = {
         k: v for k, v in keys.items() if k in _TABLE_KEYS or k not in StudySettings.model_fields
     }
-    given = (settings or TableSettings.from_keys(keys)).model_dump(include=_TABLE_KEYS)
+    settings = settings or TableSettings.from_keys(keys)
+    by_user = settings.model_dump(mode="json", include=_TABLE_KEYS, exclude_defaults=True)
     if isinstance(path, Ratings):
         if other := [key for key in keys if key not in ("identity", "scale")]:
             raise SocialcoreError(f"These ratings are read already. Give `{other[0]}` as you read.")
@@ -64,31 +68,47 @@ def read_ratings(path: RatingSource, settings: TableSettings | None = None, **ke
     source = "The DataFrame" if isinstance(path, pd.DataFrame) else str(path)
 
     @cache
-    def tables(sheet: str | None) -> dict[str, Table]:
+    def opened(**how: Any) -> dict[str, Table]:
         if isinstance(path, pd.DataFrame):
-            return {source: read_frame(path, source)}
-        chosen = TableSettings.model_validate(given | {"sheet": sheet})
-        return read_tables(Path(path).expanduser(), chosen)
+            return {source: read_frame(path, source, settings.model_copy(update=how))}
+        return read_tables(Path(path).expanduser(), settings.model_copy(update=how))
 
     def read(more: Keys) -> Ratings:
-        keys = TableSettings.model_validate(merged(given, more))
-        return apply(propose(*one_table(source, tables(keys.sheet), keys), keys))
+        given = TableSettings.model_validate(merged(by_user, more))
+        files = opened(sheet=given.sheet, encoding=given.encoding, header_rows=given.header_rows)
+        table, platform = one_table(source, files, given)
+        complete, reasons = propose(table, platform, given)
+        reading = answers.read(table, complete)
+        return summed_up(reading, reasons, check(reading, given, settings))
 
     try:
         return read({})
     except Doubt as doubt:
-        raise SocialcoreError(_advice(doubt, read)) from None
+        first, ways = doubt, _ways(doubt, read)
+    lines = [f"{first} Tried on this file, the best first:" if ways else str(first)]
+    for more, summary in ways:
+        if not isinstance(path, pd.DataFrame):
+            lines += [
+                "",
+                shlex.join(["socialcore", "ratings", source, *arguments(merged(by_user, more))]),
+            ]
+        lines += [f"    gives {summary}", "    in the study's config:"]
+        lines += [f"      {line}" for line in config_lines(more)]
+    if name := first.check:
+        lines += ["", f"If it is right as it stands, add `--accept {name}` (`accept: [{name}]`)."]
+    raise SocialcoreError("\n".join(lines))
 
 
-def _advice(doubt: Doubt, read: Callable[[Keys], Ratings]) -> str:
+def _ways(doubt: Doubt, read: Callable[[Keys], Ratings]) -> list[tuple[Keys, str]]:
+    """Return the keys that settle a doubt and pass every check, each with what it gives."""
     tried: list[Keys] = [{}]
 
-    def settling(keys: Keys, steps: int) -> Iterator[tuple[Keys, Ratings]]:
+    def settling(keys: Keys, steps: int) -> Iterator[tuple[Keys, str]]:
         if keys in tried or len(tried) > _MAX_TRIES or not steps:
             return
         tried.append(keys)
         try:
-            yield keys, read(keys)
+            yield keys, read(keys).summary()
         except Doubt as further:
             for option in further.options:
                 yield from settling(merged(keys, option), steps - 1)
@@ -97,17 +117,4 @@ def _advice(doubt: Doubt, read: Callable[[Keys], Ratings]) -> str:
 
     each = 1 if len(doubt.options) > 2 else 2
     found = (way for option in doubt.options for way in islice(settling(option, _MAX_STEPS), each))
-    ways = list(islice(found, _MAX_SHOWN))
-    if not ways:
-        return f"{doubt} {doubt.otherwise}".strip()
-    settings = " or ".join(dict.fromkeys(f"`{first_key(keys)}`" for keys, _ in ways))
-    advice = "" if f"Set {settings}" in str(doubt) else f" Set {settings}."
-    lines = [f"{doubt}{advice} Tried on this file:"]
-    for keys, ratings in ways:
-        lines += [
-            f"  {flags(keys)}",
-            f"    gives {ratings.summary()}",
-            "    in the study's config:",
-        ]
-        lines += [f"      {line}" for line in config_lines(keys)]
-    return "\n".join(lines)
+    return list(islice(found, _MAX_SHOWN))

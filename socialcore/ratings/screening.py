@@ -4,85 +4,57 @@ import numpy as np
 import pandas as pd
 
 from socialcore.arrays import Floats, Indices, Mask
-from socialcore.config.study import Screening
+from socialcore.config.study import Screening, TableSettings
 from socialcore.errors import SocialcoreError
 from socialcore.ratings import names
-from socialcore.ratings.answers import having, relabel
 from socialcore.ratings.cells import Cells, number
-from socialcore.ratings.reading import Reading
 from socialcore.ratings.table import Table
 
 MIN_EVIDENCE = 5  # ratings or repeats, below which a rater is not judged
 
 
-def canonical(answer: object) -> str:
-    """One spelling of an answer: `7`, `7.0` and `7 - Extremely` agree, as do `1` and `true`."""
+def attention_checks(table: Table, settings: TableSettings) -> tuple[dict[str, Mask], Mask]:
+    """Return the rows that fail each attention check, and the rows that are only checks.
+
+    A check is a column, or a label on some rows. A blank is no failure: it may not have been asked.
+    """
+    cells, columns = Cells.of(settings), settings.columns
+
+    def answers(column: int) -> pd.Series:
+        said = pd.Series(table.cells(column), dtype=object)
+        return said.map({t: _canonical(t) for t in said.unique() if not cells.is_missing(t)})
+
+    failures, check_rows = {}, np.zeros(len(table), dtype=bool)
+    for check, right in settings.screening.attention.items():
+        asked = _labelled(table, check, settings) if not table.named(check) else None
+        rated = [columns.rating] if columns.rating else settings.traits or []
+        if asked is not None and not (asked.any() and rated):
+            raise SocialcoreError(
+                f"{table.source}: the attention check '{check}' is not a column, or a label of "
+                "some rows. Correct it under `screening: attention`."
+            )
+        is_column = isinstance(right, str) and table.named(right)
+        wanted = answers(table.column(str(right))) if is_column else _canonical(right)
+        said = [answers(table.column(name)) for name in ([check] if asked is None else rated)]
+        wrong = np.any([own.notna() & pd.notna(wanted) & (own != wanted) for own in said], axis=0)
+        failures[check] = wrong if asked is None else wrong & asked
+        check_rows |= False if asked is None else asked
+    return failures, check_rows
+
+
+def _canonical(answer: object) -> str:
+    """Return one spelling of an answer: `7` and `7 - Extremely` agree, as do `1` and `true`."""
     value = number({"true": "1", "false": "0"}.get(str(answer).lower(), str(answer)))
     return names.fold(str(answer)) if np.isnan(value) else f"{value:g}"
 
 
-def check_table(
-    table: Table,
-    raters: pd.Categorical | None,
-    rating: int | None,
-    screening: Screening,
-    cells: Cells,
-) -> tuple[dict[str, list[str]], Mask]:
-    """Who failed each attention check that is a column or labels some rows, and those rows.
-
-    A blank is no failure, since a rater may not have been asked.
-    """
-    failures, check_rows = {}, np.zeros(len(table), dtype=bool)
-    if raters is None:
-        return {}, check_rows
-    for check, right in screening.attention.items():
-        if table.named(check):
-            column, asked = table.column(check), np.ones(len(table), dtype=bool)
-        elif rating is not None and (asked := _labelled(table, check)).any():
-            column, check_rows = rating, check_rows | asked
-        else:
-            continue
-        said, wanted = _answers(table, column, cells), canonical(right)
-        if isinstance(right, str) and table.named(right):
-            wanted = _answers(table, table.column(right), cells)
-        wrong = asked & said.notna() & pd.notna(wanted) & (said != wanted)
-        failures[check] = list(raters[wrong.to_numpy()].dropna().unique())
-    return failures, check_rows
-
-
-def _answers(table: Table, column: int, cells: Cells) -> pd.Series:
-    texts = pd.Series(table.labels(column))
-    said = relabel(texts, lambda text: None if cells.is_missing(text) else canonical(text))
-    return pd.Series(said).astype(object)
-
-
-def _labelled(table: Table, check: str) -> Mask:
-    """The rows that name the check in some cell. A number names one only as a face."""
-    name = names.bare(check)
-    columns = table.named(*names.FACE) if name.isdigit() else range(len(table.header))
-    cells = [table.passing(column, lambda text: names.bare(text) == name) for column in columns]
-    return np.asarray(np.any([np.zeros(len(table), dtype=bool), *cells], axis=0))
-
-
-def check_trials(reading: Reading, rows: pd.DataFrame) -> tuple[dict[str, list[str]], pd.DataFrame]:
-    """Who failed each check, and the answers without the checks that are faces or traits."""
-    failures, source = dict(reading.failures), reading.table.source
-    for check, right in reading.screening.attention.items():
-        if check in failures:
-            continue
-        asked = _called(rows["face"], check) | _called(rows["trait"], check)
-        if not asked.any() or np.isnan(number(str(right))):
-            raise SocialcoreError(
-                f"{source}: the attention check '{check}' is not a column, a label of some rows, "
-                "or a face with a numeric answer. Correct it under `screening: attention`."
-            )
-        wrong = asked & (rows["rating"] != number(str(right)))
-        failures[check], rows = list(rows["rater"][wrong].unique()), rows[~asked]
-    return failures, rows
-
-
-def _called(labels: pd.Series, name: str) -> Mask:
-    return having(labels, lambda label: names.bare(label) == names.bare(name))
+def _labelled(table: Table, check: str, settings: TableSettings) -> Mask:
+    """Return the rows with this label, in the first column that has it. A number is a face."""
+    name, faces = names.bare(check), table.named(*settings.columns.faces)
+    others = [c for c, header in enumerate(table.header) if header != settings.columns.rater]
+    columns = faces if name.isdigit() else others
+    found = (table.passing(column, lambda text: names.bare(text) == name) for column in columns)
+    return next(filter(np.any, found), np.zeros(len(table), dtype=bool))
 
 
 def careless_raters(trials: pd.DataFrame, screening: Screening) -> dict[str, str]:

@@ -1,152 +1,183 @@
-"""Finding a column that splits each face's ratings, as a trait, a pose or a block would."""
+"""Checking for a column that splits each face's ratings, as a trait, a pose or a block would."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from socialcore.arrays import Indices
-from socialcore.ratings import keywords, names
-from socialcore.ratings.agreement import groups, orders_faces_anew
-from socialcore.ratings.ambiguity import Doubt
-from socialcore.ratings.cells import numeral
-from socialcore.ratings.reading import Reading
-from socialcore.ratings.roles import holds_images
-from socialcore.ratings.suggested_keys import Split, are_means, options_for
+from socialcore.config.study import TableSettings
+from socialcore.ratings import names, vocabulary
+from socialcore.ratings.agreement import groups, orders_faces_anew, shifts_ratings
+from socialcore.ratings.answers import LOOK, Reading
+from socialcore.ratings.cells import MISSING, numeral
+from socialcore.ratings.doubt import Doubt, Keys
+from socialcore.ratings.propose_ratings import holds_images
 from socialcore.ratings.table import FILE
 
-_MAX_LEVELS = 100
-_MAX_TRAITS = 5
-_MAX_ANSWERS = 50_000  # whole faces up to this many show a table's design well enough
+_MOST_LEVELS, _MOST_TRAITS = 100, 5
+_SPARE = ("not read", "repeat", "picks rows")
+_MOST_ANSWERS = 30_000  # whole faces up to this many show a table's design well enough
 
 
-def check_splits(reading: Reading, answers: pd.DataFrame) -> list[str]:
-    table = reading.table
+class Split(NamedTuple):
+    name: str
+    levels: list[str]
+    meaning: str = ""
+    """`trait`, `picture` or `repeat` where its words or the ratings say so, or else empty."""
+    within: bool = False
+    """Whether it tells one rater's answers apart, and not only different raters'."""
+
+
+def check_groups(reading: Reading, given: TableSettings) -> list[str]:
+    """Stop where ratings of different things would be averaged, and say what else is averaged."""
+    table, answers = reading.table, reading.answers
     faces = pd.factorize(answers["face"])[0]
-    answers = answers[faces < max(4, _MAX_ANSWERS * (faces.max() + 1) / len(answers))]
-    columns = reading.unread() + [c for role, c in reading.others.items() if role == "repeat"]
-    columns += sorted(table.derived - set(reading.roles()) - set(table.named(FILE)))
-    if "traits" in reading.guessed and len(reading.rated) > 1:
-        columns += [r.column for r in reading.rated if not keywords.is_impression(str(r.trait))]
+    answers = answers[faces < max(4, _MOST_ANSWERS * (faces.max() + 1) / len(answers))]
     cells = groups(answers["face"], answers["trait"])
-    design = answers.assign(cell=cells, own=groups(cells, answers["rater"]))
-    found = [_split(reading, design, c) for c in sorted(set(columns) - reading.set_aside)]
-    splits = [split for split in found if split]
-    if stopping := [split for split in splits if split.stops]:
-        said = " and ".join(_described(reading, split) for split in stopping[:4])
+    answers = answers.assign(cell=cells, own=groups(cells, answers["rater"]))
+    roles = reading.roles()
+    spare = [c for c in range(len(table.header)) if roles.get(c, "not read") in _SPARE]
+    if not given.traits and len(reading.rated) > 1:
+        few = [c for c in reading.rated if len(pd.unique(table.codes[:, c])) <= 4]
+        spare += few if 2 * len(few) <= len(reading.rated) else []
+    ignored = [c for name in given.columns.ignore for c in table.find(name) + table.named(name)]
+    stopping, notes = [], []
+    for column in sorted(set(spare) - set(ignored)):
+        labels, levels = _levels(reading, answers["row"].to_numpy(), column)
+        own = (levels >= 0) & (answers["column"] != column).to_numpy()
+        if len(labels) > 1 and own.any():
+            split = Split(table.titles[column], labels)
+            split, stops = _judge(reading, given, answers[own], levels[own], split)
+            said = f"column '{split.name}' ({names.listing(labels, 4)})"
+            stopping += [(split, said)] if stops else []
+            notes += [f"Ratings are averaged over {said}, as repeats."] if split.within else []
+    if stopping:
         raise Doubt(
-            f"{table.source}: {said} may name different traits or pictures, whose ratings should "
-            "not be averaged together.",
-            options_for(reading, stopping, answers),
+            f"{table.source}: {' and '.join(said for _, said in stopping[:4])} may name different "
+            "traits or pictures, whose ratings should not be averaged together.",
+            _options(reading, [split for split, _ in stopping]),
             "Name it under `columns` as the `trait`, the `rater` or a part of the `face`, keep one "
             "of its values with `select`, or list it under `columns: ignore` to average over it.",
         )
-    return [f"Warning: ratings are averaged over {_described(reading, s)}." for s in splits]
-
-
-def _described(reading: Reading, split: Split) -> str:
-    return f"column '{reading.table.name(split.column)}' ({names.listing(split.levels, 4)})"
-
-
-def _split(reading: Reading, answers: pd.DataFrame, column: int) -> Split | None:
-    header = reading.table.header[column]
-    labels, levels = _levels(reading, answers["row"].to_numpy(), column)
-    if len(labels) < 2:
-        return None
-    answers, levels = answers[levels >= 0], levels[levels >= 0]
-    is_text = not any(map(numeral, labels))
-    is_rated = any(rated.column == column for rated in reading.rated)
-    within = _tells_answers_apart(answers, levels, is_text, is_rated)
-    if not within:
-        is_design = is_text or keywords.names_traits(header) or keywords.names_pictures(header)
-        is_design |= names.words(header) in ("condition", "block", "task", "group")
-        across = np.mean(_kinds(answers["cell"].to_numpy(), levels) > 1) > 0.5
-        if is_rated or keywords.is_personal(header) or not (is_design and across):
-            return None
-    is_flag = bool(keywords.usual_numbers(labels))
-    meaning = ""
-    if keywords.names_pictures(header) or (within and keywords.is_about_face(header)):
-        meaning = "picture"
-    elif answers["trait"].nunique() == 1 or _may_name_trait(reading, within):
-        is_trait = keywords.are_impressions(labels) or (
-            keywords.names_traits(header) and not is_flag
-        )
-        meaning = "trait" if is_trait else ""
-    stops = bool(meaning) or is_rated or (within and reading.layout == "means")
-    is_lone = len(reading.rated) == 1 and not reading.columns("trait")
-    if "trait" in reading.guessed or not (is_text and is_lone):  # `trait` says that all rate one
-        stops |= within and not keywords.counts_looks(header)
-        # One unnamed column of ratings may mix traits that order the faces alike.
-        stops |= is_lone and is_text and not is_flag and not _names_raters(answers, levels)
-    traits = pd.factorize(answers["trait"])[0]
-    for trait in range(min(traits.max() + 1, _MAX_TRAITS)):
-        stops = stops or orders_faces_anew(answers[traits == trait], levels[traits == trait])
-    return Split(column, labels, meaning, within, stops) if stops or within else None
-
-
-def _may_name_trait(reading: Reading, within: bool) -> bool:
-    """Beside several columns of numbers, which may be one rating and some distractions."""
-    traits = [str(rated.trait) for rated in reading.rated]
-    is_unnamed = any(names.squash(trait) in names.RATING for trait in traits)
-    is_unnamed |= "traits" in reading.guessed and not keywords.are_impressions(traits)
-    return (within or is_unnamed) and not reading.columns("trait")
+    return notes or _check_looks(reading, given, answers)
 
 
 def _levels(reading: Reading, rows: Indices, column: int) -> tuple[list[str], Indices]:
-    """A column's values, and each row's among them or -1. None, if it cannot be of the design."""
-    table = reading.table
+    """Return a column's values, and each row's among them or -1. Some columns are of no design."""
+    table, header = reading.table, reading.table.header[column]
     codes, used = pd.factorize(table.codes[rows, column])
-    if len(used) > _MAX_LEVELS or keywords.is_circumstance(table.header[column]):
-        return [], codes
-    texts = [table.texts[code] for code in used]
-    spelling = names.one_spelling(text for text in texts if not reading.cells.is_missing(text))
+    texts = [table.texts[code] for code in used[: _MOST_LEVELS + 1]]
+    spelling = names.one_spelling(text for text in texts if text.lower() not in MISSING)
     labels = list(dict.fromkeys(spelling.values()))
-    is_repeat = column == reading.others.get("repeat") and not keywords.are_impressions(labels)
-    if len(labels) < 2 or is_repeat or keywords.are_turns(labels) or _is_raw(reading, column):
+    is_raw = any(text[0] in "<[{" for text in labels) or header in ("internal_node_id", FILE)
+    is_repeat = header == reading.settings.columns.repeat and not vocabulary.are_impressions(labels)
+    is_repeat |= all(map(vocabulary.is_turn, labels))
+    if len(texts) > _MOST_LEVELS or is_raw or is_repeat or holds_images(table, column):
         return [], codes
-    return labels, np.array([labels.index(spelling[t]) if t in spelling else -1 for t in texts])[
-        codes
-    ]
+    levels = np.array([labels.index(spelling[t]) if t in spelling else -1 for t in texts])
+    return labels, levels[codes]
 
 
-def _is_raw(reading: Reading, column: int) -> bool:
-    """Whether a column holds pictures, markup, or a log's own bookkeeping."""
-    table = reading.table
-    is_markup = any(text[0] in "<[{" for text in table.distinct(column)[:20])
-    is_counter = names.squash(table.header[column]).endswith(("nodeid", "assaved", "index"))
-    return is_markup or is_counter or holds_images(table, column)
+def _judge(
+    reading: Reading, given: TableSettings, answers: pd.DataFrame, levels: Indices, split: Split
+) -> tuple[Split, bool]:
+    """Return how a column splits the ratings, and whether that stops the reading."""
+    header, labels, is_text = split.name, split.levels, not any(map(numeral, split.levels))
+    split = split._replace(within=(within := _tells_answers_apart(answers, levels, is_text)))
+    across = (pd.Series(levels).groupby(answers["cell"].to_numpy()).nunique() > 1).mean() > 0.5
+    is_rater = groups(answers["rater"], levels).max() == levels.max()
+    is_group = across and not is_rater and len(labels) <= 20 and not vocabulary.is_personal(header)
+    if not (within or is_group):
+        return split, False
+    traits = pd.factorize(answers["trait"])[0]
+    rows = [traits == trait for trait in range(min(traits.max() + 1, _MOST_TRAITS))]
+    parts = [(answers[own], levels[own]) for own in rows]
+    is_declared = given.columns.face or given.layout
+    if vocabulary.names_pictures(header) and (within or not is_declared):
+        return split._replace(meaning="picture"), True
+    is_asked = vocabulary.names_traits(header) and not vocabulary.usual_numbers(labels)
+    is_open = len(parts) < 4 if within else len(parts) == 1 and not (given.trait or given.traits)
+    if is_open and (is_asked or vocabulary.are_impressions(labels)):
+        return split._replace(meaning="trait"), True
+    is_repeat = vocabulary.counts_repeats(header) or vocabulary.is_circumstance(header)
+    p = 1e-3 if within or is_text or vocabulary.names_task(header) else 1e-4
+    share, p = (1 / 8, 0.01) if within and not is_repeat else (1 / 2, p)
+    differs = any(orders_faces_anew(*part, share, p) for part in parts)
+    if not within:
+        return split._replace(meaning="trait"), differs
+    if is_repeat:
+        return split._replace(meaning="repeat"), differs
+    differs |= any(shifts_ratings(*part) for part in parts)
+    is_block = vocabulary.counts_blocks(header) and reading.settings.layout != "means"
+    return split._replace(meaning="" if differs or is_text else "repeat"), differs or not is_block
 
 
-def _kinds(group: Indices, levels: Indices) -> Indices:
-    """How many levels each group has."""
-    return np.asarray(pd.Series(levels).groupby(group).nunique())
-
-
-def _tells_answers_apart(
-    answers: pd.DataFrame, levels: Indices, is_text: bool, is_rated: bool
-) -> bool:
-    """Whether the level differs by design, where a rater has several answers on a face and trait.
+def _tells_answers_apart(answers: pd.DataFrame, levels: Indices, is_text: bool) -> bool:
+    """Tell whether the level differs by design, where a rater has several answers on a face.
 
     Numbers must be evenly crossed to count, since a second rating differs by chance.
     """
     own = groups(answers["own"])
-    sizes = np.bincount(own)
+    sizes, count = np.bincount(own), len(np.unique(levels))
     several = sizes > 1
     if several.mean() < 0.25 or answers["cell"][several[own]].nunique() < (1 if is_text else 3):
         return False
-    kinds, count = _kinds(own, levels), levels.max() + 1
-    if answers["rater"].isna().all() and not is_rated:  # then the rows may simply be raters
-        is_once_each = (kinds == sizes)[several].mean() >= 0.9
-        if not (is_once_each and are_means(answers)):
-            return False
+    kinds = pd.Series(levels).groupby(own).nunique().to_numpy()
+    if answers["rater"].isna().all():  # then the rows may simply be raters, unless they are means
+        are_means = (answers["rating"] % 1 != 0).mean() > 0.5 and count <= sizes.max()
+        return bool(are_means and (kinds == sizes)[several].mean() >= 0.9)
     if is_text:
         return bool((kinds > 1)[several].mean() >= 0.9 and 2 * count <= len(levels) + 2)
-    cells = groups(answers["cell"])
-    if len(sizes) >= 2 * (cells.max() + 1):  # with several raters, a face may have its own levels
-        count = pd.Series(_kinds(cells, levels)[cells]).groupby(own).max().to_numpy()
-    pairs = groups(own, levels)
-    most = pd.Series(np.bincount(pairs)[pairs]).groupby(own).max().to_numpy()
-    return bool(((kinds == count) & (kinds > 1) & (most * count == sizes))[several].mean() >= 0.9)
+    # With several raters, a face may have levels of its own.
+    of_face = pd.Series(levels).groupby(groups(answers["cell"])).transform("nunique")
+    has_raters = len(sizes) >= 2 * answers["cell"].nunique()
+    wanted = of_face.groupby(own).max().to_numpy() if has_raters else count
+    return bool(((kinds == wanted) & (kinds > 1) & (sizes % kinds == 0))[several].mean() >= 0.9)
 
 
-def _names_raters(answers: pd.DataFrame, levels: Indices) -> bool:
-    raters = groups(answers["rater"])
-    return bool(raters.max() == levels.max() == groups(raters, levels).max() >= 2)
+def _options(reading: Reading, splits: list[Split]) -> list[Keys]:
+    columns, count = reading.settings.columns, reading.answers["trait"].nunique()
+    splits = sorted(
+        splits, key=lambda s: (s.meaning != "trait", "kind of" in s.name, len(s.levels))
+    )
+    first, titles = splits[0], [split.name for split in splits]
+    others = [name for c in reading.rated if (name := reading.table.titles[c]) not in titles]
+    asked = [split.name for split in splits if split.meaning != "picture"][:2]
+    as_trait: list[Keys] = [{"trait": name} for name in asked if count == 1]
+    if count > 1 and reading.settings.traits and not vocabulary.are_impressions(others):
+        likely = [n for n in others if names.squash(n) in vocabulary.RATING] or others[:3]
+        as_trait = [{"trait": name, "rating": own} for name in asked[:1] for own in likely]
+    parts = [split.name for split in splits if split.meaning in ("picture", "") and columns.face]
+    as_face: list[Keys] = [{"face": [*columns.faces, name]} for name in parts]
+    is_named = count > 1 or vocabulary.is_impression(str(reading.answers["trait"].iloc[0]))
+    ways = as_face + as_trait if is_named and first.meaning != "trait" else as_trait + as_face
+    may_average = (
+        first.meaning == "repeat" or (ways and first.meaning != "picture") or not first.within
+    )
+    if may_average and reading.settings.layout != "means":
+        ways.insert(0 if first.meaning == "repeat" else len(ways), {"ignore": titles})
+    selected: list[Keys] = [{"select": {first.name: level}} for level in first.levels[:2]]
+    return [{"columns": way} for way in ways] + selected
+
+
+def _check_looks(reading: Reading, given: TableSettings, answers: pd.DataFrame) -> list[str]:
+    """Judge a rater's several answers on a face and trait, which no column tells apart."""
+    answers = answers[answers["rater"].notna() & ~answers["repeat"]]
+    looks = int(np.median(np.bincount(groups(answers["own"])))) if len(answers) else 1
+    problem = f"a rater typically answers {looks:,} times on one face and trait"
+    if looks >= 10 and not (given.layout or given.columns.face or given.columns.ignore):
+        raise Doubt(
+            f"{reading.table.source}: {problem}, so a column may be missing or misread.",
+            [{"layout": reading.settings.layout}],
+            "Name the right ones under `columns`.",
+        )
+    order = answers.groupby("own").cumcount().to_numpy()
+    is_open = 1 < looks < 10 and answers["trait"].nunique() == 1 and not given.columns.ignore
+    if is_open and orders_faces_anew(answers, order, 1 / 2, 1e-3):
+        raise Doubt(
+            f"{reading.table.source}: {problem}, and their later answers order the faces anew, as "
+            "another trait would.",
+            [{"columns": {"trait": LOOK}}],
+        )
+    return [f"Repeats are averaged: {problem}."] if looks > 1 else []

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
@@ -11,11 +12,13 @@ from typing import IO, Any, TypeAlias
 
 import pandas as pd
 
+from socialcore.config.study import TableSettings
 from socialcore.errors import SocialcoreError
 from socialcore.progress import track
 from socialcore.ratings import names
-from socialcore.ratings.ambiguity import Doubt
-from socialcore.ratings.table import HEAD_ROWS, Row, Table, find_header, from_rows
+from socialcore.ratings.doubt import Doubt
+from socialcore.ratings.rows import HEAD_ROWS, Row, find_header, from_rows
+from socialcore.ratings.table import Table
 
 # The sheet that holds the ratings in the 10k, SCUT and Chicago workbooks.
 _PUBLISHED = re.compile(r"final values|all|cfd (u\.s\.|[\d.]+) norming data")
@@ -23,14 +26,16 @@ _NOT_DATA = re.compile(r"code ?book|read ?me|notes?|info|about|legend|instructio
 Sheets: TypeAlias = dict[str, Callable[[], Iterator[Row]]]
 
 
-def read_sheet(stream: IO[bytes], source: str, name: str | None, expected: list[str]) -> Table:
+def read_sheet(stream: IO[bytes], source: str, settings: TableSettings) -> Table:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and classes, which are not read
         try:
-            sheets = _open(stream, PurePosixPath(source).suffix.lower())
-            title = _choose(sheets, source, name, expected)
+            sheets, labels = _open(stream, PurePosixPath(source).suffix.lower())
+            title = _choose(sheets, source, settings.sheet)
             rows = _widened(track(sheets[title](), f"Reading {title}"))
-            return from_rows(f"{source}, sheet '{title}'" if title else source, rows, expected)
+            table = from_rows(f"{source}, sheet '{title}'" if title else source, rows, settings)
+            chosen = {"sheet": title} if len(sheets) > 1 else {}
+            return replace(table, value_labels=labels, keys=table.keys | chosen)
         except (SocialcoreError, ImportError):
             raise
         except Exception as error:  # each library has errors of its own for a damaged file
@@ -40,49 +45,47 @@ def read_sheet(stream: IO[bytes], source: str, name: str | None, expected: list[
             ) from error
 
 
-def read_frame(frame: pd.DataFrame, source: str) -> Table:
+def read_frame(frame: pd.DataFrame, source: str, settings: TableSettings) -> Table:
     """A DataFrame as a table, in which a named index is a column."""
     named = [name for name in frame.index.names if name is not None and name not in frame]
-    return from_rows(source, _frame_rows(frame.reset_index(named) if named else frame))
+    return from_rows(source, _frame_rows(frame.reset_index(named) if named else frame), settings)
 
 
-def _open(stream: IO[bytes], suffix: str) -> Sheets:
+def _open(stream: IO[bytes], suffix: str) -> tuple[Sheets, dict[str, dict[str, str]]]:
+    """Return the sheets, and each column's value labels."""
     if suffix in (".xlsx", ".xlsm"):
         import openpyxl
 
         workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-        return {sheet.title: partial(_rows, sheet) for sheet in workbook.worksheets}
-    if suffix in (".sav", ".zsav"):
+        return {sheet.title: partial(_rows, sheet) for sheet in workbook.worksheets}, {}
+    data = io.BytesIO(stream.read())
+    if suffix in (".sav", ".zsav", ".dta"):
         import pyreadstat
 
-        frame, about = pyreadstat.read_sav(io.BytesIO(stream.read()))
-        for column, labels in about.variable_value_labels.items():
-            if names.squash(column) in names.FACE + names.TRAIT:  # ratings keep their numbers
-                frame[column] = [labels.get(code, code) for code in frame[column]]
-        frames = {"": frame}
-    elif suffix == ".dta":
-        frames = {"": pd.read_stata(stream, convert_categoricals=False)}
-    elif suffix in (".rds", ".rda", ".rdata"):
+        frame, about = (pyreadstat.read_dta if suffix == ".dta" else pyreadstat.read_sav)(data)
+        return {"": partial(_frame_rows, frame)}, {
+            column: {_shown(code): label for code, label in labels.items()}
+            for column, labels in about.variable_value_labels.items()
+        }
+    if suffix in (".rds", ".rda", ".rdata"):
         import rdata
 
-        data = io.BytesIO(stream.read())
-        frames = {"": rdata.read_rds(data)} if suffix == ".rds" else rdata.read_rda(data)
-    else:
-        from python_calamine import CalamineWorkbook
+        found = {"": rdata.read_rds(data)} if suffix == ".rds" else rdata.read_rda(data)
+        frames = {title: own for title, own in found.items() if isinstance(own, pd.DataFrame)}
+        return {str(title): partial(_frame_rows, frame) for title, frame in frames.items()}, {}
+    from python_calamine import CalamineWorkbook
 
-        book = CalamineWorkbook.from_filelike(stream)
-        return {title: partial(_plain_rows, book, title) for title in book.sheet_names}
-    tables = {title: frame for title, frame in frames.items() if isinstance(frame, pd.DataFrame)}
-    return {str(title): partial(_frame_rows, frame) for title, frame in tables.items()}
+    book = CalamineWorkbook.from_filelike(data)
+    return {title: partial(_plain_rows, book, title) for title in book.sheet_names}, {}
 
 
-def _choose(sheets: Sheets, source: str, name: str | None, expected: list[str]) -> str:
+def _choose(sheets: Sheets, source: str, name: str | None) -> str:
     if not sheets:
         raise SocialcoreError(f"{source} holds no sheet or data frame.")
     if name:
         found = [title for title in sheets if names.fold(title) == names.fold(name)]
     elif not (found := [title for title in sheets if _PUBLISHED.fullmatch(names.fold(title))]):
-        found = [t for t, rows in sheets.items() if _holds_table(rows(), expected)] or [*sheets][:1]
+        found = [t for t, rows in sheets.items() if _holds_table(rows())] or [*sheets][:1]
         found = [title for title in found if not _NOT_DATA.fullmatch(names.fold(title))] or found
     if len(found) != 1:
         problem = f"no sheet '{name}'" if name else "several sheets that could hold the ratings"
@@ -93,9 +96,9 @@ def _choose(sheets: Sheets, source: str, name: str | None, expected: list[str]) 
     return found[0]
 
 
-def _holds_table(rows: Iterator[Row], expected: list[str]) -> bool:
+def _holds_table(rows: Iterator[Row]) -> bool:
     head = list(islice(rows, HEAD_ROWS))
-    start = find_header(head, expected)
+    start = find_header(head)
     return start is not None and any(re.match(r"-?\d", c) for r in head[start + 1 :] for c in r)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from socialcore.config.study import StudySettings, TableSettings
 from socialcore.errors import SocialcoreError
-from socialcore.ratings import names
+from socialcore.ratings import names, vocabulary
 from socialcore.ratings.answers import relabel
 from socialcore.ratings.cells import MISSING, numeral
 from socialcore.ratings.read import Ratings, read_ratings
@@ -22,7 +22,7 @@ def read_groups(settings: StudySettings, matches: pd.DataFrame, notes: list[str]
         return pd.DataFrame({"face": []}, dtype=str)
     table = read_table(settings.groups, TableSettings(encoding=settings.encoding))
     filled = [column for column in range(len(table.header)) if table.distinct(column)]
-    key = next(iter(table.named(*names.FACE, "id") + filled))
+    key = next(iter(table.named(*vocabulary.FACE, "id") + filled))
     by_id = {names.fold(face): face for face in matches["face"]}
     by_file = dict(zip(matches["file"], matches["face"], strict=True))
     index = ImageIndex(filter(None, by_file))

@@ -79,7 +79,7 @@ def test_counts_and_spreads_are_kept_apart_from_the_traits(read):
     ratings = read(NORMS, select={"pose": 1}, trait="kind")
     assert list(ratings.means) == ["kind"]
     assert list(ratings.spreads.iloc[2]) == ["2", "kind", 1.5, 32]
-    assert read(long(["face", "rater", "kind"], lambda t, f, r, x: [f, r, x])).spreads.empty
+    assert read(long(["face", "rater", "kind"], lambda t, f, r, x: t and [f, r, x])).spreads.empty
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,6 @@ def test_tables_of_one_unnamed_trait(means, text):
         ("face,kind\na,1\n,2\n", {}, "row 3 has a rating but no face"),
         ("face,kind,kind\na,1,2\n", {}, "two columns named 'kind'"),
         ("001,4.5,3\n002,2,6\n", {}, "no header"),
-        ("a.jpg,1,2\nb.jpg,3,4\n", {}, "no header"),
         ("id,t1,t2\na,1,2\nb,3,4\n", {}, "Set `columns: face`"),
         ("face,model,rater,rating\na,x,r,1\nb,x,r,2\n", {}, "could hold the face"),
         ("face,rater,task,rating\na,r,kind,1\na,r,calm,2\n", {}, "column 'task'.*different traits"),
@@ -139,12 +138,11 @@ def test_a_short_row_is_pointed_out(read):
     assert "row 3 has too few cells" in read("face,kind,calm\na,1,2\nb,3\n").notes[0]
 
 
-def test_other_encodings_are_asked_for(means, tmp_path):
+def test_encodings_that_leave_no_mark_are_asked_for(means, ways, tmp_path):
     for encoding in ("cp1252", "utf-16", "utf-16-le"):
         (path := tmp_path / "r.csv").write_text("face,kind\nZoë,1\n", encoding=encoding)
-        with pytest.raises(SocialcoreError, match="set `encoding`"):
-            means(path)
-        assert means(path, encoding=encoding) == {"kind": {"Zoë": 1}}
+        keys = ways(path)[0] if encoding == "cp1252" else {}
+        assert means(path, encoding=encoding) == means(path, **keys) == {"kind": {"Zoë": 1}}
 
 
 def test_workbook_ids_read_as_shown(means, tmp_path):

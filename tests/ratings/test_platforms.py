@@ -130,12 +130,12 @@ def test_qualtrics_blocks_with_the_same_column_names(means, save, second):
     assert means(rows, questions=save(first + second, "map.csv")) == RIGHT
 
 
-def test_qualtrics_codes_with_a_gap(read):
+def test_qualtrics_codes_with_a_gap(read, ways):
     rows = [
         [*QUALTRICS, "a.jpg"],
         *([1, 1, f"R_{i}", x] for i, x in enumerate([1, 2, 3, 8, 9] * 2)),
     ]
-    assert "Recode Values" in " ".join(read(rows).notes)
+    assert ways(rows)[0] == {"words": {"8": 4, "9": 5}}
     recoded = read(rows, words={"8": 4, "9": 5})
     assert recoded.means.loc["a", "rating"] == 3
     assert "Recode Values" not in " ".join(recoded.notes)

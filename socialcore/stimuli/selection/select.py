@@ -13,7 +13,6 @@ import pandas as pd
 
 from socialcore.errors import SocialcoreError
 from socialcore.ratings import names
-from socialcore.ratings.apply import face_ids
 from socialcore.stimuli.selection.advice import suggest_changes
 from socialcore.stimuli.selection.candidates import filter_candidates, find_identities, find_photos
 from socialcore.stimuli.selection.solve import Match, Problem, solve
@@ -146,7 +145,7 @@ def select(
     }
     notes += _quality_notes(list(chosen.values()), problem, trait, gap)
     table = pd.concat(chosen).rename(columns={n: f"{n} (column)" for n in ("face", "group")})
-    table, ids = table.reset_index(names=["group", "face"]), face_ids(joined.faces)
+    table, ids = table.reset_index(names=["group", "face"]), names.face_ids(joined.faces)
     files = {ids[face]: files[face] for face in table["face"] if face in files}
     table.insert(0, "face", table.pop("face").map(ids))
     return Selection(table, _balance(pool, chosen, categories), not gap, files, notes)

@@ -11,11 +11,12 @@ import pandas as pd
 
 from socialcore.config.study import TableSettings
 from socialcore.errors import SocialcoreError
-from socialcore.ratings import names
+from socialcore.ratings import names, vocabulary
 from socialcore.ratings.cells import MISSING, Cells, numeral
 from socialcore.ratings.read import read_ratings
+from socialcore.ratings.rows import from_rows
 from socialcore.ratings.sheets import read_table
-from socialcore.ratings.table import Table, from_rows
+from socialcore.ratings.table import Table
 from socialcore.studies.matching import ImageIndex
 
 AnyTable: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -51,14 +52,15 @@ def read_source(table: AnyTable, number: int, encoding: str = "utf-8-sig") -> So
         frame = table.reset_index(drop=table.index.name is None)
         rows = frame.astype(object).where(frame.notna(), "").map(str).to_numpy().tolist()
         cells = from_rows(f"table{number}", [list(map(str, frame.columns)), *rows])
-        if source := _by_face(cells.source, cells, cells.named(*names.FACE, "id") or [0]):
+        if source := _by_face(cells.source, cells, cells.named(*vocabulary.FACE, "id") or [0]):
             return source
         raise SocialcoreError(f"Table {number} needs a row for each face, with its id in `face`.")
     path, settings = Path(table), TableSettings(encoding=encoding)
     listed, named = None, []
     with suppress(SocialcoreError):  # the reader of ratings then says what is wrong
         cells = read_table(path, settings)
-        if (named := cells.named(*names.FACE)) or not cells.named(*names.RATER, *names.TRAIT):
+        named = cells.named(*vocabulary.FACE)
+        if named or not cells.named(*vocabulary.RATER, *vocabulary.TRAIT):
             listed = _by_face(path.stem, cells, named or cells.named("id") or [0])
     try:
         ratings = read_ratings(path, settings)
@@ -77,7 +79,7 @@ def _by_face(name: str, cells: Table, keys: Sequence[int]) -> Source | None:
     """Return the table as a source with a row a face, or None if a face has several rows."""
     for column in cells.named("face_index"):  # the largest face stands for its photo
         cells = cells.keep(cells.passing(column, lambda text: text in ("", "0")))
-    cells = cells.keep(cells.passing(keys[0], lambda t: bool(t) and not names.is_summary(t)))
+    cells = cells.keep(cells.passing(keys[0], lambda t: bool(t) and not vocabulary.is_summary(t)))
     faces = [names.as_path(face) for face in cells.labels(keys[0])]
     return Source(name, faces, pd.DataFrame(), cells) if len(set(faces)) == len(faces) else None
 

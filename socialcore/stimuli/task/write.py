@@ -14,7 +14,7 @@ from PIL import Image
 from socialcore.errors import SocialcoreError
 from socialcore.files import write_text
 from socialcore.progress import say, track
-from socialcore.ratings import names
+from socialcore.ratings import names, vocabulary
 from socialcore.stimuli.pictures import (
     AnyPath,
     check_empty,
@@ -104,7 +104,7 @@ def write_task(
     faces = {name: file for file, name in relative_names(list_photos(photos)).items()}
     if not faces:
         raise SocialcoreError("There is no image among the paths given.")
-    if taken := [name for name in faces if names.is_check(names.bare(name))]:
+    if taken := [name for name in faces if vocabulary.is_check(names.bare(name))]:
         raise SocialcoreError(f"{faces[taken[0]]} would be read as an attention check. Rename it.")
     page = Template((_HERE / "index.html").read_text(encoding="utf-8")).substitute(
         libraries=library.tags(local=bool(modules)),
@@ -144,7 +144,7 @@ def _check_traits(traits: Sequence[str]) -> None:
     if not all(traits) or not 0 < len(traits) == len(set(map(names.trait_key, traits))):
         raise SocialcoreError("Name each trait, and each only once.")
     for trait in traits:
-        if names.is_check(trait) or names.fold(trait) in ("face", "practice", "example"):
+        if vocabulary.is_check(trait) or names.fold(trait) in ("face", "practice", "example"):
             raise SocialcoreError(f"'{trait}' has a meaning of its own in rating files. Reword it.")
 
 

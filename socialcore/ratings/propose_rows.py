@@ -1,0 +1,104 @@
+"""Guessing which rows are no ratings: practice, catch trials, summaries and other events."""
+
+import numpy as np
+import pandas as pd
+
+from socialcore.arrays import Indices
+from socialcore.config.study import TableSettings
+from socialcore.ratings import names, vocabulary
+from socialcore.ratings.answers import named_columns
+from socialcore.ratings.cells import MISSING, number
+from socialcore.ratings.doubt import Keys
+from socialcore.ratings.platforms import Platform
+from socialcore.ratings.table import Table
+
+_MOST_LABELS = 20_000
+_CATCH_FLAGS = ("iscatch", "catchtrial")
+
+
+def rows_to_skip(
+    table: Table, platform: Platform, settings: TableSettings, given: TableSettings
+) -> Keys:
+    """Return the key `skip`. Where the user has named the columns, only values can fill it."""
+    columns, roles = settings.columns, named_columns(table, settings)
+    face, rater = (_place(table, name) for name in ([*columns.faces, ""][0], columns.rater))
+    is_declared = bool(given.columns.face and (given.columns.rating or given.traits))
+    is_declared &= bool(given.columns.rater or given.layout)
+    is_declared |= given.layout in ("face_columns", "rater_columns")
+    wanted = {names.fold(trait) for trait in given.traits or []}
+    wanted |= {names.bare(check) for check in settings.screening.attention}
+    found = {}
+    for column, header in enumerate(table.header):
+        role, labels = roles.get(column), table.distinct(column)
+        if role not in (None, "face", "trait") or (header in table.added and not role):
+            continue
+        is_flag = vocabulary.is_practice(header) or names.squash(header) in _CATCH_FLAGS
+        found[column] = [
+            label
+            for label in (labels if len(labels) < _MOST_LABELS else [])
+            if names.fold(label) not in wanted and names.bare(label) not in wanted
+            if _marks_other_task(label) or (is_flag and label.lower() in ("true", "yes", "1"))
+            if _is_other_task(table, column, label, settings, is_declared or role == "trait")
+        ]
+    label = next(column for column in (face, rater, 0) if column is not None)
+    summaries = list(filter(vocabulary.is_summary, table.distinct(label)[-_MOST_LABELS:]))
+    by_name = label == face and not given.columns.face
+    if roles.get(label) != "trait":
+        sums = [text for text in summaries if by_name or _sums_up(table, label, text, summaries)]
+        found[label] = found.get(label, []) + sums
+    if face is not None:
+        blank, faces = table.codes[:, face] == 0, table.distinct(face)
+        is_foot = blank.sum() <= min(3, len(table) - 3) and blank[len(table) - blank.sum() :].all()
+        is_foot = is_foot and not (rater is not None and table.codes[blank, rater].any())
+        lacking = [text for text in faces if platform.is_log and text.lower() in MISSING]
+        lacking += [""] if blank.any() and (platform.is_log or is_foot) else []
+        found[face] = found.get(face, []) + lacking
+    return {table.titles[column]: labels for column, labels in found.items() if labels}
+
+
+def _marks_other_task(label: str) -> bool:
+    name = names.bare(label) if len(label) < 200 and not label[-1].isdigit() else label[:30]
+    return name[:1].isalpha() and (vocabulary.is_practice(name) or vocabulary.is_check(name))
+
+
+def _is_other_task(
+    table: Table, column: int, label: str, settings: TableSettings, needs_proof: bool
+) -> bool:
+    """Tell whether the rows with a label such as `practice` stand apart from the other trials."""
+    columns, header = settings.columns, table.header[column]
+    rows, raters = table.passing(column, label.__eq__), _codes(table, columns.rater)
+    is_task = vocabulary.names_task(header) or vocabulary.is_practice(header)
+    if rows.all() or names.squash(header) in ("split", "set", "partition"):
+        return False
+    is_face = table.titles[column] in columns.faces
+    is_partial = bool(raters.any() and np.isin(raters[rows], raters[~rows]).any())
+    if not needs_proof:
+        return is_task or is_face or is_partial or "catch" in header.lower()
+    faces, said = _codes(table, [*columns.faces, ""][0]), _codes(table, columns.rating)[rows]
+    if table.titles[column] == columns.trait and vocabulary.is_check(label):
+        return len(set(faces[rows])) <= len(set(faces)) / 2 and bool(columns.face)
+    is_alike = len(said) >= 8 and said.any() and np.bincount(said).max() >= 0.8 * len(said)
+    comes_first = rows[~pd.Series(raters).duplicated()].mean() >= 0.8 and is_partial
+    comes_first = comes_first and np.isin(faces[rows], faces[~rows]).any()
+    return bool((is_alike and vocabulary.is_check(names.bare(label))) or (is_task and comes_first))
+
+
+def _place(table: Table, name: str | None) -> int | None:
+    return next(iter(table.find(name or "")), None)
+
+
+def _codes(table: Table, name: str | None) -> Indices:
+    column = _place(table, name)
+    return np.zeros(len(table), dtype=np.int32) if column is None else table.codes[:, column]
+
+
+def _sums_up(table: Table, column: int, label: str, summaries: list[str]) -> bool:
+    """Tell whether the one row with this label holds a statistic of the other rows."""
+    own, others = (table.passing(column, these.__contains__) for these in ([label], summaries))
+    if own.sum() != 1 or (~others).sum() < 2:
+        return False
+    values = pd.DataFrame(np.array([*map(number, table.texts)])[table.codes])
+    row, rest = values[own].iloc[0].dropna(), values[~others]
+    is_new = (row % 1 != 0).any() and not (rest % 1 > 0).any(axis=None)
+    gaps = (rest[row.index].agg(["mean", "median", "sum", "std"]) - row).abs() if len(row) else row
+    return bool(is_new or (len(row) and ((gaps <= 0.0051).mean(axis=1) > 0.75).any()))
