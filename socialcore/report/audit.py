@@ -93,7 +93,8 @@ def groups(results: Results) -> Section:
 def _answer(results: Results, audit: pd.DataFrame) -> str:
     """The sentences on gaps, accuracy and errors. Only a large enough group's can be clear."""
     if audit["too_small"].all():
-        return "No group is large enough to show whether the raters or the model treat it alike."
+        fewest = results.settings.minimum_group
+        return f"No group can be judged: each, or the rest beside it, has under {fewest} people."
     on = " on " + audit["trait"].map(quoted) if len(results.traits) > 1 else ""
     audit = audit.assign(case=audit["name"].map(quoted) + on)
     judged = audit[~audit["too_small"]]

@@ -11,6 +11,7 @@ from socialcore.report.words import code, count, number
 
 TITLE = "Would more faces help?"
 _WORTHWHILE, _SLIGHT = 0.025, 0.005  # gains in r
+_FEWEST_FOR_NO = 50  # training faces, below which a flat curve may be luck
 
 
 def learning_curve(results: Results) -> Section:
@@ -64,9 +65,13 @@ def _answer(results: Results, curves: pd.DataFrame) -> str:
     gain, verdict = (plan["pearson_double_faces"] - plan["pearson"]).mean(), "No, hardly at all."
     if gain >= _WORTHWHILE:
         verdict = "Yes."
+    elif after - before >= 2 * _WORTHWHILE:
+        verdict = "Probably, though the curve and its forecast disagree."
     elif gain >= _SLIGHT or after - before >= 2 * _SLIGHT:
         verdict = "Yes, but only a little."
+    elif curves.index[-1] < _FEWEST_FOR_NO:
+        verdict = "It is too early to say."
     text = f"{verdict} {step}, and twice this study's faces would add {forecast(gain)}."
     if len(plan) < len(results.traits):
-        text += f" This covers the {count(len(plan), 'trait')} far enough from chance to forecast."
+        text += f" That covers {count(len(plan), 'trait')}; for the rest it is too early to say."
     return text

@@ -27,7 +27,7 @@ def rater_groups(results: Results) -> Section | None:
     groups, pairs = results.analyses["rater_groups"], results.analyses["rater_group_pairs"]
     needs = (
         f"A group is compared if it has {FEWEST_RATERS} or more raters who agree beyond chance, "
-        f"with single ratings of at least {FEWEST_FACES} faces that the other group rated too."
+        f"with ratings on a scale of at least {FEWEST_FACES} faces that the other group rated too."
     )
     tables = {"Each group of raters": tabulate(groups, _NAMES | _GROUPS)} if len(groups) else {}
     if pairs.empty:

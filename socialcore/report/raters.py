@@ -269,6 +269,8 @@ def _people_answer(results: Results, table: pd.DataFrame) -> str:
     row, fit = ranked.iloc[max(ranked[by].count() - 1, 0) // 2], code(results.headline)
     trait = quoted(str(row.name)) + (", the median of the traits" if ranked[by].count() > 1 else "")
     reach = f"r = {number(row['model_vs_all'])}, where rater noise allows {number(row['ceiling'])}"
+    if row["worth_high"] < 1:
+        return f"For {trait}, {fit} is less accurate than a single rater. It reaches {reach}."
     if not np.isfinite(row["worth"]):
         return f"For {trait}, {fit} reaches {reach}."
     return (

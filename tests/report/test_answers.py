@@ -51,6 +51,7 @@ def test_scores_from_choices_get_their_reliability_and_no_count_of_raters(tmp_pa
     [
         ([0.3, 0.5], 0.6, ("Yes. From 25 to 50", "about 0.10")),
         ([0.78, 0.8], 0.802, ("Yes, but only a little.", "less than 0.01")),
+        ([0.8, 0.88], 0.89, ("Probably, though", "about 0.01")),
         ([0.8, 0.8], 0.8, ("No, hardly at all.", "less than 0.01")),
         ([0.0, 0.1], np.nan, ("It is too early to say.", "too near chance")),
         ([0.5], np.nan, ("It is too early to say:", "too few")),
