@@ -204,6 +204,7 @@ def _check_traits(reading: Reading, given: TableSettings) -> None:
         steps = own.groupby("rater", observed=True, dropna=False)["rating"].diff().dropna()
         if len(steps) >= 8 and ((steps > 0).all() or (steps == 0).all()):
             odd[trait] = "never falls within a rater, like a clock, a counter or a code"
+        is_off &= values[trait].abs().max() > 11 or fractions[trait] > 0 or sizes[trait] == 0
         is_off |= fractions.min() == 0 and fractions[trait] > 0.75
         if is_off and not (chance_of_agreement(own) < 0.001 or vocabulary.is_impression(trait)):
             odd[trait] = "is on another scale, and raters do not agree on it, like a time"

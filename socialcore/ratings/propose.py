@@ -205,6 +205,7 @@ def _by_place(table: Table, free: list[int], rated: Numbers, rater: str | None) 
     if first and not rater and not (titles and all(map(vocabulary.is_face, titles))):  # noqa: SIM102
         if 1.5 * len(table.distinct(first[0])) * max([1, *asked]) > len(table):
             return {"face": table.titles[first[0]]}
+    labels += [c for c in rated if vocabulary.numbers_faces(table.header[c])]
     labels.sort(key=lambda column: -len(table.distinct(column)))
     options: list[Keys] = [{"columns": {"face": table.titles[column]}} for column in labels[:3]]
     options += [

@@ -69,7 +69,9 @@ def _is_gap(outer: Floats, inner: Floats, outside: Indices, inside: Indices) -> 
     if is_short and are_whole and len(inner) >= max(3, span):  # a rating scale, all of it in use
         is_nine = list(outer) == [9] and inner[-1] <= 7 and total >= 24
         is_hole = len(outer) < 3 and (inside[0 if is_low else -1] + outside.sum() >= 15 or is_nine)
-        return bool((gap > span and total >= 12) or (gap >= 2 and is_hole))
+        return bool(
+            (gap > max(span, 3) and total >= 12) or (gap >= 2 and is_hole and inner[0] >= 0)
+        )
     return bool(total >= 12 and gap > 3 * span and (is_short or outer[0] > 100))
 
 

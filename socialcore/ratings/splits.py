@@ -86,7 +86,8 @@ def _judge(
     header, labels, is_text = split.name, split.levels, not any(map(numeral, split.levels))
     split = split._replace(within=(within := _tells_answers_apart(answers, levels, is_text)))
     across = (pd.Series(levels).groupby(answers["cell"].to_numpy()).nunique() > 1).mean() > 0.5
-    is_rater = groups(answers["rater"], levels).max() == levels.max()
+    is_rater = groups(answers["rater"], levels).max() + 1 == len(labels)
+    is_rater &= answers["rater"].nunique() > 1
     is_group = across and not is_rater and len(labels) <= 20 and not vocabulary.is_personal(header)
     if not (within or is_group):
         return split, False

@@ -48,6 +48,7 @@ is_personal = _finder(rf"(?!{_OF_FACE})^(\w+ )?(sub|subj|rater)?{_PERSONAL}( ?1)
 is_circumstance = _finder(_CIRCUMSTANCE)
 names_task = _finder(r"\b(phase|task|block|part|stage|type|display|procedure|running|condition)\b")
 names_pictures = _finder(rf"({_PICTURE}|{_OF_FACE}(?!id|n[or]|num|index|order|name))\D*$")
+numbers_faces = _finder(rf"{_OF_FACE}(n[or]|num|number|index|code)$")
 names_traits = _finder(
     r"\b(trait|attribute|dimension|adjective|judge?ment|question|prompt|construct)s?( [a-z]+)?$"
     r"|^(rating )?(scale|measure)( name| type)?$"
@@ -80,8 +81,8 @@ is_impression = _finder(
 )
 is_no_answer = _finder(
     r"\b(don ?t know|do not know|dk|refus\w+|not applicable|n ?a|no (answer|response|opinion)"
-    r"|not answered|missing|skipped|prefer not|can ?(no)?t (say|tell|judge)|weiss nicht"
-    r"|keine angabe|nicht beantwortet|ne sai[st] pas|no sabe|weet niet)\b"
+    r"|not answered|missing|skip(ped)?|prefer not|can ?(no)?t (say|tell|judge)|weiss nicht"
+    r"|keine angabe|nicht beantwortet|ne sai[st] pas|no sabe|weet niet|timed? ?out)\b"
 )
 is_kind_of_face = _finder(
     rf"^((fe)?males?|(wo)?m[ae]n|boys?|girls?|black|white|asian|latin[oax]|old|young|[a-z]{{0,2}}"

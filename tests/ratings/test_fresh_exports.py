@@ -150,6 +150,14 @@ BY_SUGGESTION = {
     "a header of two rows": two_rows,
     "a block is the trait": lambda: blocks(LONG, "block"),
     "a group is the trait": lambda: blocks(APART, "Bedingung"),
+    "a task is the trait, with no raters": lambda: (
+        LONG.drop(columns="R").set_axis(["part", "image", "score"], axis=1).replace("warm", "z"),
+        LONG.replace("warm", "z"),
+    ),
+    "numbered stimuli": lambda: (
+        ONE.drop(columns="T").assign(F=ONE.index % 10).set_axis(["ID", "Stim_Nr", "x1"], axis=1),
+        ONE,
+    ),
     "a group is the trait, in a wide table": groups_in_wide,
     "a questionnaire": lambda: (
         wide(ONE, "R", "F").rename(columns={"R": "rater"}).assign(BFI_1=TIMES[:8] % 5 + 1, BFI_2=3),
