@@ -1,7 +1,6 @@
 """Fixtures for tests in a real browser: the system's Chromium, driven by Playwright."""
 
 import shutil
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -50,11 +49,3 @@ def new_page(browser):
     for context in contexts:
         context.close()
     assert not faults
-
-
-@pytest.fixture(scope="session")
-def jspsych():
-    folder = Path(__file__).parents[1] / ".jspsych"
-    if not (folder / "node_modules").is_dir():
-        pytest.skip("needs jsPsych in .jspsych/: see the npm line of .ci/run")
-    return folder

@@ -1,5 +1,5 @@
 import io
-from typing import NamedTuple
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -7,26 +7,6 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from socialcore.cli import app
-
-SCREEN = """() => {
-  const button = document.querySelector("#task button:enabled");
-  const image = document.querySelector(".picture img");
-  if (!button || (image && !image.naturalWidth)) return null;
-  const last = [...document.querySelectorAll("#task button")].pop().getBoundingClientRect();
-  return {
-    text: document.querySelector("#task").innerText,
-    image: image?.getAttribute("src"),
-    bold: document.querySelector("#task b")?.textContent,
-    rating: !!document.querySelector(".rating"),
-    fits: last.bottom <= innerHeight && document.documentElement.scrollWidth <= screen.width,
-  };
-}"""
-
-
-class Answer(NamedTuple):
-    trait: str
-    image: str
-    rating: int
 
 
 @pytest.fixture
@@ -50,28 +30,9 @@ def command():
     return run
 
 
-@pytest.fixture(scope="session")
-def take_part():
-    """Goes through a task as a participant who answers `opinion(trait, image)`."""
-
-    def go(page, opinion, by="click", attentive=True):
-        given = []
-        while True:
-            screen = page.wait_for_function(SCREEN).json_value()
-            assert screen["fits"], screen["text"]
-            if "Your answers" in screen["text"]:
-                return given
-            if not screen["rating"]:
-                page.locator("#task button").first.press("Enter")
-                continue
-            if screen["image"]:
-                answer = opinion(screen["bold"], screen["image"])
-                given.append(Answer(screen["bold"], screen["image"], answer))
-            else:
-                answer = int(screen["bold"]) if attentive else int(screen["bold"]) % 7 + 1
-            if by == "key":
-                page.keyboard.press(str(answer))
-            else:
-                getattr(page.get_by_role("button", name=str(answer), exact=True), by)()
-
-    return go
+@pytest.fixture
+def home(tmp_path_factory, monkeypatch):
+    """Where a task keeps the second copy of its key."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setattr(Path, "home", lambda: folder)
+    return folder

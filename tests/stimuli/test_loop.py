@@ -7,19 +7,17 @@ import numpy as np
 
 from socialcore import load_model
 from socialcore.models.shipped import READY, SHIPPED
+from tests.stimuli.participant import Participant
 
 DOCS = Path(__file__).parents[2] / "docs" / "stimuli.md"
 
 
-def test_the_documented_loop(
-    command, photos, demo_model_file, jspsych, new_page, take_part, monkeypatch
-):
+def test_the_documented_loop(command, photos, demo_model_file, new_page, home, monkeypatch):
     monkeypatch.chdir(photos.parent)
     model, scorer = ["--model", demo_model_file], load_model(demo_model_file)
     offline = {
         "score": model,
         "edit": [*model, "--editor", SHIPPED[READY].editor],
-        "task": ["--jspsych", jspsych],
         "check": model,
     }
 
@@ -31,7 +29,7 @@ def test_the_documented_loop(
         page = new_page()
         page.goto(Path("task/index.html").absolute().as_uri())
         with page.expect_download(timeout=120_000) as download:
-            take_part(page, lambda _, image: opinions[image])
+            Participant(page, opinion=lambda screen: opinions[screen.images[0]]).finish()
         download.value.save_as(Path("data", download.value.suggested_filename))
 
     tables = {}

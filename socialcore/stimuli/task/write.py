@@ -3,39 +3,35 @@
 import json
 import math
 import shutil
+import uuid
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
-from PIL import Image
 
 from socialcore.errors import SocialcoreError
 from socialcore.files import write_text
-from socialcore.progress import say, track
-from socialcore.ratings import names, vocabulary
-from socialcore.stimuli.pictures import (
-    AnyPath,
-    check_empty,
-    list_photos,
-    open_image,
-    relative_names,
-)
-from socialcore.stimuli.task import library, wording
+from socialcore.folders import list_files
+from socialcore.progress import say
+from socialcore.ratings import names
+from socialcore.stimuli.pictures import AnyPath, check_empty
+from socialcore.stimuli.task import hosts, library, wording
+from socialcore.stimuli.task.photos import copy_for_the_web, list_faces, write_key
 
-ID_PARAMETERS = (
-    "participant",
-    "PROLIFIC_PID",
-    "workerId",
-    "id",
-    "pid",
-    "subject",
-    "participant_id",
+_ID_PARAMETERS = "participant PROLIFIC_PID workerId id pid subject participant_id"
+_COLUMNS = (
+    "socialcore_task {} submission started deal task trait {} response repeat expected rt shown_ms "
+    "trial_type trial_index time_elapsed"
 )
-MAX_SIDE = 1200  # pixels: twice the largest that a photo is shown
-_SECONDS_A_RATING = 2.5
-_HERE = Path(__file__).parent
+COLUMNS = {
+    "rate": _COLUMNS.format("participant", "face").split(),
+    "choose": _COLUMNS.format("rater", "left right chosen").split(),
+}
+_SECONDS_A_TRIAL = 2.5
+_PAGE = Path(__file__).parent / "page"
 
 
 def write_task(
@@ -43,13 +39,20 @@ def write_task(
     traits: str | Sequence[str],
     output: AnyPath,
     *,
+    design: str = "rate",
     scale: tuple[int, int] = (1, 7),
     faces_each: int = 120,
+    traits_each: int | None = None,
+    identity: str | None = None,
+    exposure: int | None = None,
+    ask: str | Sequence[str] = (),
     repeats: float = 0.1,
     checks: int = 1,
     consent: str | None = None,
     instructions: str | None = None,
     id_parameter: str | None = None,
+    host: str | None = None,
+    experiment_id: str | None = None,
     send_to: str | None = None,
     finish_url: str | None = None,
     jspsych: AnyPath | None = None,
@@ -63,11 +66,21 @@ def write_task(
     traits : str or sequence of str
         Each is a block that asks "How … does this face look?"
     output : path
-        A new or empty folder.
+        A new or empty folder. The key to the photos' codes is written beside it.
+    design : {"rate", "choose"}
+        Rate one face at a time, or say which of two looks more so.
     scale : (lowest, highest)
         The ratings on offer, within 0 to 10.
     faces_each : int
-        The most faces that one participant rates. From more, each gets a random subset.
+        The most faces that one participant rates. From more, they are dealt in turn.
+    traits_each : int, optional
+        The most traits that one participant rates. By default, all.
+    identity : str, optional
+        A pattern that finds the person in a file's name. A participant sees one photo of each.
+    exposure : int, optional
+        Milliseconds for which a face is shown. By default, until the answer.
+    ask : str or sequence of str
+        Questions about the rater: "age", "gender", or "COLUMN: QUESTION=OPTION|OPTION".
     repeats : float
         The share of a block's faces that are shown twice.
     checks : int
@@ -76,91 +89,118 @@ def write_task(
         Plain text for those pages. The default consent page is a draft for you to replace.
     id_parameter : str, optional
         The name of the participant's id in the URL. By default `participant`, `PROLIFIC_PID`…
+    host : {"datapipe", "jatos"}, optional
+        The service that stores the answers. Without it or `send_to`, they are downloaded.
+    experiment_id : str, optional
+        The experiment's id on DataPipe.
     send_to, finish_url : str, optional
-        URLs to post the answers to, in place of a CSV download, and to go to at the end.
+        URLs to post the answers to, and to go to once they are stored.
     jspsych : path, optional
-        An npm install of jsPsych to copy, in place of loading it from the web.
+        An npm install of jsPsych to copy, in place of the one that socialcore holds.
 
     Returns
     -------
     pandas.DataFrame
-        A row a photo: `face`, as the answers name it, its `file`, and `image`, its copy.
+        A row a photo: `face`, its `file`, `image` (its copy) and, with `identity`, `person`.
 
     Examples
     --------
     >>> faces = socialcore.write_task("photos", ["trustworthy", "dominant"], "task", scale=(1, 9))
     """
     traits = [trait.strip() for trait in ([traits] if isinstance(traits, str) else traits)]
-    _check_traits(traits)
+    questions = list(map(wording.parse_question, [ask] if isinstance(ask, str) else ask))
+    _check_names(traits, [question.column for question in questions])
+    if design not in COLUMNS:
+        raise SocialcoreError(f"--design is rate or choose, not '{design}'.")
     if not 0 <= scale[0] < scale[1] <= 10:
         raise SocialcoreError("The scale must rise, within 0 to 10, so that each answer has a key.")
-    if not (faces_each >= 1 and 0 <= repeats <= 1 and checks >= 0):
-        raise SocialcoreError("--faces-each is 1 or more, --repeats 0 to 1, --checks 0 or more.")
-    for url in filter(None, [send_to, finish_url]):
-        if not url.lower().startswith(("https://", "http://", "/", "./")):
-            raise SocialcoreError(f"'{url}' must start with https://, http://, / or ./")
+    if not (0 <= repeats <= 1 and checks >= 0):
+        raise SocialcoreError("--repeats is 0 to 1, and --checks 0 or more.")
+    if faces_each < 1 or (traits_each is not None and traits_each < 1):
+        raise SocialcoreError("--faces-each and --traits-each are 1 or more.")
+    if exposure is not None and exposure < 16:
+        raise SocialcoreError("--exposure is in milliseconds, and a screen needs at least 16.")
+    saving = hosts.host_settings(host, experiment_id, send_to, finish_url)
     check_empty(output := Path(output))
-    modules = library.find_install(Path(jspsych)) if jspsych else None
-    faces = {name: file for file, name in relative_names(list_photos(photos)).items()}
-    if not faces:
-        raise SocialcoreError("There is no image among the paths given.")
-    if taken := [name for name in faces if vocabulary.is_check(names.bare(name))]:
-        raise SocialcoreError(f"{faces[taken[0]]} would be read as an attention check. Rename it.")
-    page = Template((_HERE / "index.html").read_text(encoding="utf-8")).substitute(
-        libraries=library.tags(local=bool(modules)),
+    scripts = library.installed_scripts(Path(jspsych)) if jspsych else {}
+    faces = list_faces(photos, identity)
+    faces_each = min(faces_each, faces["person"].nunique())
+    traits_each = min(traits_each or len(traits), len(traits))
+    if design == "choose" and faces_each < 2:
+        raise SocialcoreError("--design choose needs two faces or more, of different people.")
+    page = Template((_PAGE / "index.html").read_text(encoding="utf-8")).substitute(
+        host_script='<script src="jatos.js"></script>' if host == "jatos" else "",
         consent=wording.as_html(consent) if consent else wording.CONSENT,
         instructions=wording.as_html(instructions) if instructions else wording.INSTRUCTIONS,
+        questions=wording.questions_html(questions),
     )
     # Built apart, so that a bad photo leaves no half of a task.
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        numbered = enumerate(track(faces.values(), "Copying photos"), start=1)
-        images = [_copy_for_the_web(file, folder, number) for number, file in numbered]
+        faces["code"] = copy_for_the_web(faces, folder / "images")
         settings = {
+            "id": uuid.uuid4().hex,
+            "design": design,
             "traits": traits,
             "scale": scale,
             "facesEach": faces_each,
+            "traitsEach": traits_each,
+            "isDealt": faces_each < len(faces) or traits_each < len(traits),
+            "exposure": exposure,
             "repeats": repeats,
             "checks": checks,
-            "idParameters": [id_parameter] if id_parameter else ID_PARAMETERS,
-            "sendTo": send_to,
-            "finishUrl": finish_url,
-            "faces": [{"name": n, "image": image} for n, image in zip(faces, images, strict=True)],
+            "columns": COLUMNS[design],
+            "ask": [question.column for question in questions],
+            "idParameters": [id_parameter] if id_parameter else _ID_PARAMETERS.split(),
+            **saving,
+            # In the order of the codes, since that of the names would show the conditions.
+            "people": sorted(sorted(codes) for _, codes in faces.groupby("person")["code"]),
         }
+        _copy_files(_PAGE, folder)
+        for name, script in scripts.items():
+            shutil.copyfile(script, folder / name)
         write_text(folder / "settings.js", f"const SETTINGS = {json.dumps(settings, indent=1)};\n")
         write_text(folder / "index.html", page)
-        for name in ("task.js", "task.css"):
-            shutil.copyfile(_HERE / name, folder / name)
-        if modules:
-            library.copy_install(modules, folder)
-        for file in filter(Path.is_file, folder.rglob("*")):
-            (target := output / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, target)
-    _say_workload(len(faces), min(faces_each, len(faces)), len(traits), repeats)
-    return pd.DataFrame({"face": list(faces), "file": map(str, faces.values()), "image": images})
+        if host == "jatos":
+            hosts.pack_for_jatos(folder)
+        key = write_key(faces, output)
+        _copy_files(folder, output)
+    _say_workload(settings, len(faces))
+    say(f"The page knows the photos by codes. Keep their key with the data, not online: {key}")
+    faces["image"] = "images/" + faces["code"] + ".jpg"
+    return faces[["face", "file", "image", "person"] if identity else ["face", "file", "image"]]
 
 
-def _check_traits(traits: Sequence[str]) -> None:
+def _check_names(traits: Sequence[str], asked: Sequence[str]) -> None:
     if not all(traits) or not 0 < len(traits) == len(set(map(names.trait_key, traits))):
         raise SocialcoreError("Name each trait, and each only once.")
-    for trait in traits:
-        if vocabulary.is_check(trait) or names.fold(trait) in ("face", "practice", "example"):
-            raise SocialcoreError(f"'{trait}' has a meaning of its own in rating files. Reword it.")
+    if "face" in map(names.trait_key, traits):
+        raise SocialcoreError("'face' has a meaning of its own in rating files. Reword it.")
+    taken = {*COLUMNS["rate"], *COLUMNS["choose"], "rating", *map(names.fold, traits)}
+    for column in asked:
+        if names.fold(column) in taken:
+            raise SocialcoreError(f"--ask: the data have a column '{column}' already. Rename it.")
+        taken.add(names.fold(column))
 
 
-def _copy_for_the_web(file: Path, folder: Path, number: int) -> str:
-    """Copy a photo without its name or metadata, which can give away a condition or a place."""
-    image = open_image(file)
-    image.thumbnail((MAX_SIDE, MAX_SIDE), Image.Resampling.LANCZOS)
-    (folder / "images").mkdir(exist_ok=True)
-    # One format for all, so that an edited PNG cannot be told from its JPEG neighbours.
-    image.save(folder / (name := f"images/{number:04}.jpg"), quality=95, subsampling=0)
-    return name
+def _copy_files(source: Path, folder: Path) -> None:
+    """Copy contents alone: a scratch folder's permissions would shut a web server out."""
+    for file in list_files(source):
+        (target := folder / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, target)
 
 
-def _say_workload(faces: int, each: int, traits: int, repeats: float) -> None:
-    minutes = math.ceil(each * (1 + repeats) * traits * _SECONDS_A_RATING / 60)
-    some = f"a random {each:,} of the " if each < faces else ""
-    say(f"Each participant rates {some}{faces:,} faces on each trait, in about {minutes} min.")
-    if each < faces:
-        say(f"For 20 ratings of the average face, recruit {math.ceil(20 * faces / each):,}.")
+def _say_workload(settings: dict[str, Any], faces: int) -> None:
+    each, blocks, traits = settings["facesEach"], settings["traitsEach"], len(settings["traits"])
+    seconds = _SECONDS_A_TRIAL + (settings["exposure"] or 0) / 1000
+    minutes = math.ceil(each * (1 + settings["repeats"]) * blocks * seconds / 60)
+    on = "each trait" if blocks == traits else f"{blocks} of {traits} traits"
+    say(f"Each participant judges {each:,} of {faces:,} faces on {on}, in about {minutes} min.")
+    if not settings["isDealt"]:
+        return
+    rounds = max(faces / each, *map(len, settings["people"])) * traits / blocks
+    say(f"For 20 raters of each face on each trait, recruit {math.ceil(20 * rounds):,}.")
+    if settings["host"] == "datapipe":
+        say("For even counts, turn on DataPipe's condition assignment, with 1000 conditions.")
+    elif not settings["host"]:
+        say("For even counts, number the links: ?participant=1, 2, 3… or ?deal=1, 2, 3…")
