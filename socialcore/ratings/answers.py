@@ -56,6 +56,10 @@ class Reading:
             found[column] = f"{kind} of one {' and '.join(own)}" if own else kind
         return dict(sorted(found.items()))
 
+    def unread(self) -> list[int]:
+        """Return the columns that have no role."""
+        return [column for column, role in self.roles().items() if role == "not read"]
+
     def in_brief(self) -> dict[str, str]:
         """Return each role with its first few columns."""
         columns = defaultdict(list)

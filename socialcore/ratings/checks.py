@@ -56,8 +56,7 @@ def _check_faces(reading: Reading, given: TableSettings, by_user: TableSettings)
         return _check_face_columns(reading, given)
     if not columns.face:
         return None
-    faces, rows = answers["face"].nunique(), answers["row"].unique()
-    unread = [c for c, role in reading.roles().items() if role == "not read"]
+    faces, rows, unread = answers["face"].nunique(), answers["row"].unique(), reading.unread()
     for column in set(unread) - set(table.named(*given.columns.ignore)):
         if holds_images(table, column) and not by_user.columns.face:
             pictures = set(map(names.bare, table.keep(rows).distinct(column)))
@@ -94,7 +93,8 @@ def _check_raters_as_traits(reading: Reading, given: TableSettings, by_user: Tab
     elif is_guess and count >= _FEWEST:
         forms = list(grids(titles, "face"))
     is_open = count >= max(3, values.shape[1] - 2) and len(values) >= _FEWEST
-    is_open &= whole.nunique().min() > 1 and not any(map(vocabulary.is_impression, whole))
+    is_open |= count == values.shape[1] == 2 and len(values) >= 8 and whole.corr().iat[0, 1] > 0.5
+    is_open &= whole.nunique().median() > 1 and not any(map(vocabulary.is_impression, whole))
     if is_open or forms or all(map(vocabulary.is_account, values)):
         wide: list[Keys] = [{"layout": "rater_columns"}]
         if is_guess:  # the faces are what differs more, the rows or the columns
@@ -118,7 +118,10 @@ def _check_face_columns(reading: Reading, given: TableSettings) -> None:
             raise Doubt(
                 f"{table.source}: the headers may each name a face and a trait. `headers` splits "
                 "them by their form, and `questions` maps them one by one.",
-                [{"headers": form} for form in grids(titles, "face")],
+                [
+                    *({"headers": form} for form in grids(titles, "face")),
+                    {"layout": settings.layout},
+                ],
             )
     by_column = reading.answers.groupby("column")["rating"]
     low, middle, high = by_column.min(), by_column.median(), by_column.max()
@@ -135,6 +138,10 @@ def _check_face_columns(reading: Reading, given: TableSettings) -> None:
     if vocabulary.is_face(titles[main[0]]) and 2 * len(main) >= len(titles) >= _FEWEST:
         is_firm = given.layout and given.columns.rater
         odd |= {c for c in titles.keys() - main if not is_firm or vocabulary.is_face(titles[c])}
+    stems = pd.Series(titles).str.replace(r"\d+", "", regex=True)
+    if (counts := stems.value_counts()).max() >= max(8, 0.75 * len(titles)):  # face1 to face9, SC0
+        lone = stems.index[stems.map(counts) == 1]
+        odd |= {c for c in lone if vocabulary.is_face(titles[c]) and not names.is_image(titles[c])}
     if odd:
         ignored = [table.titles[column] for column in sorted(odd)]
         raise Doubt(
@@ -154,7 +161,7 @@ def _check_ids(reading: Reading) -> None:
     if not (twice := places.duplicated(keys, keep=False)).any():
         return
     face, rows = places["face"][twice].iloc[0], places["row"].to_numpy()
-    unread = [c for c, role in reading.roles().items() if role == "not read" or c in reading.rated]
+    unread = sorted([*reading.unread(), *reading.rated])
     pairs = {c: groups(places["face"], table.codes[rows, c]).max() + 1 for c in unread}
     raters = [c for c in unread if pairs[c] >= len(places) / 2 >= len(table.distinct(c))]
     raters = [c for c in raters if c not in reading.rated or pairs[c] == len(places)]
@@ -183,7 +190,8 @@ def _check_traits(reading: Reading, given: TableSettings) -> None:
     if given.traits or len(settings.traits or []) < 2 or settings.platform in ("cfd", "us10k"):
         return
     values = _by_row(answers)
-    values = values.loc[:, (values.count() >= _FEWEST) & (values.nunique() > 1)]
+    varies = (values.nunique() > 1) | (settings.layout == "trials" and values.count() >= 24)
+    values = values.loc[:, (values.count() >= _FEWEST) & varies]
     if values.shape[1] < 2:
         return
     fractions = (values % 1 > 0).sum() / values.count()
@@ -228,6 +236,8 @@ def _check_traits(reading: Reading, given: TableSettings) -> None:
 def _check_agreement(reading: Reading, given: TableSettings, by_user: TableSettings) -> list[str]:
     """Raters may really disagree. If they do on every trait, a guess of the faces is wrong."""
     answers = reading.answers[~reading.answers["repeat"]]
+    if given.traits != by_user.traits and len(answers) >= 8 and answers["rating"].nunique() == 1:
+        raise Doubt(f"{reading.table.source}: as it is read, the ratings do not vary.")
     if reading.settings.layout == "means":
         return []
     by_trait = answers.groupby("trait", observed=True)

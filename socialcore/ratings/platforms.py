@@ -206,6 +206,7 @@ _ALL = (
         "qualtrics",
         "responseid finished startdate",
         "ResponseId",
+        r"(?!.*_do(_|$))(?s:.*)",  # not the display order
         details="(start|end|recorded)date|status|ipaddress|progress|durationinseconds|finished"
         "|location(lat|long)itude|externalreference|.*(firstclick|lastclick|pagesubmit|clickcount)",
         unpack=_responses,

@@ -143,6 +143,7 @@ def _face_column(
             [] if are_coded else forms or [{"layout": "face_columns"}],
         )
     named = [column for column in table.named(*vocabulary.FACE) if column in free]
+    named = [c for c in named if not table.distinct(c)[0].endswith((".csv", ".txt", ".xlsx"))]
     named = [c for c in named if c not in table.find(settings.identity or "")] or named
     pictures = [column for column in free if holds_images(table, column)]
     pictures = [column for column in pictures if len(table.distinct(column)) > 1] or pictures
@@ -202,9 +203,10 @@ def _by_place(table: Table, free: list[int], rated: Numbers, rater: str | None) 
     titles = [table.header[column] for column in rated if column not in labels]
     first = [c for c in table.named("id", "name") + free[:1] if c in labels][:1]
     asked = [len(table.distinct(column)) for column in table.named(*vocabulary.TRAIT)]
-    if first and not rater and not (titles and all(map(vocabulary.is_face, titles))):  # noqa: SIM102
-        if 1.5 * len(table.distinct(first[0])) * max([1, *asked]) > len(table):
-            return {"face": table.titles[first[0]]}
+    is_wide = rater or sum(map(vocabulary.is_face, titles)) > 2 / 3 * len(titles)
+    for column in [] if is_wide else first:
+        if 1.5 * len(table.distinct(column)) * max([1, *asked]) > len(table):
+            return {"face": table.titles[column]}
     labels += [c for c in rated if vocabulary.numbers_faces(table.header[c])]
     labels.sort(key=lambda column: -len(table.distinct(column)))
     options: list[Keys] = [{"columns": {"face": table.titles[column]}} for column in labels[:3]]

@@ -22,7 +22,7 @@ Numbers: TypeAlias = dict[int, pd.Series]
 """The first numbers of each column, by row."""
 _SAMPLE = 5000
 _UNLIKE = "both the name and the values are unlike those of ratings"
-_JOINS = ("{}_{}", "{}.{}", "{} - {}", "{}-{}", "{} [{}]", "{}:{}", "{} {}", "{}{}")
+_JOINS = ("{}_{}", "{}.{}", "{} - {}", "{}-{}", "{} [{}]", "{}[{}]", "{}:{}", "{} {}", "{}{}")
 _MEAN = re.compile(r"\b(mean|avg|average|m)\b")
 _SD = re.compile(r"\b(sd|std|stdev|stddev)\b")
 _COUNT = re.compile(r"\b(n|nu|num|count|n ?raters|n ?ratings|number ?of ?(raters|ratings))\b")
@@ -278,7 +278,15 @@ def grids(titles: Mapping[int, str], role: str) -> Iterator[str]:
             is_full = len(found) >= 0.75 * len(traits) * len(others)
             is_full |= all(map(vocabulary.is_numbered_rater, others))
             is_grid = min(len(traits), len(others)) > 1 and 2 * len(found) >= len(plain)
-            if is_grid and is_full and not any(map(vocabulary.is_kind_of_face, traits)):
+            # A code before a number sorts the faces (M_01). After an id it may be a question's.
+            are_items = order[1] == "{trait}" and len(traits) < len(others)
+            are_items &= all(map(vocabulary.is_face, others)) and max(map(len, ["", *traits])) < 3
+            are_items &= "}{" not in form
+            if (
+                is_grid
+                and is_full
+                and (are_items or not any(map(vocabulary.is_kind_of_face, traits)))
+            ):
                 fitting[form] = (vocabulary.are_impressions(traits), len(others))
         if fitting:
             best = sorted(fitting, key=fitting.__getitem__, reverse=True)

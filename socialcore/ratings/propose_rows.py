@@ -12,7 +12,7 @@ from socialcore.ratings.doubt import Keys
 from socialcore.ratings.platforms import Platform
 from socialcore.ratings.table import Table
 
-_MOST_LABELS = 20_000
+_MOST_LABELS, _MOST_STATISTICS = 20_000, 8
 _CATCH_FLAGS = ("iscatch", "catchtrial")
 
 
@@ -45,7 +45,7 @@ def rows_to_skip(
     by_name = label == face and not given.columns.face
     if roles.get(label) != "trait":
         sums = [text for text in summaries if by_name or _sums_up(table, label, text, summaries)]
-        found[label] = found.get(label, []) + sums
+        found[label] = found.get(label, []) + sums + _statistics_below(table, label)
     if face is not None:
         blank, faces = table.codes[:, face] == 0, table.distinct(face)
         is_foot = blank.sum() <= min(3, len(table) - 3) and blank[len(table) - blank.sum() :].all()
@@ -53,7 +53,7 @@ def rows_to_skip(
         lacking = [text for text in faces if platform.is_log and text.lower() in MISSING]
         lacking += [""] if blank.any() and (platform.is_log or is_foot) else []
         found[face] = found.get(face, []) + lacking
-    return {table.titles[column]: labels for column, labels in found.items() if labels}
+    return {table.titles[c]: list(dict.fromkeys(labels)) for c, labels in found.items() if labels}
 
 
 def _marks_other_task(label: str) -> bool:
@@ -92,12 +92,32 @@ def _codes(table: Table, name: str | None) -> Indices:
     return np.zeros(len(table), dtype=np.int32) if column is None else table.codes[:, column]
 
 
+def _numbers(table: Table) -> pd.DataFrame:
+    return pd.DataFrame(np.array([*map(number, table.texts)])[table.codes])
+
+
+def _statistics_below(table: Table, column: int) -> list[str]:
+    """Return the labels of last rows that hold the mean, SD and so on of whole ratings above."""
+    if len(table) > _MOST_LABELS or len(table.header) < 4:
+        return []
+    values, labels = _numbers(table), table.cells(column)
+    fractions = np.flatnonzero((values % 1 > 0).sum(axis=1) > values.shape[1] / 3)
+    first = fractions[0] if len(fractions) else 0
+    for start in range(first, max(2, len(table) - _MOST_STATISTICS - 1), -1):
+        known = values[:start].agg(["mean", "median", "sum", "std", "sem", "count", "min", "max"])
+        gaps = ((known - row).loc[:, row.notna()].abs() for _, row in values[start:].iterrows())
+        are_known = all(own.empty or ((own <= 0.051).mean(axis=1) > 0.75).any() for own in gaps)
+        if are_known and set(labels[:start]).isdisjoint(labels[start:]):
+            return labels[start:]
+    return []
+
+
 def _sums_up(table: Table, column: int, label: str, summaries: list[str]) -> bool:
     """Tell whether the one row with this label holds a statistic of the other rows."""
     own, others = (table.passing(column, these.__contains__) for these in ([label], summaries))
     if own.sum() != 1 or (~others).sum() < 2:
         return False
-    values = pd.DataFrame(np.array([*map(number, table.texts)])[table.codes])
+    values = _numbers(table)
     row, rest = values[own].iloc[0].dropna(), values[~others]
     is_new = (row % 1 != 0).any() and not (rest % 1 > 0).any(axis=None)
     gaps = (rest[row.index].agg(["mean", "median", "sum", "std"]) - row).abs() if len(row) else row

@@ -70,11 +70,7 @@ class Ratings:
 
     def summary(self) -> str:
         """Return the faces, raters, traits and range in a line."""
-        faces, traits, raters = (
-            self.means.index,
-            self.means.columns,
-            self.answers["rater"].nunique(),
-        )
+        (faces, traits), raters = self.means.axes, self.answers["rater"].nunique()
         values = self.means.stack() if "loser" in self.answers else self.answers["rating"]
         return (
             f"faces: {len(faces):,} ({names.listing(faces, 3)}); raters: {raters or 'not named'}; "
@@ -113,7 +109,7 @@ def summed_up(reading: Reading, reasons: dict[int, str], notes: list[str]) -> Ra
             "and `adjust_leniency` need. Give single ratings and set `columns: rater`."
         )
     unread, said = defaultdict(list), list(table.notes)
-    for column in (c for c, role in reading.roles().items() if role == "not read"):
+    for column in reading.unread():
         unread[reasons.get(column, "the keys pass them over")].append(table.titles[column])
     for why, own in unread.items():
         said += [f"Columns not read as ratings: {names.listing(own, 20)}. ({len(own):,}: {why}.)"]

@@ -100,6 +100,23 @@ def with_totals():
     return pd.concat([table, table.iloc[:, 1:].mean().to_frame().T.assign(Photo="Mean")]), ONE
 
 
+def with_statistics(**rows):
+    table = wide(ONE, "R", "F").rename(columns={"R": "rater"})
+    foot = table[FACES].agg(list(rows)).round(1).assign(rater=list(rows.values()))
+    return pd.concat([table, foot]), ONE
+
+
+def by_header(trials, form, **more):
+    named = trials.assign(C=[form.format(**row) for row in trials.to_dict("records")])
+    return wide(named, "R", "C").rename(columns={"R": "id"}).assign(**more), trials
+
+
+def display_order():
+    table = wide(ONE.assign(F=ONE["F"] + ".jpg"), "R", "F").rename(columns={"R": "ResponseId"})
+    order = {f"Block1_DO_{face}.jpg": i + 1 for i, face in enumerate(FACES)}
+    return table.assign(StartDate="2024-01-01", Finished=1, **order), ONE
+
+
 def blocks(trials, name):
     table = trials.assign(T=(trials["T"] == "warm") + 1)
     return table.rename(columns={"R": "subject", "F": "stim", "X": "resp", "T": name}), trials
@@ -140,6 +157,9 @@ AT_ONCE = {
     "E-Prime": eprime,
     "MTurk's rejected work": mturk,
     "a spreadsheet's totals": with_totals,
+    "M and SD under the raters": lambda: with_statistics(mean="M", std="SD"),
+    "statistics without a label": lambda: with_statistics(mean="", min="", max=""),
+    "Qualtrics' display order": display_order,
 }
 BY_SUGGESTION = {
     **{f"code {code}": lambda code=code: coded(code) for code in (-9, 9, 32, 77, 88, 98, -77)},
@@ -148,6 +168,22 @@ BY_SUGGESTION = {
     "SoSci's ways out": lambda: sosci(0, -2),
     "SoSci's bipolar scale": lambda: sosci(-4, -9),
     "a header of two rows": two_rows,
+    "LimeSurvey's arrays": lambda: by_header(LONG, "{T}[{F}]", lastpage=3),
+    "a form's own columns": lambda: by_header(ONE, "{F}", **{"Total points": 0}),
+    "a matrix of numbered items": lambda: by_header(
+        LONG.replace({"bold": "1", "warm": "2"}), "{F}_{T}", age=range(20, 28)
+    ),
+    "a score beside sliders": lambda: by_header(SLIDER, "{F}", age=25, SC0=TIMES[:8] % 50),
+    "two named raters": lambda: (
+        wide(ONE[:20], "F", "R").set_axis(["photo", "Anna", "Ben"], axis=1),
+        ONE[:20],
+    ),
+    "a data file a rater": lambda: (
+        tidy(ONE)
+        .set_axis(["filename", "stim1", "warm"], axis=1)
+        .assign(filename=ONE["R"].map("p{}.csv".format)),
+        ONE,
+    ),
     "a block is the trait": lambda: blocks(LONG, "block"),
     "a group is the trait": lambda: blocks(APART, "Bedingung"),
     "a task is the trait, with no raters": lambda: (
@@ -189,6 +225,15 @@ def test_an_export_gives_its_means(command, save, name):
     if name in AT_ONCE:
         read = read_ratings(path)
         pd.testing.assert_frame_equal(read_ratings(path, **read.keys).means, read.means)
+
+
+def test_a_suggestion_prints_what_was_asked_for(command, save):
+    path = save(coded(-9)[0].assign(site=ONE["R"] % 2).to_csv(index=False), "my data.csv")
+    lines = str(command(path, "--long", "--by", "site").exception).splitlines()
+    suggested = next(line for line in lines if line.startswith("socialcore ratings"))
+    table = pd.read_csv(io.StringIO(command(*shlex.split(suggested)[2:]).stdout))
+    assert list(table) == ["face", "rater", "trait", "rating", "site"]
+    assert len(table) == (~SOME).sum()
 
 
 @pytest.mark.parametrize("suffix", ["sav", "dta"])
