@@ -48,6 +48,14 @@ def number(text: str) -> float:
     return float(found.replace(",", ".")) if found else math.nan
 
 
+def as_numbers(table: Table, columns: Sequence[int]) -> pd.DataFrame:
+    """Return these columns' numbers, with NaN for any other cell."""
+    codes = table.codes[:, columns]
+    places, used = pd.factorize(codes.ravel())
+    values = np.array([number(table.texts[code]) for code in used])
+    return pd.DataFrame(values[places].reshape(codes.shape), columns=columns)
+
+
 @dataclass(frozen=True)
 class Cells:
     """How a table's ratings are written. `missing` and `words` are folded."""

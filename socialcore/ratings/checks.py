@@ -12,7 +12,7 @@ from socialcore.ratings.agreement import chance_of_agreement, groups, is_constan
 from socialcore.ratings.answers import Reading
 from socialcore.ratings.doubt import Doubt, Keys
 from socialcore.ratings.propose_ratings import grids, holds_images
-from socialcore.ratings.scale import check_scale
+from socialcore.ratings.scale import check_raters_scales, check_scale
 from socialcore.ratings.splits import check_groups
 
 _FEWEST = 4  # rows or columns, below which their pattern is not judged
@@ -25,6 +25,7 @@ def check(reading: Reading, given: TableSettings, by_user: TableSettings) -> lis
         ("faces", lambda: _check_faces(reading, given, by_user)),
         ("scale", lambda: check_scale(reading)),
         ("groups", lambda: check_groups(reading, given)),
+        ("scale", lambda: check_raters_scales(reading)),
         ("", lambda: _check_ids(reading)),
         ("traits", lambda: _check_traits(reading, given)),
         ("agreement", lambda: _check_agreement(reading, given, by_user)),
@@ -89,9 +90,9 @@ def _check_raters_as_traits(reading: Reading, given: TableSettings, by_user: Tab
     whole = values.loc[:, (values.fillna(0) % 1 == 0).all()]
     is_guess, count, forms = _is_guess(reading, by_user), whole.shape[1], []
     if count > 1 and all(re.search(r"(?i)\b(r|p|s|rater) ?\d", names.words(t)) for t in whole):
-        forms = list(grids(titles, "rater"))
+        forms = grids(titles, "rater")
     elif is_guess and count >= _FEWEST:
-        forms = list(grids(titles, "face"))
+        forms = grids(titles, "face")
     is_open = count >= max(3, values.shape[1] - 2) and len(values) >= _FEWEST
     is_open |= count == values.shape[1] == 2 and len(values) >= 8 and whole.corr().iat[0, 1] > 0.5
     is_open &= whole.nunique().median() > 1 and not any(map(vocabulary.is_impression, whole))
@@ -113,16 +114,14 @@ def _check_face_columns(reading: Reading, given: TableSettings) -> None:
     if settings.questions or settings.headers:
         return
     titles = {column: table.header[column] for column in reading.rated}
-    for form in list(grids(titles, "face"))[:1]:
-        if not given.layout or ":" in form or vocabulary.are_impressions(titles.values()):
-            raise Doubt(
-                f"{table.source}: the headers may each name a face and a trait. `headers` splits "
-                "them by their form, and `questions` maps them one by one.",
-                [
-                    *({"headers": form} for form in grids(titles, "face")),
-                    {"layout": settings.layout},
-                ],
-            )
+    are_named = vocabulary.are_impressions(titles.values())
+    forms = grids(titles, "face")
+    if forms and (not given.layout or ":" in forms[0] or are_named):
+        raise Doubt(
+            f"{table.source}: the headers may each name a face and a trait. `headers` splits "
+            "them by their form, and `questions` maps them one by one.",
+            [*({"headers": form} for form in forms), {"layout": "face_columns"}],
+        )
     by_column = reading.answers.groupby("column")["rating"]
     low, middle, high = by_column.min(), by_column.median(), by_column.max()
     bottom, top = low.quantile(0.25, "higher"), high.quantile(0.75, "lower")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from socialcore.config.study import TableSettings
 from socialcore.ratings import jspsych, names, own_task, vocabulary
-from socialcore.ratings.cells import MISSING, number
+from socialcore.ratings.cells import MISSING, as_numbers
 from socialcore.ratings.doubt import Doubt, Keys
 from socialcore.ratings.table import FILE, Table, stack
 
@@ -157,7 +157,7 @@ def _chicago(table: Table, given: TableSettings) -> Keys:
     face = table.named("Target", "Model")[0]
     is_model = table.passing(face, re.compile(r"(?i)[a-z]{2}-?\d").match)
     models, end = table.keep(is_model), table.named("Luminance_median")[0]
-    norms = {table.header[c]: pd.Series(map(number, models.distinct(c))) for c in range(end)}
+    norms = as_numbers(models, range(end)).set_axis(table.header[:end], axis=1)
     traits = [name for name, own in norms.items() if own.min() >= 1 and 1 < own.max() <= 7]
     traits = [n for n in traits if not vocabulary.is_statistic(n) and n not in given.columns.ignore]
     labels = list(dict.fromkeys(table.keep(~is_model).cells(face)))
@@ -177,7 +177,7 @@ def _two_surveys(table: Table, given: TableSettings) -> Table:
     both.codes[len(table) :, sorted({*range(second)} - {*table.named(*_US10K[:2])})] = 0
     for first, again in filter(None, map(table.named, _US10K[2:])):
         both.codes[len(table) :, first] = table.codes[:, again]
-    asked, said = (np.array([*map(number, both.cells(both.column(n)))]) for n in _US10K[2:4])
+    asked, said = as_numbers(both, list(map(both.column, _US10K[2:4]))).to_numpy().T
     return both.without(asked != said, "surveys that fail the catch question")
 
 

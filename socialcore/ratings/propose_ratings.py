@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from itertools import product
 from typing import TypeAlias
 
 import numpy as np
@@ -22,7 +23,7 @@ Numbers: TypeAlias = dict[int, pd.Series]
 """The first numbers of each column, by row."""
 _SAMPLE = 5000
 _UNLIKE = "both the name and the values are unlike those of ratings"
-_JOINS = ("{}_{}", "{}.{}", "{} - {}", "{}-{}", "{} [{}]", "{}[{}]", "{}:{}", "{} {}", "{}{}")
+_MARKS = r"(?:_|[^\w{}?])+"  # what parts the words of a header
 _MEAN = re.compile(r"\b(mean|avg|average|m)\b")
 _SD = re.compile(r"\b(sd|std|stdev|stddev)\b")
 _COUNT = re.compile(r"\b(n|nu|num|count|n ?raters|n ?ratings|number ?of ?(raters|ratings))\b")
@@ -265,33 +266,35 @@ def _in_grid(titles: Mapping[int, str], form: str) -> dict[int, headers.Parts]:
     return found
 
 
-def grids(titles: Mapping[int, str], role: str) -> Iterator[str]:
-    """Yield the forms under which most headers cross words with faces or raters, the best first."""
-    item = ":1" if 2 * sum(name.endswith(":1") for name in titles.values()) > len(titles) else ""
+def grids(titles: Mapping[int, str], role: str) -> list[str]:
+    """Return the forms under which most headers cross words with faces or raters, best first."""
     plain = {column: name for column, name in titles.items() if not names.is_image(name)}
     plain = {c: name for c, name in plain.items() if not vocabulary.is_personal(name)}
-    for join in _JOINS:
+
+    def usual(pattern: str, share: float) -> list[str]:
+        counts = Counter(text for name in plain.values() for text in {*re.findall(pattern, name)})
+        found = [text for text, count in counts.items() if count >= share * len(plain)]
+        return [*sorted(found, key=lambda t: (-len(t), t != "_", t == " ", t)), ""]
+
+    starts, ends = usual(rf"^[^\W_]+{_MARKS}", 0.6)[::-1], usual(rf"{_MARKS}\d?$", 0.6)
+    for start, end, join in product(starts, ends, usual(_MARKS, 0.5)):
         fitting = {}
-        for order in (("{trait}", f"{{{role}}}"), (f"{{{role}}}", "{trait}")):
-            found = _in_grid(plain, form := join.format(*order) + item).values()
+        for first, last in (("trait", role), (role, "trait")):
+            found = _in_grid(plain, form := f"{start}{{{first}}}{join}{{{last}}}{end}").values()
             traits, others = ({parts[part] for parts in found} for part in ("trait", role))
             is_full = len(found) >= 0.75 * len(traits) * len(others)
             is_full |= all(map(vocabulary.is_numbered_rater, others))
             is_grid = min(len(traits), len(others)) > 1 and 2 * len(found) >= len(plain)
             # A code before a number sorts the faces (M_01). After an id it may be a question's.
-            are_items = order[1] == "{trait}" and len(traits) < len(others)
-            are_items &= all(map(vocabulary.is_face, others)) and max(map(len, ["", *traits])) < 3
-            are_items &= "}{" not in form
-            if (
-                is_grid
-                and is_full
-                and (are_items or not any(map(vocabulary.is_kind_of_face, traits)))
-            ):
+            are_items = last == "trait" and len(traits) < len(others)
+            are_items &= all(map(vocabulary.is_face, others)) and all(len(t) < 3 for t in traits)
+            are_traits = are_items or not any(map(vocabulary.is_kind_of_face, traits))
+            if is_grid and is_full and are_traits:
                 fitting[form] = (vocabulary.are_impressions(traits), len(others))
         if fitting:
             best = sorted(fitting, key=fitting.__getitem__, reverse=True)
-            yield from best[: 1 if fitting[best[0]][0] else 2]
-            return
+            return best[: 1 if fitting[best[0]][0] else 2]
+    return []
 
 
 def _no_numbers(table: Table, free: list[int]) -> Doubt:

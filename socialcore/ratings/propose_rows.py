@@ -7,12 +7,13 @@ from socialcore.arrays import Indices
 from socialcore.config.study import TableSettings
 from socialcore.ratings import names, vocabulary
 from socialcore.ratings.answers import named_columns
-from socialcore.ratings.cells import MISSING, number
+from socialcore.ratings.cells import MISSING, as_numbers
 from socialcore.ratings.doubt import Keys
 from socialcore.ratings.platforms import Platform
 from socialcore.ratings.table import Table
 
-_MOST_LABELS, _MOST_STATISTICS = 20_000, 8
+_MOST_LABELS = 20_000
+_STATISTICS = ("mean", "median", "sum", "std", "sem", "count", "min", "max")
 _CATCH_FLAGS = ("iscatch", "catchtrial")
 
 
@@ -41,11 +42,9 @@ def rows_to_skip(
             if _is_other_task(table, column, label, settings, is_declared or role == "trait")
         ]
     label = next(column for column in (face, rater, 0) if column is not None)
-    summaries = list(filter(vocabulary.is_summary, table.distinct(label)[-_MOST_LABELS:]))
-    by_name = label == face and not given.columns.face
     if roles.get(label) != "trait":
-        sums = [text for text in summaries if by_name or _sums_up(table, label, text, summaries)]
-        found[label] = found.get(label, []) + sums + _statistics_below(table, label)
+        by_name = label == face and not given.columns.face
+        found[label] = found.get(label, []) + _summaries(table, label, by_name)
     if face is not None:
         blank, faces = table.codes[:, face] == 0, table.distinct(face)
         is_foot = blank.sum() <= min(3, len(table) - 3) and blank[len(table) - blank.sum() :].all()
@@ -92,33 +91,31 @@ def _codes(table: Table, name: str | None) -> Indices:
     return np.zeros(len(table), dtype=np.int32) if column is None else table.codes[:, column]
 
 
-def _numbers(table: Table) -> pd.DataFrame:
-    return pd.DataFrame(np.array([*map(number, table.texts)])[table.codes])
-
-
-def _statistics_below(table: Table, column: int) -> list[str]:
-    """Return the labels of last rows that hold the mean, SD and so on of whole ratings above."""
-    if len(table) > _MOST_LABELS or len(table.header) < 4:
+def _summaries(table: Table, column: int, by_name: bool) -> list[str]:
+    """Return the labels of rows that hold the mean, SD or another statistic of the other rows."""
+    named = list(filter(vocabulary.is_summary, table.distinct(column)[-_MOST_LABELS:]))
+    is_small = len(table) < _MOST_LABELS and len(table.header) > 3
+    if not (named or is_small):
         return []
-    values, labels = _numbers(table), table.cells(column)
-    fractions = np.flatnonzero((values % 1 > 0).sum(axis=1) > values.shape[1] / 3)
-    first = fractions[0] if len(fractions) else 0
-    for start in range(first, max(2, len(table) - _MOST_STATISTICS - 1), -1):
-        known = values[:start].agg(["mean", "median", "sum", "std", "sem", "count", "min", "max"])
-        gaps = ((known - row).loc[:, row.notna()].abs() for _, row in values[start:].iterrows())
-        are_known = all(own.empty or ((own <= 0.051).mean(axis=1) > 0.75).any() for own in gaps)
-        if are_known and set(labels[:start]).isdisjoint(labels[start:]):
-            return labels[start:]
-    return []
+    values, labels = as_numbers(table, range(len(table.header))), pd.Series(table.cells(column))
+    fractions, found = values % 1 > 0, named if by_name else []
+    others = ~labels.isin(named)
+    for row, label in labels.drop_duplicates(keep=False)[lambda own: own.isin(named)].items():
+        is_new = fractions.loc[row].any() and not fractions[others].any(axis=None)
+        if others.sum() > 1 and (is_new or _is_statistic(values.loc[row], values[others], 0.0051)):
+            found = [*found, label]
+    # Under whole ratings, the last rows need no telling label.
+    first = int((fractions.mean(axis=1) > 1 / 3).argmax()) if is_small else 0
+    for start in range(first, max(2, len(table) - len(_STATISTICS) - 1), -1):
+        foot = (row for _, row in values[start:].dropna(how="all").iterrows())
+        are_known = all(_is_statistic(row, values[:start], 0.051) for row in foot)
+        if are_known and not labels[start:].isin(labels[:start]).any():
+            return [*found, *labels[start:]]
+    return found
 
 
-def _sums_up(table: Table, column: int, label: str, summaries: list[str]) -> bool:
-    """Tell whether the one row with this label holds a statistic of the other rows."""
-    own, others = (table.passing(column, these.__contains__) for these in ([label], summaries))
-    if own.sum() != 1 or (~others).sum() < 2:
-        return False
-    values = _numbers(table)
-    row, rest = values[own].iloc[0].dropna(), values[~others]
-    is_new = (row % 1 != 0).any() and not (rest % 1 > 0).any(axis=None)
-    gaps = (rest[row.index].agg(["mean", "median", "sum", "std"]) - row).abs() if len(row) else row
-    return bool(is_new or (len(row) and ((gaps <= 0.0051).mean(axis=1) > 0.75).any()))
+def _is_statistic(row: pd.Series, others: pd.DataFrame, rounding: float) -> bool:
+    """Tell whether one statistic of the other rows gives most of this row's numbers."""
+    own = others.loc[:, row.notna()]
+    known = (getattr(own, name)() for name in _STATISTICS)
+    return any(((statistic - row.dropna()).abs() <= rounding).mean() > 0.75 for statistic in known)

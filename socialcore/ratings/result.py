@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from socialcore.config.study import Screening
 from socialcore.errors import SocialcoreError
 from socialcore.ratings import choices, headers, names
 from socialcore.ratings.answers import Reading
-from socialcore.ratings.cells import MISSING, number
+from socialcore.ratings.cells import MISSING, as_numbers
 from socialcore.ratings.doubt import config_lines
 from socialcore.ratings.norms import credible
 from socialcore.ratings.screening import careless_raters, in_general, without_leniency
@@ -203,27 +204,22 @@ def _means(rows: pd.DataFrame, reading: Reading) -> pd.DataFrame:
 def _spreads(reading: Reading) -> pd.DataFrame:
     """Return `face`, `trait`, `sd` and `n` of the means that have such columns."""
     table, answers = reading.table, reading.answers
-    pairs = {table.column(mean): pair for mean, pair in reading.settings.spreads.items()}
-    own = answers[answers["column"].isin(list(pairs))]
-    places = {column: list(map(table.column, pair)) for column, pair in pairs.items()}
-    cells = (
-        table.codes[row, places[column]]
-        for row, column in zip(own["row"], own["column"], strict=True)
-    )
-    found = [[number(table.texts[code]) for code in pair] for pair in cells]
-    return own[["face", "trait"]].join(pd.DataFrame(found, own.index, ["sd", "n"], dtype=float))
+    own = answers[answers["column"].isin(list(map(table.column, reading.settings.spreads)))]
+    found = own[["face", "trait"]].assign(sd=np.nan, n=np.nan)
+    for mean, pair in reading.settings.spreads.items():
+        rows = own["row"][own["column"] == table.column(mean)]
+        values = as_numbers(table, list(map(table.column, pair)))
+        found.loc[rows.index, ["sd", "n"]] = values.to_numpy()[rows]
+    return found
 
 
 def _about(reading: Reading, rows: pd.DataFrame, owner: str, name: str) -> pd.Series:
     """Return the one value that a column has for each face or rater."""
     column = reading.table.column(name)
     values = reading.table.labels(column)[rows["row"]]
-    pairs = (
-        pd.DataFrame({owner: rows[owner].array, "value": values}).drop_duplicates().astype(object)
-    )
-    pairs = pairs[
-        pairs["value"].map(lambda v: str(v).lower() not in MISSING - {"none"}).astype(bool)
-    ]
+    pairs = pd.DataFrame({owner: rows[owner].array, "value": values}).drop_duplicates()
+    blanks = [text for text in values.categories if text.lower() in MISSING - {"none"}]
+    pairs = pairs[~pairs["value"].isin(blanks)].dropna(subset="value").astype(object)
     if (twice := pairs[owner].duplicated()).any():
         raise SocialcoreError(
             f"{reading.table.source}: {owner} '{pairs[owner][twice].iloc[0]}' has several values "

@@ -45,6 +45,24 @@ def check_scale(reading: Reading) -> None:
         )
 
 
+def check_raters_scales(reading: Reading) -> None:
+    """Stop where some raters answered on a short scale and the others on a long one."""
+    answers = reading.answers
+    if reading.settings.scale or answers["rating"].max() <= 50:
+        return
+    raters = answers.groupby(["trait", "rater"], observed=True)["rating"].agg(
+        ["max", "std", "size"]
+    )
+    for trait, own in raters.query("size >= 8 and std > 0").groupby("trait", observed=True):
+        short, long = (own["max"] <= 10).sum(), (own["max"] > 50).sum()
+        if min(short, long) >= max(2, len(own) / 5) and len(own) - short - long < short / 4:
+            raise Doubt(
+                f"{reading.table.source}: on '{trait}', {short:,} raters never go above 10 and "
+                f"{long:,} go above 50, as if they had different scales. Put them on one scale, "
+                "`select` one group, or set `scale` if it is one."
+            )
+
+
 def _apart(values: Floats, counts: Indices) -> set[float]:
     """Return the few distinct values at either end that a gap parts from the rest."""
     for size in range(min(5, len(values) - 2), 0, -1):

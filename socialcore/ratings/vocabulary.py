@@ -40,7 +40,7 @@ _CIRCUMSTANCE = (
 is_check = _finder(rf"^({_CHECK})( (trial|question|item))? ?\d*$")
 is_summary = _finder(r"^(grand |overall )?(totals?|sum|means?|average|ave|avg|median|sd|stdev)$")
 is_practice = _finder(
-    r"^(is )?(prac|practi[cs]e|training|example|instructions?|fixation) ?"
+    r"^(is )?(prac|practi[cs]e|training|(ü|ue?)bung|example|instructions?|fixation) ?"
     r"(trials?|block|phase|list|proc|\d+)?$"
 )
 is_numbered_rater = _finder(r"^(r|p|s|pp|rater|participant|subject|subj|sub|judge) ?\d+$")

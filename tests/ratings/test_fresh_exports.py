@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from socialcore import read_ratings
+from socialcore.errors import SocialcoreError
 
 RNG = np.random.default_rng(1)
 FACES = [f"f{i:02}" for i in range(10)]
@@ -225,6 +226,22 @@ def test_an_export_gives_its_means(command, save, name):
     if name in AT_ONCE:
         read = read_ratings(path)
         pd.testing.assert_frame_equal(read_ratings(path, **read.keys).means, read.means)
+
+
+@pytest.mark.parametrize(
+    "form", ["{F}__{T}", "{F} ({T})", "{F}: {T}", "{T} | {F}", "Q_{T}_{F}_1", "{F}.jpg_{T}"]
+)
+def test_any_punctuation_parts_face_from_trait(read, ways, form):
+    text = by_header(LONG, form, age=range(20, 28))[0].to_csv(index=False)
+    means = read(text, **ways(text)[0]).means
+    np.testing.assert_allclose(means.loc[FACES, ["bold", "warm"]], LONG.pivot_table("X", "F", "T"))
+
+
+def test_raters_on_two_scales_stop(read):
+    text = tidy(ONE.assign(X=ONE["X"].mask(ONE["R"] > 4, SLIDER["X"]))).to_csv(index=False)
+    with pytest.raises(SocialcoreError, match="4 raters never go above 10"):
+        read(text)
+    assert len(read(text, scale=(0, 100)).means) == len(FACES)
 
 
 def test_a_suggestion_prints_what_was_asked_for(command, save):
