@@ -114,13 +114,13 @@ def _check_face_columns(reading: Reading, given: TableSettings) -> None:
     if settings.questions or settings.headers:
         return
     titles = {column: table.header[column] for column in reading.rated}
-    are_named = vocabulary.are_impressions(titles.values())
-    forms = grids(titles, "face")
-    if forms and (not given.layout or ":" in forms[0] or are_named):
+    forms: list[Keys] = [{"headers": form} for form in grids(titles, "face")]
+    is_clear = forms and (":" in forms[0]["headers"] or vocabulary.are_impressions(titles.values()))
+    if is_clear or (forms and not given.layout):
         raise Doubt(
             f"{table.source}: the headers may each name a face and a trait. `headers` splits "
             "them by their form, and `questions` maps them one by one.",
-            [*({"headers": form} for form in forms), {"layout": "face_columns"}],
+            forms if is_clear else [*forms, {"layout": "face_columns"}],
         )
     by_column = reading.answers.groupby("column")["rating"]
     low, middle, high = by_column.min(), by_column.median(), by_column.max()
