@@ -95,7 +95,7 @@ def _check_raters_as_traits(reading: Reading, given: TableSettings, by_user: Tab
         forms = grids(titles, "face")
     is_open = count >= max(3, values.shape[1] - 2) and len(values) >= _FEWEST
     is_open |= count == values.shape[1] == 2 and len(values) >= 8 and whole.corr().iat[0, 1] > 0.5
-    is_open &= whole.nunique().median() > 1 and not any(map(vocabulary.is_impression, whole))
+    is_open &= whole.nunique().min() > 1 and not any(map(vocabulary.is_impression, whole))
     if is_open or forms or all(map(vocabulary.is_account, values)):
         wide: list[Keys] = [{"layout": "rater_columns"}]
         if is_guess:  # the faces are what differs more, the rows or the columns
