@@ -8,7 +8,7 @@ studies:
   # mine:
   #   images: faces/
   #   ratings: ratings.csv
-  demo: {source: demo}  # drawn faces and simulated raters
+  demo: {source: demo, features: [siglip2]}  # drawn faces and simulated raters
   # These live under $SOCIALCORE_DATA/<source>/, or under `folder:`. OMI is downloaded.
   omi:
     source: omi
@@ -18,8 +18,9 @@ studies:
   cfd: {source: cfd}
   scut: {source: scut}
 
-# A study has its own `features`, or else [siglip2]. Given here, they hold for every study.
-# features: [geometry, siglip2]
+# A study has its own `features`, or else [siglip2, siglip2_large]. Given here, they hold for every
+# study. `[siglip2]` takes a fifth of the time, and is a little less accurate.
+# features: [siglip2]
 fits: []  # more, such as vit_base-ridge or fusion-accurate
 accurate_features: [geometry, dlib_descriptor, dinov2_small, vit_base,
   siglip2, siglip2_close, siglip2_tight, siglip_mirrored, siglip_tight]
@@ -80,6 +81,7 @@ feature_sets:
   siglip2: &siglip2
     network: google/siglip2-base-patch16-224
     revision: 75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2
+    pad: flat
     layer: block10
     layer_norm: true
     pool: 3
@@ -87,6 +89,15 @@ feature_sets:
       - {layer: block10, layer_norm: true, pool: 1, region: [0.2, 0.3, 0.8, 0.9], scale: 3}
       - {layer: block12, layer_norm: true, pool: head, scale: 2.5}
       - {layer: block12, layer_norm: true, pool: head, region: [0.2, 0.3, 0.8, 0.9]}
+  siglip2_large:
+    <<: *siglip2
+    network: google/siglip2-large-patch16-256
+    revision: 787800c8990e6f058423089178e718139608408c
+    layer: block20
+    parts:
+      - {layer: block20, layer_norm: true, pool: 1, region: [0.2, 0.3, 0.8, 0.9], scale: 3}
+      - {layer: block24, layer_norm: true, pool: head, scale: 2.5}
+      - {layer: block24, layer_norm: true, pool: head, region: [0.2, 0.3, 0.8, 0.9]}
   siglip2_close:
     <<: *siglip2
     crop: close

@@ -19,7 +19,7 @@ from socialcore.config.analysis import EvaluationSettings
 from socialcore.config.recipe import Recipe
 from socialcore.features.matrix import write_matrix
 from socialcore.files import write_json
-from socialcore.fits.methods import METHODS
+from socialcore.fits.methods import METHODS, prior_of
 from socialcore.fits.priors import shipped_model
 from socialcore.models.file import read_model
 from socialcore.regression.evaluation import Problem
@@ -36,7 +36,7 @@ WIDTHS = {
     "vit_base": 37_632,
     "siglip2": 9216,
 }
-SETS = {"fusion": list(WIDTHS), "informed": list(METHODS["informed"].features)}
+SETS = {"fusion": list(WIDTHS), "informed": ["siglip2", "dlib_descriptor"]}
 TRAITS, FACTORS = 40, 2000
 
 
@@ -73,7 +73,8 @@ def in_memory(count, fit, narrower):
         others, rated = draw_faces(1000, seed=2)
         seen = (np.vstack([*features(others, name, 2, narrower)]) for name in matrices)
         weights = [matrix.T @ rated[:, :22] for matrix in seen]
-        prior = Prior.on(designs, weights, np.where(np.arange(TRAITS) < 22, np.arange(TRAITS), -1))
+        counterparts = np.where(np.arange(TRAITS) < 22, np.arange(TRAITS), -1)
+        prior = Prior.on(designs, weights, counterparts, [10, 1])
     solver = pkgutil.resolve_name(METHODS[fit].solver)
     return Problem(designs, ratings, np.arange(count), prior=prior), solver
 
@@ -113,7 +114,7 @@ def run_job(folder, fit):
     from socialcore.workflow.jobs.fits import Task, fit_models
 
     method = METHODS[fit]
-    task = Task(fit=fit, solver=method.solver, features=SETS[fit], prior=method.prior)
+    task = Task(fit=fit, solver=method.solver, features=SETS[fit], prior=prior_of(fit, SETS[fit]))
     noise = np.random.default_rng(0).normal(size=folder.rated.shape)
     skipped = {"score_splits": lambda *_: None, "predict_folds": lambda *_: noise}
     with mock.patch.multiple("socialcore.fits.build", **skipped):

@@ -1,4 +1,4 @@
-"""The ready model on a folder, beside one pass of the best published system's network."""
+"""The ready models on a folder, beside each other and the best published system's network."""
 
 import shutil
 
@@ -25,7 +25,7 @@ def dinov2_giant():
 
 def test_a_photo(measure, answers, side, omi_images, tmp_path):
     if side == "socialcore":
-        folder, scorer = tmp_path, load_model("ready", "cpu")
+        folder, scorer = tmp_path, load_model("ready-2", "cpu")
         for image in omi_images[:48]:
             shutil.copy(image, folder)
         scorer.score(omi_images[:2])
@@ -35,3 +35,11 @@ def test_a_photo(measure, answers, side, omi_images, tmp_path):
         network, image = dinov2_giant(), torch.rand(1, 3, 518, 518)
         measure("scoring", side, lambda: network(image), 1, "photos", rounds=1, warm=False)
         assert answers[side].last_hidden_state.isfinite().all()
+
+
+def test_ready_3_beside_ready_2(measure, answers, side, omi_images):
+    scorer = load_model("ready-3" if side == "socialcore" else "ready-2", "cpu")
+    scorer.score(omi_images[:2])
+    photos = omi_images[:16]
+    measure("ready-3", side, lambda: scorer.score(photos), 16, "photos", 1 / 4.5, warm=False)
+    assert (answers[side]["status"] == "ok").all()

@@ -45,9 +45,9 @@ def random_mask(on_face: Mask, area: int, rng: np.random.Generator) -> Mask:
 
 
 def hidings(
-    photos: list[Path], traits: Sequence[str] = TRAITS, flat: bool = False
+    photos: list[Path], traits: Sequence[str] = TRAITS, flat: bool = False, model: str = "ready"
 ) -> Iterator[dict[str, object]]:
-    scorer, rng = load_model(), np.random.default_rng(0)
+    scorer, rng = load_model(model), np.random.default_rng(0)
     hide = covered if flat else blurred
     for photo in track(photos, "Explaining"):
         explanation = explain(face := open_photo(photo)[1], scorer)

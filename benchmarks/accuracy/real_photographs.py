@@ -19,10 +19,11 @@ import yaml
 from socialcore.analysis.resampling import Bootstrap
 from socialcore.analysis.transfer import agreement
 from socialcore.config.analysis import AnalysisSettings
+from socialcore.config.defaults import DEFAULT_FEATURES
 from socialcore.config.recipe import Recipe
 from socialcore.features.resolve import resolve
 from socialcore.files import file_digest, write_json
-from socialcore.fits.methods import feature_sets_of, method_of
+from socialcore.fits.methods import feature_sets_of, method_of, prior_of
 from socialcore.fits.priors import model_prior, shipped_model
 from socialcore.models.shipped import REAL_PHOTOGRAPHS, SHIPPED
 from socialcore.progress import track
@@ -34,11 +35,12 @@ from socialcore.regression.splits import assign_folds
 from socialcore.results.images import StudyImages
 from socialcore.results.layout import Layout
 from socialcore.results.plan import make_plan
+from socialcore.results.yardstick import panels
 from socialcore.studies.info import StudyInfo
 from socialcore.tables import write_table
 
 CONFIG = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text())
-CONFIG["features"] = CONFIG["studies"]["omi"]["features"]  # all five, to compare them
+ALONE = [*DEFAULT_FEATURES, "dlib_descriptor", "geometry"]
 FEW, SEEDS = 30, range(5)
 
 
@@ -46,22 +48,18 @@ class Test(NamedTuple):
     name: str
     trait: str
     rated: pd.Series
-    """By the photo's path. No person is in one test twice, so none is on both sides of a split."""
+    """On 0–100, by the photo's path. No person is in one test twice."""
 
 
 def read_tests(data):
-    fronts = "london/neutral_front/"
-    london = pd.read_csv(data / "london/london_faces_ratings.csv").filter(regex=r"^X\d").mean()
-    yield Test("London", "attractive", london.rename(lambda name: f"{fronts}{name[1:]}_03.jpg"))
-    niedu = pd.read_csv(data / "niedu/ratings.csv").groupby(["trait", "image"])["rating"].mean()
-    for theirs, trait in (("dominance", "dominant"), ("trustworthiness", "trustworthy")):
-        yield Test("NI-edu", trait, niedu[theirs].add_prefix(fronts))
+    yield from (Test(*panel) for panel in panels(data))
     amfd = pd.read_csv(data / "amfd/ratings.csv", index_col="image")
     for name in ("neutral", "smiling"):
         photos = amfd[amfd.index.str[0] == name[0].upper()]
         assert photos["person"].is_unique
-        for trait in ("attractive", "dominant", "trustworthy", "smart"):
-            yield Test(f"AMFD {name}", trait, photos[trait].add_prefix("amfd/images/"))
+        for trait in ("attractive", "dominant", "trustworthy", "smart", "warm"):
+            rated = (photos[trait].add_prefix("amfd/images/") - 1) / 6 * 100
+            yield Test(f"AMFD {name}", trait, rated)
 
 
 class Features:
@@ -80,25 +78,32 @@ class Features:
 
     def of(self, test, name, recipe=None):
         recipe = recipe or resolve(Recipe.from_json(CONFIG["feature_sets"][name]))
-        if name not in self.matrices:
-            self.matrices[name] = self.images.matrix(name, recipe, "auto", self.files)
+        if (key := str(recipe)) not in self.matrices:
+            self.matrices[key] = self.images.matrix(name, recipe, "auto", self.files)
         rows = self.files.get_indexer(test.rated.index)
-        return Design(self.matrices[name][rows], recipe.standardise)
+        return Design(self.matrices[key][rows], recipe.standardise)
 
 
 def shipped_row(name, test, features):
     model = shipped_model(name).select([test.trait])
     scores = model.predict([features.of(test, b.name, b.recipe).matrix for b in model.blocks])
     bootstrap = Bootstrap(np.arange(len(scores)), AnalysisSettings())
-    return agreement(test.rated, scores[:, 0].clip(*model.study["scale"]), bootstrap)
+    scores, (trait,) = scores[:, 0].clip(*model.study["scale"]), model.summaries
+    covered = (test.rated - scores).abs() <= trait.half_width
+    return {
+        "trait": test.trait,
+        "source": trait.source,
+        **agreement(test.rated, scores, bootstrap),
+        "coverage": covered.mean() if "AMFD" in test.name else np.nan,  # the others sized it
+    }
 
 
-def pose(fit, test, features, named=True):
+def pose(fit, test, features, named=True, sets=DEFAULT_FEATURES):
     """The problem and the solver of a fit."""
-    method = method_of(fit)
-    designs = [features.of(test, name) for name in feature_sets_of(fit, CONFIG)]
+    method, ready = method_of(fit), prior_of(fit, sets)
+    designs = [features.of(test, name) for name in feature_sets_of(fit, {"features": sets})]
     names = {test.trait: test.trait} if named else {}
-    prior = method.prior and model_prior(shipped_model(method.prior), designs, [test.trait], names)
+    prior = ready and model_prior(shipped_model(ready), designs, [test.trait], names)
     ratings = test.rated.to_numpy()[:, None]
     return Problem(designs, ratings, np.arange(len(ratings)), fit, prior), pkgutil.resolve_name(
         method.solver
@@ -145,11 +150,12 @@ def coverage(problem, solver, faces):
 
 def measure(test, features):
     row = {}
-    for fit in [*CONFIG["features"], "fusion", "informed"]:
+    for fit in [*ALONE, "fusion", "informed"]:
         posed = pose(fit, test, features)
         row |= {fit: ten_fold(*posed), f"{fit}, from {FEW} faces": ten_fold(*posed, FEW)}
     hidden = pose("informed", test, features, named=False)
     return row | {
+        "informed, from ready-2": ten_fold(*pose("informed", test, features, sets=["siglip2"])),
         "informed, name hidden": ten_fold(*hidden),
         f"informed, name hidden, from {FEW} faces": ten_fold(*hidden, FEW),
         "informed, ratings shuffled": ten_fold(*posed, shuffled=True),
@@ -159,15 +165,20 @@ def measure(test, features):
 
 def main(data, save):
     tests = list(read_tests(data))
-    features, titles = Features(data, tests), [f"{test.name} {test.trait}" for test in tests]
+    features = Features(data, tests)
     shipped = pd.DataFrame(
-        {"model": name, "checksum": file_digest(record.model)[:12], "test": title}
+        {"model": name, "checksum": file_digest(record.model)[:12], "test": test.name}
         | shipped_row(name, test, features)
         for name, record in SHIPPED.items()
-        for title, test in zip(titles, tests, strict=True)
+        for test in tests
     )
+    print(shipped[shipped["trait"] == "warm"].round(3).to_string(), file=sys.stderr)
+    print(shipped.groupby("model")["coverage"].mean().round(3).to_string(), file=sys.stderr)
     if save:
         write_table(REAL_PHOTOGRAPHS, shipped.drop(columns="spearman").round(4))
+    tests = [test for test in tests if test.trait != "warm"]  # it is none of the eleven
+    titles = [f"{test.name} {test.trait}" for test in tests]
+    shipped["test"] += " " + shipped["trait"]
     fits = pd.DataFrame([measure(test, features) for test in track(tests, "Tests")], titles).T
     table = pd.concat(
         [shipped.pivot(index="model", columns="test", values="pearson")[titles], fits]

@@ -13,7 +13,7 @@ from socialcore.config.defaults import features_of
 from socialcore.config.definition import Config
 from socialcore.config.project import project_config
 from socialcore.errors import SocialcoreError
-from socialcore.fits.methods import METHODS, feature_sets_of, fit_names, method_of
+from socialcore.fits.methods import default_fits, feature_sets_of, fit_names, method_of, prior_of
 from socialcore.models.file import write_model
 from socialcore.models.wording import cautions
 from socialcore.progress import say
@@ -126,8 +126,9 @@ def fit(
     with cached_images(study.info, study.matches, config.results) as cached:
         sample = MemorySample(study, cached, config)
         method = method or _default_method(sample, config)
-        record, features = method_of(method), feature_sets_of(method, dict(config))
-        task = Task(fit=method, solver=str(record.solver), features=features, prior=record.prior)
+        solver, prior = str(method_of(method).solver), prior_of(method, features)
+        needed = feature_sets_of(method, dict(config))
+        task = Task(fit=method, solver=solver, features=needed, prior=prior)
         folds = sample.deal_folds(config.evaluation.seed).to_numpy()
         model, predictions, _ = fit_sample(sample, task, folds, config.evaluation)
     bootstrap = Bootstrap(sample.people, config.analysis)
@@ -138,8 +139,6 @@ def fit(
 
 
 def _default_method(sample: MemorySample, config: Config) -> str:
-    informed = METHODS["informed"]
-    wanted = informed.features[0] in config.features
-    return (
-        "informed" if wanted and choose_prior(sample, str(informed.prior))["usable"] else "fusion"
-    )
+    ready = str(prior_of("informed", config.features))
+    wanted = "informed" in default_fits(config.features)
+    return "informed" if wanted and choose_prior(sample, ready)["usable"] else "fusion"

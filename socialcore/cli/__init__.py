@@ -31,6 +31,7 @@ app = typer.Typer(
 app.command()(ratings.ratings)
 app.command()(score.score)
 app.command()(score.rank)
+app.command()(score.traits)
 app.command()(check.check)
 app.command()(explain.explain)
 app.command()(edit.edit)

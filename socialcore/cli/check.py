@@ -24,7 +24,7 @@ def check(
     ] = None,
     device: DeviceOption = Device.auto,
 ) -> None:
-    """Print how well a model agrees with your raters: r for each trait, with its 95% interval."""
+    """Print how well a model agrees with your raters: r for each trait, and the shift in level."""
     from socialcore.progress import say
     from socialcore.scoring import check as checking
     from socialcore.tables import to_csv

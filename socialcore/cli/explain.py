@@ -29,7 +29,8 @@ def explain(
     from socialcore.tables import to_csv
 
     _, scorer = open_model(model, device, [trait])
-    trait = scorer.model.summary(trait).name
+    scorer = scorer.select(trait)
+    (trait,) = scorer.traits
     if not output:
         check_new([output := Path(f"{photo.stem}-{slugs([trait])[trait]}-explained.png")])
     _, face = open_photo(photo)

@@ -1,4 +1,4 @@
-"""`socialcore score` and `socialcore rank`."""
+"""`socialcore score`, `rank` and `traits`."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -23,27 +23,41 @@ if TYPE_CHECKING:
 
     from socialcore.scoring.scorer import Scorer
 
+AmongOption = Annotated[
+    list[Path] | None,
+    typer.Option(help="Percentiles and SDs are among these photos. Repeatable.", exists=True),
+]
+
 
 def score(
     photos: PhotosArgument,
     model: ModelOption = None,
-    trait: Annotated[list[str] | None, typer.Option(help="Only this trait. Repeatable.")] = None,
+    trait: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Only this trait: one of `socialcore traits`, or WORD/OPPOSITE. Repeatable."
+        ),
+    ] = None,
     all_faces: Annotated[bool, typer.Option("--all-faces", help="Every face, boxed.")] = False,
     intervals: Annotated[bool, typer.Option("--intervals", help="Add 90% intervals.")] = False,
     percentiles: Annotated[
-        bool, typer.Option("--percentiles", help="Add percentiles among the study's faces.")
+        bool,
+        typer.Option(
+            "--percentiles", help="Add percentiles among real adults, or a study's own faces."
+        ),
     ] = False,
     details: Annotated[bool, typer.Option("--details", help="Add flags and the box.")] = False,
+    among: AmongOption = None,
     output_format: FormatOption = Format.csv,
     device: DeviceOption = Device.auto,
 ) -> None:
     """Predict how raters would rate the face in each photo."""
-    from socialcore.scoring.scorer import DETAILS, Scorer
+    from socialcore.scoring.scorer import DETAILS
 
     _, scorer = open_model(model, device, trait or [])
-    if trait:
-        scorer = Scorer(scorer.model.select(trait), device)
-    tables = _scored(scorer, photos, all_faces, intervals, percentiles)
+    scorer = scorer.select(trait) if trait else scorer
+    scorer = scorer.among(among) if among else scorer
+    tables = _scored(scorer, photos, all_faces, intervals, percentiles or bool(among))
     _print((t if details or all_faces else t.drop(columns=DETAILS) for t in tables), output_format)
 
 
@@ -52,6 +66,7 @@ def rank(
     trait: Annotated[list[str], typer.Option(help="NAME, or NAME=WEIGHT. Repeatable.")],
     model: ModelOption = None,
     sheet: Annotated[Path | None, typer.Option(help="Write a contact sheet here.")] = None,
+    among: AmongOption = None,
     output_format: FormatOption = Format.csv,
     device: DeviceOption = Device.auto,
 ) -> None:
@@ -66,6 +81,9 @@ def rank(
         check_sheet(sheet, photos := list_photos(photos) or photos)
     _, scorer = open_model(model, device, [spec.rpartition("=")[0] or spec for spec in trait])
     weights = ranking.parse_weights(trait, scorer.model)
+    scorer = scorer.select(list(weights))
+    weights = dict(zip(scorer.traits, weights.values(), strict=True))
+    scorer = scorer.among(among) if among else scorer
     ranked = ranking.rank(pd.concat(_scored(scorer, photos)), weights, scorer.model)
     _print([ranked], output_format)
     if ranked["status"][0] != "ok":
@@ -76,6 +94,19 @@ def rank(
         title = f"Raters' predicted impression ({', '.join(trait)}), not what anyone is like"
         label = "Simulated. " if scorer.model.study["simulated"] else ""
         ranking.write_sheet(sheet, ranked, label + title)
+
+
+def traits(model: ModelOption = None) -> None:
+    """List a model's traits, rated or derived, with their r on real photographs."""
+    from socialcore.progress import say
+    from socialcore.scoring.traits import list_traits
+
+    _, scorer = open_model(model, Device.cpu, [])
+    _print([list_traits(scorer)], Format.csv)
+    say(
+        "An empty r has not been measured on real photographs. A ready model's r is a development "
+        "score: expect less in a new study, and see how much with `socialcore check`."
+    )
 
 
 def _scored(

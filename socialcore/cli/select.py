@@ -34,6 +34,9 @@ def select(
     images: Annotated[Path | None, Option(help="Only faces with a photo in this folder.")] = None,
     copy: Annotated[Path | None, Option(help="Copy the chosen photos to this new folder.")] = None,
     sheet: Annotated[Path | None, Option(help="Draw the chosen photos, here.")] = None,
+    model: Annotated[
+        str | None, Option(help="The model that gave the scores, for its standard deviations.")
+    ] = None,
     time_limit: Annotated[float, Option(min=1, help="Seconds for the search.")] = 30,
     encoding: Annotated[str, Option(help="The tables' text encoding.")] = "utf-8-sig",
 ) -> None:
@@ -63,6 +66,7 @@ def select(
         where=wanted,
         identity=identity,
         images=images,
+        model=model,
         time_limit=time_limit,
         encoding=encoding,
     )

@@ -7,7 +7,7 @@ from typing import Any
 _PACKAGE = Path(__file__).parents[1]
 WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parent
 """The folder of the Snakefile and the default config.yaml, in a wheel or a checkout."""
-DEFAULT_FEATURES = ["siglip2"]
+DEFAULT_FEATURES = ["siglip2", "siglip2_large"]
 """Not in config.yaml, so that a top-level `features` is always the user's own."""
 
 

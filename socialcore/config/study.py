@@ -160,7 +160,7 @@ class StudySettings(TableSettings):
     folder: Path | None = None
     """Where a known study's files are. By default, $SOCIALCORE_DATA/<source>."""
     features: list[str] | None = Field(default=None, min_length=1)
-    """This study's feature sets, unless the top-level `features` is given. By default, siglip2."""
+    """This study's feature sets, unless the top-level `features` is given."""
     exclude: list[Text] = Field(default=[])
     """Face ids to leave out. Quote those with leading zeros."""
     groups: Path | None = None

@@ -75,8 +75,8 @@ class PlainSiglip(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         grid = self.get_submodule("embeddings.patch_embedding")(images)
-        places = self.get_parameter("embeddings.position_embedding.weight")
-        places = places.T.view(1, -1, side := math.isqrt(len(places)), side)
+        stored = self.get_parameter("embeddings.position_embedding.weight")
+        places = stored.T.view(1, -1, side := math.isqrt(len(stored)), side)
         if places.shape[2:] != grid.shape[2:]:
             places = functional.interpolate(places.float(), grid.shape[2:], mode="bicubic")
         tokens = (grid + places.to(grid.dtype)).flatten(2).transpose(1, 2).contiguous()

@@ -4,6 +4,7 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from socialcore.files import file_digest
 from socialcore.models.file import read_model
@@ -13,11 +14,13 @@ from socialcore.models.wording import PROTECTED_TRAITS, describe_fit
 from socialcore.tables import read_table
 
 _TESTS = """\
-r with the mean rating of each study's own raters, and its 95% interval. Nothing in the model comes
-from these photos or ratings, but they guided socialcore's design, so these are development scores.
+**The mean r over eleven tests is {mean:.2f}. That is a development score**, since these studies
+guided the design: expect less in a new study, and let `socialcore check` tell how much. Each r is
+with the mean rating of that study's own raters, and has its 95% interval. London and NI-edu sized
+the intervals, so coverage is given for AMFD alone.
 
-| Test | Faces | r |
-| --- | --- | --- |
+| Test | Trait | Faces | r | Coverage |
+| --- | --- | --- | --- | --- |
 """
 
 
@@ -36,9 +39,12 @@ def model_card(name: str, file: Path) -> str:
             name=name,
             file=file.name,
             count=len(model.traits),
+            derived=len(model.derived),
+            width=model.summary("attractive").half_width,
+            years=model.summary("age").half_width,
             description=textwrap.fill(description, 100),
             faces=ranked[0].scores["faces"],
-            citation=model.study["citation"],
+            citation=textwrap.fill(model.study["citation"].rstrip("."), 100) + ".",
             protected=textwrap.fill(", ".join(sorted(PROTECTED_TRAITS)), 100),
             tests=_tests(file),
             rows="\n".join(map(_row, ranked)),
@@ -50,17 +56,22 @@ def _row(summary: TraitSummary) -> str:
     scores = summary.scores
     r, reach = scores["cv_pearson"], 1.96 / np.sqrt(scores["faces"] - 3)
     low, high = np.tanh(np.arctanh(r) + np.array([-reach, reach]))
-    return (
-        f"| {summary.name} | {r:.3f} [{low:.2f}, {high:.2f}] | {scores['cv_r2']:.3f} "
-        f"| {summary.half_width:.1f} | {scores['interval_coverage']:.1%} |"
-    )
+    return f"| {summary.name} | {r:.3f} [{low:.2f}, {high:.2f}] | {scores['cv_r2']:.3f} |"
+
+
+def real_tests(file: Path | None) -> pd.DataFrame:
+    """Return the tests on real photographs that were measured with this very model file."""
+    table = read_table(REAL_PHOTOGRAPHS, text=["checksum"])
+    return table[table["checksum"] == (file and file_digest(file)[:12])]
 
 
 def _tests(file: Path) -> str:
-    """Only figures that were measured with this very file."""
-    table = read_table(REAL_PHOTOGRAPHS, text=["checksum"])
-    rows = [
-        f"| {row.test} | {row.faces} | {row.pearson:.3f} [{row.low:.2f}, {row.high:.2f}] |"
-        for row in table[table["checksum"] == file_digest(file)[:12]].itertuples()
-    ]
-    return _TESTS + "\n".join(rows) if rows else "This file has not been measured on them."
+    if (tests := real_tests(file)).empty:
+        return "This file has not been measured on them."
+    rows = []
+    for row in tests.itertuples():
+        trait = row.trait if row.source == "rated" else f"{row.trait} ({row.source})"
+        r = f"{row.pearson:.3f} [{row.low:.2f}, {row.high:.2f}]"
+        coverage = "" if pd.isna(row.coverage) else f"{row.coverage:.0%}"
+        rows.append(f"| {row.test} | {trait} | {row.faces} | {r} | {coverage} |")
+    return _TESTS.format(mean=tests["pearson"][tests["source"] == "rated"].mean()) + "\n".join(rows)

@@ -1,10 +1,10 @@
 """One record a method: its name, feature sets, solver and wording. Standard library only."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from socialcore.models.shipped import SHIPPED
+from socialcore.models.shipped import READY, SHIPPED
 
 ONE_SET = "{features}"
 
@@ -18,13 +18,13 @@ class Method:
     summary: str
     wording: str
     """For a methods paragraph, which goes on with the features."""
-    features: str | tuple[str, ...] = ()
-    """For the other methods: the config key that lists their feature sets, or the sets."""
+    features: str | None = None
+    """For the other methods: the config key that lists their feature sets."""
     developed_on: tuple[str, ...] = ()
     """Public studies whose scores guided its design."""
-    prior: str | None = None
-    """The shipped model that it starts from. Such a fit is built whenever its first feature set is
-    in `features`, is the report's headline, and is champion unless another is clearly ahead."""
+    prior: bool = False
+    """Whether it starts from a shipped model, and has that model's features. Such a fit is the
+    report's headline, and is champion unless another is clearly ahead."""
 
 
 _STACK = (
@@ -74,9 +74,8 @@ METHODS = {
         "the ready model, and what this study adds",
         "a Gaussian process with fixed settings, which starts from the scores of a model fitted on "
         "One Million Impressions and learns the rest from this study's ratings",
-        tuple(SHIPPED["ready-2"].feature_sets),
         developed_on=("london",),
-        prior="ready-2",
+        prior=True,
     ),
 }
 READY_ROW = "ready"
@@ -84,7 +83,7 @@ READY_ROW = "ready"
 
 
 def key_of(fit: str) -> str:
-    """A whole name is looked for first, since a feature set's name can be any word."""
+    """A fit's key in METHODS. A whole name comes first, since a feature set's can be any word."""
     one_set = ONE_SET + "".join(fit.partition("-")[1:])
     keys = {method.name: key for key, method in METHODS.items()}
     return keys.get(fit) or keys[one_set]
@@ -95,8 +94,24 @@ def method_of(fit: str) -> Method:
 
 
 def feature_sets_of(fit: str, config: Mapping[str, Any]) -> list[str]:
-    features = method_of(fit).features
-    return list(config[features] if isinstance(features, str) else features) or [fit.split("-")[0]]
+    """The names of the feature sets that a fit needs."""
+    if prior := prior_of(fit, config["features"]):
+        return list(SHIPPED[prior].feature_sets)
+    key = method_of(fit).features
+    return list(config[key]) if key else [fit.split("-")[0]]
+
+
+def prior_of(fit: str, features: Collection[str]) -> str | None:
+    """The shipped model that a fit starts from: the large one only for a study with its network."""
+    if not method_of(fit).prior:
+        return None
+    return READY if "siglip2_large" in features else "ready-2"
+
+
+def default_fits(features: Sequence[str]) -> list[str]:
+    """The fits that a study with these feature sets gets without asking."""
+    informed = ["informed"] if {"siglip2", "siglip2_large"} & set(features) else []
+    return [*features, "fusion", *informed]
 
 
 def fit_names(feature_sets: Iterable[str]) -> list[str]:
@@ -106,4 +121,5 @@ def fit_names(feature_sets: Iterable[str]) -> list[str]:
 
 
 def preferred(fits: Iterable[str]) -> str | None:
+    """The fit that starts from a shipped model, if there is one."""
     return next((fit for fit in fits if method_of(fit).prior), None)

@@ -8,10 +8,11 @@ import numpy as np
 
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
-from socialcore.fits.words import WORDS, text_directions
+from socialcore.fits.words import text_directions
 from socialcore.models.file import read_model
 from socialcore.models.model import FittedModel
 from socialcore.models.shipped import SHIPPED
+from socialcore.models.vocabulary import WORDS
 from socialcore.regression.fit import Prior
 from socialcore.regression.kernels import Design
 
@@ -22,9 +23,9 @@ def shipped_model(name: str) -> FittedModel:
 
 
 def check_features(model: FittedModel, recipes: Mapping[str, Recipe]) -> None:
-    """A network may come from a folder, for working offline. Nothing else may differ."""
+    """Stop unless these are the model's recipes, but for padding or a network in a folder."""
     for block in model.blocks:
-        own = recipes[block.name]
+        own = replace(recipes[block.name], pad=block.recipe.pad)
         place = {key: getattr(block.recipe, key) for key in ("network", "revision", "sha256")}
         if (replace(own, **place) if "network" in (own.sha256 or {}) else own) != block.recipe:
             raise SocialcoreError(
@@ -39,15 +40,30 @@ def model_prior(
     traits: Sequence[str],
     counterparts: Mapping[str, str],
 ) -> Prior:
-    """`designs` are those of the model's blocks."""
-    columns = [model.summary(counterparts[t]).column if t in counterparts else -1 for t in traits]
-    return Prior.on(designs, [block.weights for block in model.blocks], np.array(columns))
+    """Return the model's scores of the faces, whose `designs` are those of its blocks."""
+    chosen = model.select([*model.traits, *counterparts.values()])
+    columns = [chosen.summary(counterparts[t]).column if t in counterparts else -1 for t in traits]
+    weights, recipes = [b.weights for b in chosen.blocks], [b.recipe for b in chosen.blocks]
+    derived = len(chosen.traits) - len(model.traits)
+    return Prior.on(designs, weights, np.array(columns), _shares(recipes), derived)
 
 
-def words_prior(recipe: Recipe, designs: Sequence[Design], traits: Sequence[str]) -> Prior:
-    """`recipe` is that of the first design, whose last part is an embedding."""
-    directions = text_directions(recipe)
+def words_prior(
+    recipes: Sequence[Recipe], designs: Sequence[Design], traits: Sequence[str]
+) -> Prior:
+    """Return each trait's text score: the sum of the towers' standardised ones.
+
+    A tower's embedding of the face is the last part of its design.
+    """
     weights = [np.zeros((design.matrix.shape[1], len(WORDS))) for design in designs]
-    weights[0][-len(directions) :] = directions
+    for recipe, design, own in zip(recipes, designs, weights, strict=True):
+        if recipe.kind == "network":
+            directions = text_directions(recipe, list(WORDS.values()))
+            own[-len(directions) :] = directions
+            own /= (design.matrix[:, -len(directions) :] @ directions).std(axis=0)
     columns = [list(WORDS).index(trait) if trait in WORDS else -1 for trait in traits]
-    return Prior.on(designs, weights, np.array(columns))
+    return Prior.on(designs, weights, np.array(columns), _shares(recipes))
+
+
+def _shares(recipes: Sequence[Recipe]) -> list[float]:
+    return [10 if recipe.kind == "network" else 1 for recipe in recipes]

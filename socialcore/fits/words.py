@@ -1,35 +1,15 @@
-"""Text directions: what SigLIP 2's text tower takes a trait's words to mean, as one vector.
+"""Text directions: what a SigLIP 2 text tower takes a trait's words to mean, as one vector."""
 
-Traits that can simply be seen, such as age, and those that depend on the rater have no words.
-"""
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
 from socialcore.arrays import Floats
 from socialcore.config.recipe import Recipe
+from socialcore.features.hub import hub_errors
+from socialcore.progress import track
 
-# For each trait, words for much of it and for little of it.
-WORDS = {
-    "attractive": (
-        "attractive, beautiful, good-looking, gorgeous",
-        "unattractive, ugly, plain-looking, homely",
-    ),
-    "dominant": ("dominant, assertive, powerful, intimidating", "submissive, timid, weak, meek"),
-    "smart": (
-        "smart, intelligent, educated, competent",
-        "stupid, unintelligent, uneducated, incompetent",
-    ),
-    "trustworthy": ("trustworthy, honest, kind, sincere", "untrustworthy, dishonest, mean, shifty"),
-    "alert": ("alert, awake", "tired, sleepy"),
-    "cute": ("cute, adorable", "stern, harsh"),
-    "dorky": ("dorky, nerdy", "cool, stylish"),
-    "electable": ("statesmanlike, professional", "amateurish, unprofessional"),
-    "memorable": ("memorable, striking", "forgettable, bland"),
-    "outgoing": ("outgoing, sociable", "shy, introverted"),
-    "privileged": ("privileged, wealthy", "underprivileged, poor"),
-    "smug": ("smug, arrogant", "humble, modest"),
-    "well-groomed": ("well-groomed, neat", "unkempt, scruffy"),
-}
 _SENTENCES = (
     "a photo of a {} person.",
     "a portrait of someone who looks {}.",
@@ -40,19 +20,42 @@ _SENTENCES = (
 )
 
 
-def text_directions(recipe: Recipe) -> Floats:
-    """(embedding, traits of WORDS): the mean of one side's sentences less that of the other's."""
+def text_directions(recipe: Recipe, pairs: Sequence[Sequence[str]]) -> Floats:
+    """Return (embedding, pairs): the mean of one side's sentences less that of the other's.
+
+    Each side is one word, or several with commas between.
+    """
+    embed = cache(_word_embedder(str(recipe.network), str(recipe.revision)))
+
+    def side(words: str) -> Floats:
+        return np.asarray(np.mean([embed(word.strip()) for word in words.split(",")], axis=0))
+
+    return np.column_stack([side(much) - side(little) for much, little in track(pairs, "Words")])
+
+
+def _word_embedder(name: str, revision: str) -> Callable[[str], Floats]:
+    """Load the text tower, which is downloaded on first use, as a function of a word."""
     import torch
-    from transformers import AutoTokenizer, SiglipTextModel, logging
+    from safetensors.torch import load_file
+    from transformers import AutoConfig, AutoTokenizer, SiglipTextModel, logging
+
+    from socialcore.features.towers import TEXT_TOWER, tower_file
 
     logging.set_verbosity_error()
-    tokenise = AutoTokenizer.from_pretrained(recipe.network, revision=recipe.revision)
-    tower = SiglipTextModel.from_pretrained(recipe.network, revision=recipe.revision)
+    logging.disable_progress_bar()
+    with hub_errors(name):
+        stored = load_file(tower_file(name, revision, TEXT_TOWER))
+        tokenise = AutoTokenizer.from_pretrained(name, revision=revision)
+        config = AutoConfig.from_pretrained(name, revision=revision)
+    state = {key: tensor for key, tensor in stored.items() if key.startswith(TEXT_TOWER)}
+    tower = SiglipTextModel.from_pretrained(None, config=config.text_config, state_dict=state)
 
     @torch.inference_mode()
-    def embed(words: str) -> Floats:
-        texts = [sentence.format(word) for word in words.split(", ") for sentence in _SENTENCES]
-        tokens = tokenise(texts, padding="max_length", max_length=64, return_tensors="pt")
+    def embed(word: str) -> Floats:
+        texts = [sentence.format(word.lower()) for sentence in _SENTENCES]
+        tokens = tokenise(
+            texts, padding="max_length", truncation=True, max_length=64, return_tensors="pt"
+        )
         return torch.nn.functional.normalize(tower(**tokens).pooler_output).mean(0).numpy()
 
-    return np.column_stack([embed(much) - embed(little) for much, little in WORDS.values()])
+    return embed

@@ -8,27 +8,33 @@ from typing import Any
 
 import numpy as np
 
+from socialcore.arrays import Floats
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.faces.frame import FRAME, PREPARATION
 from socialcore.files import atomic
+from socialcore.models.lexicon import Lexicon
 from socialcore.models.model import FeatureBlock, FittedModel, TraitSummary
 from socialcore.regression.heads import Curves, Sharing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ONLY = ".traits"
 """A JSON list beside a model's file, under this suffix, narrows the model to those traits."""
 MAX_BYTES = 4 * 1024**3
 
 
-def write_model(path: Path, model: FittedModel) -> None:
-    """Write the model's file, whole or not at all."""
+def write_model(path: Path, model: FittedModel, mixing: Floats | None = None) -> None:
+    """Write the model's file, whole or not at all.
+
+    With `mixing`, the file is that of `model.mixed(mixing)`, in far less room.
+    """
     about = {
         "fit": model.fit,
         "study": model.study,
         "frame": FRAME,
         "preparation": PREPARATION,
         "traits": [asdict(summary) for summary in model.summaries],
+        "derived": [asdict(summary) for summary in model.derived],
         "features": [
             {"name": block.name, "recipe": block.recipe.to_json(), "reach": block.reach}
             for block in model.blocks
@@ -37,18 +43,24 @@ def write_model(path: Path, model: FittedModel) -> None:
     }
     arrays: dict[str, Any] = {"intercepts": model.intercepts}
     for index, block in enumerate(model.blocks):
-        arrays[f"weights_{index}"] = block.weights.astype(np.float32)
+        is_round = mixing is not None and (np.float16(block.weights) == block.weights).all()
+        arrays[f"weights_{index}"] = block.weights.astype(np.float16 if is_round else np.float32)
         arrays[f"centre_{index}"] = block.centre.astype(np.float32)
     if model.photos is not None:
         arrays["photos"] = np.sort(model.photos)
     if model.thumbprints:
         arrays["thumbprints"] = np.array(sorted(model.thumbprints), "S")
+    if model.lexicon:
+        arrays |= {f"lexicon_{k}": v.astype(np.float16) for k, v in vars(model.lexicon).items()}
+    if mixing is not None:
+        arrays["mixing"] = mixing
     if model.curves:
         arrays |= {f"curve_{name}": array for name, array in vars(model.curves).items()}
     for index, (_, sharing) in enumerate(model.sharing):
         arrays |= {f"sharing_{index}_{name}": array for name, array in vars(sharing).items()}
+    save = np.savez if mixing is None else np.savez_compressed
     with atomic(path) as scratch, scratch.open("wb") as stream:
-        np.savez(stream, format_version=FORMAT_VERSION, about=json.dumps(about), **arrays)
+        save(stream, format_version=FORMAT_VERSION, about=json.dumps(about), **arrays)
 
 
 def read_model(path: Path) -> FittedModel:
@@ -93,7 +105,8 @@ def _parse(stored: Any, path: Path) -> FittedModel:
         for i, columns in enumerate(about["shared_columns"])
     ]
     bent = "curve_knots" in stored
-    return FittedModel(
+    words = [stored.get(f"lexicon_{field.name}") for field in fields(Lexicon)]
+    model = FittedModel(
         about["fit"],
         about["study"],
         [TraitSummary(**summary) for summary in about["traits"]],
@@ -103,7 +116,10 @@ def _parse(stored: Any, path: Path) -> FittedModel:
         sharing,
         stored.get("photos"),
         np.array(stored.get("thumbprints", []), str).tolist(),
+        derived=[TraitSummary(**summary) for summary in about.get("derived", [])],
+        lexicon=None if words[0] is None else Lexicon(*(array.astype(float) for array in words)),
     )
+    return model.mixed(stored["mixing"]) if "mixing" in stored else model
 
 
 def _beside(recipe: Recipe, model: Path) -> Recipe:

@@ -9,6 +9,7 @@ import numpy as np
 from socialcore.arrays import Floats, Indices
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
+from socialcore.models.lexicon import Lexicon
 from socialcore.regression.heads import Curves, Sharing
 
 PERCENTILES = np.arange(1, 100)
@@ -44,13 +45,18 @@ class TraitSummary:
     """Which of the model's columns scores this trait."""
     mean: float
     sd: float
-    """Of the training faces' mean ratings, like `mean` and `percentiles`."""
+    """Of the training faces' mean ratings, like `mean` and `percentiles`. Where the model's study
+    has `among`, they are of the scores of the faces that it names."""
     percentiles: list[float]
     half_width: float
     """Of the 90% prediction interval."""
     scores: dict[str, float]
     """Held-out accuracy, as in metrics.csv."""
     choices: dict[str, float]
+    source: str = "rated"
+    """`rated`, `derived` from rated traits, or given by the user in `words`."""
+    order_error: float | None = None
+    """The SD of the error that can reorder two faces, where `half_width` also holds a shift."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,13 @@ class FittedModel:
     """The start of each training photo's checksum, by which `check` knows them."""
     thumbprints: Sequence[str] = ()
     """Those of the training photos, by which it knows resized copies."""
+    derived: Sequence[TraitSummary] = ()
+    """Further traits, which are scored only once they are selected."""
+    lexicon: Lexicon | None = None
+
+    @property
+    def all_traits(self) -> list[str]:
+        return [summary.name for summary in [*self.summaries, *self.derived]]
 
     @property
     def traits(self) -> list[str]:
@@ -80,10 +93,11 @@ class FittedModel:
     def summary(self, trait: str) -> TraitSummary:
         """What is recorded of a trait. Letter case matters only where nothing else differs."""
         for same in (str, str.casefold):
-            for summary in self.summaries:
+            for summary in [*self.summaries, *self.derived]:
                 if same(summary.name) == same(trait):
                     return summary
-        raise SocialcoreError(f"The model has no trait {trait!r}. It has {', '.join(self.traits)}.")
+        names = ", ".join(self.all_traits)
+        raise SocialcoreError(f"The model has no trait {trait!r}. It has {names}.")
 
     def predict(self, features: Sequence[Floats]) -> Floats:
         """One (faces, features) matrix for each block, to (faces, traits)."""
@@ -96,7 +110,7 @@ class FittedModel:
 
     def select(self, traits: Sequence[str]) -> "FittedModel":
         """The model of these traits alone. It keeps other columns only if they are shared."""
-        chosen = [self.summary(trait) for trait in traits]
+        chosen = list({summary.name: summary for summary in map(self.summary, traits)}.values())
         if self.sharing:
             return replace(self, summaries=chosen)
         keep = [summary.column for summary in chosen]
@@ -105,5 +119,24 @@ class FittedModel:
             summaries=[replace(summary, column=index) for index, summary in enumerate(chosen)],
             blocks=[replace(block, weights=block.weights[:, keep]) for block in self.blocks],
             intercepts=self.intercepts[keep],
+            derived=(),
+            lexicon=None,
             curves=self.curves and Curves(self.curves.knots[:, keep], self.curves.heights[:, keep]),
         )
+
+    def mixed(self, mixing: Floats) -> "FittedModel":
+        """The model with its weights' columns mixed by a (columns, new columns) matrix."""
+        return replace(self, blocks=[replace(b, weights=b.weights @ mixing) for b in self.blocks])
+
+    def among(self, scores: Floats, faces: str) -> "FittedModel":
+        """The model with the mean, SD and percentiles of these (faces, traits) scores."""
+        summaries = [
+            replace(
+                summary,
+                mean=float(column.mean()),
+                sd=float(column.std(ddof=1)),
+                percentiles=[float(f"{v:.5g}") for v in np.percentile(column, PERCENTILES)],
+            )
+            for summary, column in zip(self.summaries, scores.T, strict=True)
+        ]
+        return replace(self, summaries=summaries, study=self.study | {"among": faces})

@@ -18,25 +18,55 @@ class Shipped:
     editor: Path
     card: Path
     feature_sets: dict[str, dict[str, Any]]
-    """As in the config, which cannot change them."""
-    solver: str = "socialcore.regression.text_ridge:fit_text_ridge"
-    """It starts from text directions in the first feature set's last part."""
+    """As in the config, which cannot change them. The networks come first."""
+    lean: float = 0.2
+    """Standard deviations of the rating, for one of its words' text score."""
+    dress_every: int | None = None
+    """One in this many faces is learned from a second time, dressed as a lab's stimulus."""
+    lexicon_faces: int | None = None
+    """How many of OMI's faces tie a user's words to the rated traits. By default, all."""
     wording: str = "ridge regression that leans toward the meaning of each trait's words"
 
 
 _FACE = [0.2, 0.3, 0.8, 0.9]
-_SIGLIP2 = {
-    "network": "google/siglip2-base-patch16-224",
-    "revision": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
-    **{"layer": "block10", "layer_norm": True, "pool": 3},
-    "parts": [
-        {"layer": "block10", "layer_norm": True, "pool": 1, "region": _FACE, "scale": 3.0},
-        {"layer": "block12", "layer_norm": True, "pool": "head", "scale": 2.5},
-        {"layer": "block12", "layer_norm": True, "pool": "head", "region": _FACE},
-    ],
-}
+
+
+def _tower(network: str, revision: str, middle: str, last: str) -> dict[str, Any]:
+    """Return a feature set of four parts: a middle block's map and face, and two embeddings."""
+    return {
+        "network": network,
+        "revision": revision,
+        **{"layer": middle, "layer_norm": True, "pool": 3},
+        "parts": [
+            {"layer": middle, "layer_norm": True, "pool": 1, "region": _FACE, "scale": 3.0},
+            {"layer": last, "layer_norm": True, "pool": "head", "scale": 2.5},
+            {"layer": last, "layer_norm": True, "pool": "head", "region": _FACE},
+        ],
+    }
+
+
+_SIGLIP2 = _tower(
+    "google/siglip2-base-patch16-224",
+    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "block10",
+    "block12",
+)
+_SIGLIP2_LARGE = _tower(
+    "google/siglip2-large-patch16-256",
+    "787800c8990e6f058423089178e718139608408c",
+    "block20",
+    "block24",
+)
 
 SHIPPED = {
+    "ready-3": Shipped(
+        FOLDER / "ready-3.npz",
+        FOLDER / "ready-2-editor.npz",
+        FOLDER / "ready-3.md",
+        {"siglip2": _SIGLIP2 | {"pad": "flat"}, "siglip2_large": _SIGLIP2_LARGE | {"pad": "flat"}},
+        lean=0.3,
+        dress_every=4,
+    ),
     "ready-2": Shipped(
         FOLDER / "ready-2.npz",
         FOLDER / "ready-2-editor.npz",
@@ -48,6 +78,7 @@ SHIPPED = {
         FOLDER / "ready-2-editor.npz",
         FOLDER / "ready-fast.md",
         {"siglip2_small": _SIGLIP2 | {"size": 144, "crop": "close"}},
+        lexicon_faces=300,
     ),
 }
-READY = "ready-2"
+READY = "ready-3"

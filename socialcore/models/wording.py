@@ -7,6 +7,7 @@ from typing import Any
 from socialcore.config.recipe import Recipe
 from socialcore.features.catalogue import KINDS, network_of
 from socialcore.models.model import FittedModel
+from socialcore.models.vocabulary import derived_mark
 
 IMPRESSIONS = (
     "Predicts what raters would say of a face, never what a person is like. "
@@ -17,6 +18,13 @@ PROTECTED = (
     "WARNING: this includes raters' guesses at a protected characteristic. It is fitted only for "
     "comparison with published work, and must not be used to infer that characteristic."
 )
+_UNRATED = {
+    "derived": "DERIVED: {}. Nobody rated faces on these: each is a fixed, model-labelled mix of "
+    "rated traits and words. `socialcore traits` gives the mix, and what is known of it.",
+    "words": "NOT VALIDATED: {}. Each comes from your words alone, and nobody has tested it. To "
+    "do so, have some 50 faces rated, and run: socialcore check RATINGS PHOTOS --like "
+    "YOUR_COLUMN=WORD/OPPOSITE",
+}
 _PRIOR = "It starts from {name}, fitted on {title} ({citation}), and so is also under {licence}."
 _LANDMARKS = "No commercial use: dlib's landmarks, which align each face, come from iBUG 300-W."
 _DESCRIPTOR = "dlib's face descriptor: public domain."
@@ -65,6 +73,20 @@ def notice(study: Mapping[str, Any], traits: Iterable[str], purpose: str = IMPRE
         _PRIOR.format(**study["prior"]) if "prior" in study else "",
     ]
     return "\n\n".join([*cautions(study, traits, purpose), *filter(None, credit)])
+
+
+def model_notice(model: FittedModel) -> str:
+    """A model's notice, with what its yardstick is and which of its traits nobody rated."""
+    sentences = [notice(model.study, model.traits)]
+    if among := model.study.get("among"):
+        sentences.append(f"Percentiles and standard deviations are among {among}.")
+    return "\n\n".join([*sentences, *unrated_notes(model)])
+
+
+def unrated_notes(model: FittedModel) -> list[str]:
+    """A sentence on the model's derived traits, and one on those in words, if it has such."""
+    names = {s: [trait.name for trait in model.summaries if trait.source == s] for s in _UNRATED}
+    return [_UNRATED[source].format(listed(own)) for source, own in names.items() if own]
 
 
 def common_terms(study: Mapping[str, Any]) -> list[str]:
@@ -157,7 +179,10 @@ def describe_fit(model: FittedModel, regression: str) -> str:
 def describe_starts(traits: Iterable[str], counterparts: Mapping[str, str]) -> list[str]:
     """The ready model's name for each trait that it has, with the study's where they differ."""
     named = ((trait, counterparts[trait]) for trait in traits if trait in counterparts)
-    return [f"“{name}”" + ("" if name == own else f" (for “{own}”)") for own, name in named]
+    return [
+        f"“{name}”{derived_mark(name)}" + ("" if name == own else f" (for “{own}”)")
+        for own, name in named
+    ]
 
 
 def describe_counterparts(traits: Iterable[str], counterparts: Mapping[str, str]) -> str:

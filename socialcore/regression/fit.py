@@ -22,6 +22,10 @@ class Prior:
     """(faces, scores): the sum of `matrix @ weights` over the designs."""
     counterparts: Indices
     """(traits,) the score that stands for each trait, or -1."""
+    shares: Sequence[float]
+    """Each design's weight in the kernel on the images."""
+    derived: int = 0
+    """How many of the scores, at the end, serve as counterparts alone."""
 
     @property
     def counterpart_matrix(self) -> Floats:
@@ -30,11 +34,16 @@ class Prior:
 
     @classmethod
     def on(
-        cls, designs: Sequence[Design], weights: Sequence[Floats], counterparts: Indices
+        cls,
+        designs: Sequence[Design],
+        weights: Sequence[Floats],
+        counterparts: Indices,
+        shares: Sequence[float],
+        derived: int = 0,
     ) -> Self:
         pairs = zip(designs, weights, strict=True)
         parts = [np.vstack([band @ w.astype(float) for band in bands(d.matrix)]) for d, w in pairs]
-        return cls(weights, np.sum(parts, 0), counterparts)
+        return cls(weights, np.sum(parts, 0), counterparts, shares, derived)
 
 
 @dataclass(frozen=True)

@@ -44,14 +44,16 @@ def fit_informed(
     prior: Prior,
 ) -> Fit:
     (y, means, spread), (known, centre, scale) = map(_standardise, (ratings, prior.scores[rows]))
-    kernels, shares, image = summed_kernel(designs, rows)
+    kernels, shares, image = summed_kernel(designs, rows, prior.shares)
     pick, named = prior.counterpart_matrix, prior.counterparts >= 0
     counterpart, anchors = known @ pick, kernels[0].anchors
     basis = known if anchors is None else known[anchors] - known[anchors].mean(axis=0)
+    rated = known.shape[1] - prior.derived
+    basis = np.where(np.arange(known.shape[1]) < rated, basis, 0)
 
     evidence, image_duals, slopes, noises = [], [], [], []
     for hypothesis in (_WITH_COUNTERPART, _WITHOUT) if named.any() else (_WITHOUT,):
-        by_score, uses = hypothesis.scores / known.shape[1], hypothesis is _WITH_COUNTERPART
+        by_score, uses = hypothesis.scores / rated, hypothesis is _WITH_COUNTERPART
         spectrum = spectrum_of(hypothesis.image * image + by_score * known @ basis.T, anchors)
         uncertain = counterpart if uses else np.zeros_like(counterpart)
         for slope, noise in product(hypothesis.slopes, _NOISES):

@@ -66,13 +66,10 @@ def mean_length(gram: Floats, anchors: Indices | None = None) -> float:
 
 
 def summed_kernel(
-    designs: Sequence[Design], rows: Indices
+    designs: Sequence[Design], rows: Indices, weights: Sequence[float]
 ) -> tuple[list[Kernel], list[float], Floats]:
-    """Each design's kernel, its factor, and their sum on `rows`, whose mean diagonal is 1.
-
-    Each design after the first has a tenth of its weight.
-    """
-    kernels, weights = [kernel_of(d, rows) for d in designs], [10, *[1] * (len(designs) - 1)]
+    """Each design's kernel, its factor, and their sum on `rows`, whose mean diagonal is 1."""
+    kernels = [kernel_of(design, rows) for design in designs]
     grams, anchors = [kernel.between(rows) for kernel in kernels], kernels[0].anchors
     shares = [
         w / sum(weights) / mean_length(g, anchors) for w, g in zip(weights, grams, strict=True)

@@ -14,8 +14,6 @@ from socialcore.regression.kernels import Design
 from socialcore.regression.leave_out import blocks_of
 from socialcore.regression.ridge import solve_ridge, summed_kernel
 
-TEXT_WEIGHT = 0.2
-"""Standard deviations of the rating, for one of the text direction's score."""
 _PENALTY = np.array([0.5])
 
 
@@ -27,14 +25,13 @@ def fit_text_ridge(
     validation: Indices | None = None,
     *,
     prior: Prior,
+    lean: float = 0.2,
 ) -> Fit:
-    """Fit ridge, add the prior's text scores, and rescale the sum on left-out faces."""
-    kernels, shares, gram = summed_kernel(designs, rows)
+    """Fit ridge, add `lean` SDs of the prior's text scores, and rescale on left-out faces."""
+    kernels, shares, gram = summed_kernel(designs, rows, prior.shares)
     means, text = ratings.mean(axis=0), prior.scores[rows]
     ridge = solve_ridge(gram, ratings - means, blocks_of(people), _PENALTY, kernels[0].anchors)
-    slopes = (
-        TEXT_WEIGHT * prior.counterpart_matrix * ratings.std(axis=0) / text.std(axis=0)[:, None]
-    )
+    slopes = lean * prior.counterpart_matrix * ratings.std(axis=0) / text.std(axis=0)[:, None]
     left_out = ridge.left_out + (text - text.mean(axis=0)) @ slopes
     gain = (left_out * (ratings - means)).sum(axis=0) / np.square(left_out).sum(axis=0)
     duals, slopes = [share * gain * ridge.dual for share in shares], gain * slopes

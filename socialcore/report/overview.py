@@ -98,8 +98,8 @@ def _which_to_use(results: Results) -> str:
     if not ready.get("usable"):
         lacking = (
             "On a few hundred faces or fewer, a fit that starts from the ready model is usually "
-            "far more accurate, and the ready model alone often is. Add `siglip2` to the config's "
-            "`features` to get both."
+            "far more accurate, and the ready model alone often is. Add `siglip2` and "
+            "`siglip2_large` to the config's `features` to get both."
         )
         return (
             f"Use {code(champion)}, which has the highest r. As the best of several, its own "

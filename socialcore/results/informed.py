@@ -19,7 +19,7 @@ from socialcore.studies.traits import counterparts
 
 def counterparts_in(sample: Sample, ready: str) -> dict[str, str]:
     """The ready model's name for each of the study's traits that it has."""
-    return counterparts(sample.study.traits, shipped_model(ready).traits, sample.study.like)
+    return counterparts(sample.study.traits, shipped_model(ready).all_traits, sample.study.like)
 
 
 def obstacle(sample: Sample, ready: str) -> str | None:
@@ -64,6 +64,7 @@ def start_from(sample: Sample, problem: Problem, ready: str) -> tuple[Problem, d
 def ready_scores(sample: Sample, ready: str) -> pd.DataFrame:
     """The ready model's scores of the study's faces, left empty for OMI's photos."""
     model = shipped_model(ready)
+    model = model.select([*model.traits, *counterparts_in(sample, ready).values()])
     scores = model.predict([sample.matrix_of(block.name) for block in model.blocks])
     scores[sample.in_omi] = np.nan
     return pd.DataFrame(scores.clip(*model.study["scale"]), sample.used.index, model.traits)

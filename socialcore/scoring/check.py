@@ -7,14 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from socialcore.analysis.raters import variances_by_trait
 from socialcore.analysis.resampling import Bootstrap
 from socialcore.analysis.transfer import agreement
+from socialcore.analysis.variance import variances_from_norms
 from socialcore.arrays import Floats, Mask
 from socialcore.config.project import project_config
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.faces.thumbprints import are_copies
 from socialcore.models.model import mark_photos
+from socialcore.models.wording import unrated_notes
 from socialcore.progress import say
 from socialcore.ratings.names import listing
 from socialcore.ratings.read import RatingSource
@@ -25,11 +28,15 @@ from socialcore.scoring.scorer import Scorer
 from socialcore.scoring.sources import load_model
 from socialcore.studies.lookalikes import find_people
 from socialcore.studies.people import number_people
-from socialcore.studies.study import given_study, load_study
+from socialcore.studies.study import Study, given_study, load_study
 from socialcore.studies.traits import counterparts
 
-COLUMNS = ["trait", "model_trait", "faces", "pearson", "pearson_low", "pearson_high"]
+COLUMNS = [
+    *("trait", "model_trait", "faces", "pearson", "pearson_low", "pearson_high"),
+    *("ceiling", "shift", "slope", "coverage", "source"),
+]
 FEWEST_FACES = 5
+_RATINGS_THAT_SHOW_A_SCALE = 200
 
 
 def check(
@@ -52,7 +59,10 @@ def check(
     -------
     DataFrame
         For each trait that the model has too: `trait`, `model_trait`, `faces`, and `pearson` with
-        its 95% interval `pearson_low` and `pearson_high`.
+        its 95% interval `pearson_low` and `pearson_high`. Then the `ceiling` that your raters'
+        noise sets on r; on the model's scale, the `shift` of your means from its scores, their
+        `slope` on its scores, and the `coverage` of its 90% intervals; and whether the model's
+        trait is rated or derived (`source`).
 
     Examples
     --------
@@ -63,7 +73,11 @@ def check(
     for note in study.info.notes:
         say(note)
     scorer = model if isinstance(model, Scorer) else load_model(model, config.device)
-    names = _pair_traits(study.info.traits, scorer.traits, study.info.like)
+    in_words = [name for name in study.info.like.values() if "/" in name]
+    names = _pair_traits(study.info.traits, [*scorer.model.all_traits, *in_words], study.info.like)
+    scorer = scorer.select(wanted := list(dict.fromkeys(names.values())))
+    for note in unrated_notes(scorer.model):
+        say(note)
     results = config.results if Path(config.results).expanduser().is_dir() else None
     with cached_images(study.info, study.matches, results) as cached:
         statuses = cached.statuses()
@@ -81,16 +95,52 @@ def check(
         blocks = scorer.model.blocks
         features = [cached.matrix(b.name, b.recipe, scorer.device, ids) for b in blocks]
     scale = scorer.model.study["scale"] or (-np.inf, np.inf)
-    scores = pd.DataFrame(scorer.model.predict(features).clip(*scale), ids, scorer.traits)
+    scores = pd.DataFrame(scorer.model.predict(features).clip(*scale), ids, wanted)
 
     named = number_people(study.matches.set_index("face")["identity"][ids])
     lookalikes = study.info.lookalikes and not scorer.model.study["simulated"]
     people = find_people(named, descriptors[~seen], lookalikes, morphs)
     bootstrap, rows = Bootstrap(people, config.analysis), []
+    rated = study.means.loc[ids, list(names)]
+    variances = dict(variances_from_norms(study.norms, rated))
+    variances |= variances_by_trait(study.trials, rated, study.info.adjusted_for_leniency)
+    rescaled = _on_the_models_scale(rated, study, scorer.model.study["scale"])
     for trait, name in names.items():
-        measured = agreement(study.means.loc[ids, trait], scores[name].to_numpy(), bootstrap)
-        rows.append([trait, name, *(measured[key] for key in ("faces", "pearson", "low", "high"))])
+        summary = scorer.model.summaries[wanted.index(name)]
+        measured = agreement(rated[trait], scores[name].to_numpy(), bootstrap)
+        means = rated[trait] if name == "age" else rescaled[trait]  # which is in years
+        errors = (means - scores[name]).dropna()
+        rows.append(
+            [
+                *(trait, summary.name),
+                *(measured[key] for key in ("faces", "pearson", "low", "high")),
+                np.sqrt(variances[trait].reliability) if trait in variances else np.nan,
+                errors.mean(),
+                means.cov(scores[name]) / scores[name][errors.index].var(),
+                (errors.abs() <= summary.half_width).mean(),
+                summary.source,
+            ]
+        )
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _on_the_models_scale(
+    rated: pd.DataFrame, study: Study, target: Sequence[float] | None
+) -> pd.DataFrame:
+    """The means, stretched from the study's scale to the model's. NaN if the study's is unknown."""
+    if target is None:
+        return rated
+    scale = study.info.scale
+    ranges = study.trials.groupby("trait", observed=True)["rating"].agg(["min", "max", "size"])
+    ranges = ranges[ranges.index.isin(rated.columns)]
+    ends = ranges[["min", "max"]].round().drop_duplicates()
+    if scale is None and len(ends) == 1 and ranges["size"].sum() >= _RATINGS_THAT_SHOW_A_SCALE:
+        scale = tuple(ends.iloc[0])
+        say(f"The scale is taken to be {scale[0]:g} to {scale[1]:g}. If it is not, give --scale.")
+    if scale is None:
+        say("Give the ratings' --scale, to get the shift, the slope and the coverage as well.")
+        return rated * np.nan
+    return target[0] + (rated - scale[0]) * (target[1] - target[0]) / (scale[1] - scale[0])
 
 
 def _pair_traits(traits: list[str], known: list[str], like: Mapping[str, str]) -> dict[str, str]:
@@ -98,6 +148,8 @@ def _pair_traits(traits: list[str], known: list[str], like: Mapping[str, str]) -
     cure = f"Pair them as in --like '{traits[-1]}={known[0]}'. The model has {', '.join(known)}."
     if not names:
         raise SocialcoreError(f"The model has none of the traits {listing(traits)}. {cure}")
+    if renamed := [f"{trait} with {name}" for trait, name in names.items() if trait != name]:
+        say(f"Compared by name, which --like overrules: {', '.join(renamed)}.")
     if others := [trait for trait in traits if trait not in names]:
         say(f"The model has no counterpart to {listing(others)}. Name one with --like.")
     return names

@@ -17,9 +17,10 @@ from socialcore.errors import SocialcoreError
 from socialcore.faces.find import each_photo
 from socialcore.features.resolve import prefetch_weights
 from socialcore.files import atomic, digest, file_digest, read_json, write_json
+from socialcore.fits.derived import choose_traits
 from socialcore.folders import stamp_of
 from socialcore.models.file import read_model, write_model
-from socialcore.models.wording import notice
+from socialcore.models.wording import model_notice
 from socialcore.progress import say, track
 from socialcore.results.caches import faces_key
 from socialcore.results.layout import CorpusLayout
@@ -40,11 +41,11 @@ def plan_shards(corpus: CorpusLayout, settings: CorpusSettings, size: int, metho
     if odd := [photo for photo in stamps if photo != photo.encode(errors="replace").decode()]:
         raise SocialcoreError(f"Rename {odd[0]!a}, and any other photo whose name is not UTF-8.")
     model = read_model(file := model_file(settings.model, settings.traits))
-    model = model.select(settings.traits) if settings.traits else model
+    model = choose_traits(model, settings.traits) if settings.traits else model
     for block in model.blocks:
         prefetch_weights(block.recipe)
     options = settings.model_dump(include={"all_faces", "intervals", "percentiles"})
-    key = digest([file_digest(file), model.traits, options, faces_key(), method])
+    key = digest([file_digest(file), settings.traits, options, faces_key(), method])
 
     waiting = {photo: [place, photo, stamps[photo]] for place, photo in enumerate(stamps)}
     shards = {}
@@ -94,7 +95,7 @@ def gather_shards(corpus: CorpusLayout, settings: CorpusSettings, table: Path) -
                 flagged += any(row[-len(DETAILS)] for row in rows)
     model = read_model(corpus.model)
     say(f"Model: the fit {model.fit}, from {model.study['title']}.")
-    say(notice(model.study, model.traits).replace("\n\n", "\n"))
+    say(model_notice(model).replace("\n\n", "\n"))
     say(f"{table}: {', '.join(f'{n:,} {status}' for status, n in statuses.most_common())}.")
     if flagged:
         say(

@@ -66,7 +66,7 @@ def draw_explanation(explanation: Explanation, trait: str) -> Image.Image:
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(15)
     score = explanation.scores[model.traits.index(summary.name)]
     score = np.clip(score, *model.study["scale"] or (-np.inf, np.inf))
-    title = f"{summary.name}: {score:.3g}, where the study's mean is {summary.mean:.3g}"
+    title = f"{summary.name}: {score:.3g}, where the mean is {summary.mean:.3g}"
     title = f"SIMULATED study. {title}" if model.study["simulated"] else title
     pen.text((12, _HEAD / 2), title, _INK, ImageFont.load_default(22), "lm")
     axis = 2 * _SIDE + 290

@@ -31,7 +31,8 @@ def parse_weights(specs: Sequence[str], model: FittedModel) -> dict[str, float]:
             weight = math.nan
         if not math.isfinite(weight):
             raise SocialcoreError(f"In {spec!r}, the weight must be a number, as in happy=2.")
-        trait = model.summary(name).name
+        is_in_words = "/" in name and name.casefold() not in map(str.casefold, model.traits)
+        trait = name if is_in_words else model.summary(name).name
         weights[trait] = weights.get(trait, 0) + weight
     if not any(weights.values()):
         raise SocialcoreError("At least one trait needs a weight that is not 0.")
@@ -48,7 +49,7 @@ def rank(scores: pd.DataFrame, weights: Mapping[str, float], model: FittedModel)
     columns = [column_of(trait.name) for trait in traits]
     per_point = np.array([weights[t.name] / t.sd for t in traits]) / sum(map(abs, weights.values()))
     impression = (scores[columns] - [t.mean for t in traits]).to_numpy() @ per_point
-    error = np.linalg.norm(per_point * [t.half_width for t in traits]) / _Z_90
+    error = np.linalg.norm(per_point * [t.order_error or t.half_width / _Z_90 for t in traits])
     table = scores[["file", "status", *columns]].copy()
     table.insert(2, "impression", impression, allow_duplicates=True)
     order = np.argsort(-impression, kind="stable")

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,19 +11,21 @@ import numpy as np
 import pandas as pd
 
 from socialcore.arrays import Floats
+from socialcore.errors import SocialcoreError
 from socialcore.faces.dlib_models import detector, landmarker
 from socialcore.faces.find import Photos, each_photo, look, name_of
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.features.extractors import Extractor, make_extractor
 from socialcore.features.reference_shape import REFERENCE_SHAPE
 from socialcore.models.model import PERCENTILES, FittedModel, column_of
-from socialcore.models.wording import notice
+from socialcore.models.wording import model_notice
+from socialcore.progress import track
 from socialcore.scoring.flags import flags
 from socialcore.streams import batched
 
 BOX = ["left", "top", "right", "bottom"]
 DETAILS = ["flags", *BOX]
-_BATCH = 16
+_BATCH, _FEWEST_TO_COMPARE = 16, 10
 _LOADING = threading.Lock()  # transformers patches torch while it builds a network
 
 
@@ -65,7 +68,7 @@ class Scorer:
 
     @property
     def notice(self) -> str:
-        return notice(self.model.study, self.traits)
+        return model_notice(self.model)
 
     def score(
         self,
@@ -87,7 +90,8 @@ class Scorer:
         intervals : bool
             Add `<trait>_low` and `<trait>_high`, a 90% interval for the mean rating.
         percentiles : bool
-            Add `<trait>_percentile`, 1 to 99 among the study's faces.
+            Add `<trait>_percentile`, 1 to 99 among real adults for a ready model, and otherwise
+            among the study's faces.
         details : bool
             Add `flags`, such as dark or covered, and the face's box.
 
@@ -117,6 +121,45 @@ class Scorer:
         """Yield the table of `score` a few rows at a time, so that memory stays flat."""
         for batch in batched(_rows(photos, all_faces), _BATCH):
             yield self._table(batch, intervals, percentiles, details or all_faces)
+
+    def select(self, traits: str | Sequence[str]) -> "Scorer":
+        """Return a scorer of these traits alone.
+
+        Parameters
+        ----------
+        traits : str or sequence of str
+            Its own traits. A ready model also takes derived ones, such as "competent", and any
+            trait in words, such as "witty/dull", which nobody has validated.
+
+        Examples
+        --------
+        >>> socialcore.load_model().select(["trustworthy", "warm"]).score("faces/")
+        """
+        from socialcore.fits.derived import choose_traits
+
+        names = [traits] if isinstance(traits, str) else traits
+        return Scorer(choose_traits(self.model, names), self.device, self.file)
+
+    def among(self, photos: Photos) -> "Scorer":
+        """Return a scorer whose percentiles and standard deviations are among these photos.
+
+        Parameters
+        ----------
+        photos : path, bytes, RGB array or PIL image, or an iterable of those
+            At least ten. Select any derived traits first.
+
+        Examples
+        --------
+        >>> socialcore.load_model().among("my_set/").score("new.jpg", percentiles=True)
+        """
+        table = self.score(track(list(each_photo(photos)), "Scoring those to compare with"))
+        scores = table[list(map(column_of, self.traits))].dropna().to_numpy()
+        if len(np.unique(scores, axis=0)) < _FEWEST_TO_COMPARE:
+            raise SocialcoreError(
+                f"Percentiles need {_FEWEST_TO_COMPARE} different faces or more to be among."
+            )
+        model = replace(self.model, derived=(), lexicon=None)
+        return Scorer(model.among(scores, f"your {len(scores):,} photos"), self.device, self.file)
 
     def warm_up(self) -> None:
         """Download and load now what the first photo would otherwise wait for."""

@@ -16,6 +16,7 @@ from socialcore.files import digest, file_digest, read_json
 from socialcore.fits.methods import READY_ROW, key_of
 from socialcore.models.file import read_model
 from socialcore.models.model import FittedModel
+from socialcore.models.vocabulary import derived_mark
 from socialcore.models.wording import SIMULATED
 from socialcore.progress import say, track
 from socialcore.regression.splits import FOLDS
@@ -126,7 +127,8 @@ class _Recorder:
         package = cache(lambda: Package(model, file, self.library))
         content = digest([self.name, self.data, file_digest(file)])
         params, contents = self._params(model) | {"trait": ALL_TRAITS}, {ALL_TRAITS: content}
-        counterparts = model.study.get("prior", {}).get("counterparts", {})
+        starts = model.study.get("prior", {}).get("counterparts", {})
+        counterparts = {trait: name + derived_mark(name) for trait, name in starts.items()}
         only = len(model.traits) == 1  # then its two models share one run
         tags = {} if only else {"fit_run": self._log(model, package, "", content, params, {})}
         for trait, slug in track(slugs(model.traits).items(), f"Tracking {fit}"):

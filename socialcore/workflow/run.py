@@ -15,9 +15,11 @@ from socialcore.fits.methods import (
     METHODS,
     ONE_SET,
     READY_ROW,
+    default_fits,
     feature_sets_of,
     method_of,
     preferred,
+    prior_of,
 )
 from socialcore.folders import list_files
 from socialcore.models.shipped import SHIPPED
@@ -147,9 +149,7 @@ class Run:
 
     def requested_fits(self, study: str) -> list[str]:
         """Return the fits that the config asks for, whether or not the study can have them."""
-        features = self.features(study)
-        started = [m.name for m in METHODS.values() if m.prior and m.features[0] in features]
-        fits = [*features, "fusion", *started, *self.config["fits"]]
+        fits = [*default_fits(self.features(study)), *self.config["fits"]]
         if self.config["paper"]:
             # A network that the run needs anyway, or else the one that can always be trained.
             usual = [*self.networks(study), "landmark_net_conv3_2"][0]
@@ -189,7 +189,7 @@ class Run:
     def fit_task(self, study: str, fit: str | None = None) -> Entry:
         """Return a fit's solver, feature sets and starting model, with their fingerprints."""
         fit = fit or self.headline_fit(study)
-        solver, prior = str(method_of(fit).solver), method_of(fit).prior
+        solver, prior = str(method_of(fit).solver), prior_of(fit, self.features(study))
         watched = [code_digest(solver), prior and file_digest(SHIPPED[prior].model)]
         sets = self.feature_sets(study, fit)
         return {"fit": fit, "solver": solver, "features": sets, "prior": prior, "watched": watched}

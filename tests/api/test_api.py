@@ -86,6 +86,26 @@ def test_check_scores_new_faces_and_refuses_the_training_ones(fitted):
         socialcore.check("faces", "ratings.csv", fitted.model)
 
 
+def test_check_gives_the_shift_the_slope_the_coverage_and_the_ceiling(capsys):
+    model = socialcore.fit("faces", "ratings.csv", scale=(0, 10), **KEYS).model
+    scores = model.score("new")["happy"].to_numpy()
+    means = 10 * (0.5 * scores + 4)  # on 0-100
+    rows = [
+        [f"{31 + face:03}", f"r{rater}", mean + noise]
+        for face, mean in enumerate(means)
+        for rater, noise in enumerate(np.roll([-4, 0, 4], face))
+    ]
+    trials = pd.DataFrame(rows, columns=["face", "rater", "happy"])
+    (row,) = socialcore.check("new", trials, model, scale=(0, 100)).itertuples()
+    assert (row.pearson, row.slope) == pytest.approx((1, 0.5))
+    assert row.shift == pytest.approx(4 - 0.5 * scores.mean())
+    half_width = model.model.summaries[0].half_width
+    assert row.coverage == np.mean(np.abs(means / 10 - scores) <= half_width)
+    assert 0.8 < row.ceiling < 0.99
+    assert socialcore.check("new", trials, model)[["shift", "slope"]].isna().all(axis=None)
+    assert "--scale" in capsys.readouterr().err
+
+
 def test_a_fit_shows_itself_in_a_notebook():
     means = socialcore.read_ratings("ratings.csv").means.rename(columns={"happy": "<b>x</b>"})
     fitted = socialcore.fit("faces", means, "geometry-ridge", simulated=True)

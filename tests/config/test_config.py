@@ -23,12 +23,15 @@ def config():
 def test_the_schema_follows_the_definition(config):
     assert SCHEMA.read_text() == schema_text(), "regenerate it: see config/definition.py"
     validate(config, SCHEMA)
-    assert Config.model_validate(config).features == ["siglip2"]
+    assert Config.model_validate(config).features == ["siglip2", "siglip2_large"]
 
 
 def test_a_top_level_features_beats_a_studys_own_which_beats_the_default(config):
     run = Run(config, print)
-    assert run.requested_fits("london") == ["siglip2", "fusion", "informed"]
+    assert run.requested_fits("london") == ["siglip2", "siglip2_large", "fusion", "informed"]
+    assert run.fit_task("london", "informed")["prior"] == "ready-3"
+    assert run.fit_task("demo", "informed")["prior"] == "ready-2"
+    assert "siglip2_large" not in run.feature_sets("demo", *run.requested_fits("demo"))
     assert run.feature_sets("omi", "fusion") == config["studies"]["omi"]["features"]
     assert len(run.features("omi")) == 5
     assert run.settings("omi") == {"source": "omi"}  # or other features would read it again

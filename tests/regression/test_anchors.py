@@ -35,7 +35,11 @@ def use_anchors(monkeypatch, count):
 def pose(matrix, ratings, method):
     designs = [Design(matrix[:, 40:]), Design(matrix[:, :40] * np.arange(40), standardise=True)]
     weights = [np.random.default_rng(0).normal(size=(d.matrix.shape[1], 4)) for d in designs]
-    prior = Prior.on(designs, weights, np.array([2, -1, 0])) if method is fit_informed else None
+    prior = (
+        Prior.on(designs, weights, np.array([2, -1, 0]), [10, 1])
+        if method is fit_informed
+        else None
+    )
     designs = designs[:1] if method is fit_ridge else designs
     return Problem(designs, ratings, np.arange(len(matrix)) // 2, "the fit", prior)
 

@@ -25,7 +25,7 @@ def problem():
     rng = np.random.default_rng(0)
     designs = [Design(rng.normal(3, 1, (FACES, width))) for width in (300, 20)]
     weights = [rng.normal(size=(width, 5)) / 18 for width in (300, 20)]
-    prior = Prior.on(designs, weights, np.array([2, -1]))
+    prior = Prior.on(designs, weights, np.array([2, -1]), [10, 1])
     truth = np.column_stack([prior.scores[:, 2], prior.scores[:, 0] - prior.scores[:, 1]])
     return Problem(
         designs, 4 + truth + rng.normal(0, 0.5, truth.shape), np.arange(FACES), "", prior

@@ -101,6 +101,6 @@ def test_mistakes_name_their_cause(command, arguments, message):
 def test_on_a_real_smile_the_top_regions_beat_random_ones(real_data):
     """One of the benchmark's photos, to catch a regression. It does not hold for every photo."""
     photo = real_data / "london" / "smiling_front" / "002_08.jpg"
-    (happy,) = runpy.run_path(str(CHECK))["hidings"]([photo], ["happy"])
+    (happy,) = runpy.run_path(str(CHECK))["hidings"]([photo], ["happy"], model="ready-2")
     assert happy["mouth_largest"]
     assert happy["top"] > happy["random"]

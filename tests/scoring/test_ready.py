@@ -24,7 +24,8 @@ CHECK = Path(__file__).parents[2] / "benchmarks" / "accuracy" / "check_scoring.p
 
 @pytest.fixture(scope="module")
 def ready():
-    return load_model()
+    """The quicker model, for tests that take many photos. The tutorial's runs the default."""
+    return load_model("ready-2")
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -41,7 +42,7 @@ def test_it_is_small_credited_and_holds_no_faces(name):
 
 
 def test_a_file_wins_over_a_shipped_models_name(demo_model_file, tmp_path, monkeypatch):
-    assert model_file("ready") == model_file(None) == model_file("ready-2")
+    assert model_file("ready") == model_file(None) == model_file("ready-3")
     monkeypatch.chdir(tmp_path)
     shutil.copy(demo_model_file, "ready-fast")
     assert load_model("ready-fast").model.study["simulated"]
@@ -60,7 +61,7 @@ def test_it_finds_its_own_editor_without_a_warning(name, capsys):
     assert not capsys.readouterr().err
 
 
-def test_the_configs_siglip2_is_the_ready_models():
+def test_the_configs_default_feature_sets_are_the_ready_models():
     config = yaml.safe_load((CHECK.parents[2] / "config.yaml").read_text())["feature_sets"]
     assert all(config[name] == entry for name, entry in SHIPPED[READY].feature_sets.items())
 
@@ -69,7 +70,7 @@ def test_the_configs_siglip2_is_the_ready_models():
 def test_the_card_and_the_recipe_are_the_models_own(name):
     shipped = SHIPPED[name]
     assert shipped.card.read_text(encoding="utf-8") == model_card(name, shipped.model)
-    assert "| London attractive |" in shipped.card.read_text(encoding="utf-8")
+    assert "| London | attractive |" in shipped.card.read_text(encoding="utf-8")
     recipes = {block.name: block.recipe for block in read_model(shipped.model).blocks}
     assert recipes == {k: resolve(Recipe.from_json(v)) for k, v in shipped.feature_sets.items()}
 
@@ -86,6 +87,21 @@ def test_it_carries_over_to_londons_photos(ready, real_data):
     assert measured["attractive, r"] >= 0.75
     assert measured["smiling photo is happier"] >= 100
     assert measured["fronts flagged"] < 20
+
+
+def test_the_default_model_scores_an_oval_much_as_the_whole_photo(real_data):
+    paths = sorted((real_data / "london" / "neutral_front").glob("*.jpg"))[::17]
+    measured = runpy.run_path(str(CHECK))["as_ovals"](load_model(), paths)
+    assert measured["points moved"].max() < 4
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_its_yardstick_is_real_adults(name):
+    model = load_model(name)
+    age, attractive = map(model.model.summary, ("age", "attractive"))
+    assert "among real adults" in model.notice
+    assert age.percentiles[0] > 15  # a seventh of OMI's faces are children's
+    assert attractive.order_error < attractive.half_width / 2
 
 
 def test_tilt_size_and_place_matter_little(ready, real_data):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from socialcore import SocialcoreError, select
+from socialcore import SocialcoreError, load_model, select
 from socialcore.stimuli.selection import solve
 
 
@@ -158,3 +158,11 @@ def test_amfds_neutral_photos_give_matched_groups(real_data):
     assert gaps.pop("trustworthy") > 2
     assert max(map(abs, gaps.values())) <= 0.1
     assert high.index.str.startswith("NM").sum() == low.index.str.startswith("NM").sum()
+
+
+def test_a_models_traits_can_be_in_its_own_standard_deviations():
+    """Simulated scores, far less spread than real adults' are."""
+    table = pd.DataFrame({"face": list("abcdefgh"), "happy": np.arange(8) / 10})
+    own, adults = (select(table, "happy", 2, model=name).balance for name in (None, "ready"))
+    assert own["difference"][0] == pytest.approx(0.6 / table["happy"].std())
+    assert adults["difference"][0] == pytest.approx(0.6 / load_model().model.summary("happy").sd)

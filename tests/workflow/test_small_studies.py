@@ -68,7 +68,7 @@ def test_the_report_sets_the_ready_model_beside_the_fits(lab):
     assert "no counterpart to “odd”" in page
     assert "Your scale for “gloom” runs against" in page
     ready = pd.read_csv(lab.out / "predictions" / "ready.csv")
-    scored = load_model("ready").score(lab.folder / "mine" / "03.png")
+    scored = load_model("ready-2").score(lab.folder / "mine" / "03.png")
     assert ready["happy"][3] == pytest.approx(scored["happy"][0], abs=0.3)
 
 

@@ -22,7 +22,7 @@ checkpoint choose_fits:
     """The ready model has seen OMI's ratings, so a study of those photos goes without it."""
     input:
         rated=RATED,
-        recipes=[OUT.recipe(name) for name in RUN.feature_sets("{study}", "informed")],
+        recipes=ask(lambda study: [*map(RUN.folder(study).recipe, RUN.feature_sets(study, "informed"))]),
     output:
         choice=OUT.ready_choice,
     log:
@@ -42,7 +42,7 @@ checkpoint choose_fits:
 rule predict_ready:
     input:
         rated=RATED,
-        matrices=RUN.feature_files("{study}", "informed"),
+        matrices=ask(lambda study: RUN.feature_files(study, "informed")),
     output:
         scores=OUT.predictions("ready"),
     log:

@@ -18,15 +18,14 @@ rule make_ready_model:
         NETWORK_ENV
     threads: HALF_THE_CORES
     resources:
-        mem_mb=4000,
-        runtime=120,
+        mem_mb=8000,
+        runtime=240,
         gpu=GPUS,
     params:
         **DEVICE,
-        solver=ask(lambda file: code_digest(SHIPPED[MODELS[file]].solver)),
         step=step("ready.make_ready_model"),
         name=ask(lambda file: MODELS[file]),
-        recipe=ask(lambda file: str(SHIPPED[MODELS[file]].feature_sets)),
+        recipe=ask(lambda file: str(SHIPPED[MODELS[file]])),
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
 

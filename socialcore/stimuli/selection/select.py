@@ -64,6 +64,7 @@ def select(
     where: Mapping[str, str | Sequence[str]] | None = None,
     identity: str | None = None,
     images: str | os.PathLike[str] | None = None,
+    model: str | Path | None = None,
     time_limit: float = 30,
     encoding: str = "utf-8-sig",
 ) -> Selection:
@@ -91,6 +92,9 @@ def select(
         used once. By default, the column `person` or `identity`.
     images : path, optional
         Consider only the faces with a photo in this folder.
+    model : str or path, optional
+        The model that gave the scores. Its traits are then in its standard deviations, which for
+        a ready model are among real adults. Otherwise they are the candidates'.
     time_limit : float
         Seconds after which the best choice so far is taken.
     encoding : str
@@ -129,8 +133,11 @@ def select(
     if pool[trait].nunique() < 2:
         raise SocialcoreError(f"'{trait}' is the same for every face.")
     categories = [name for name in tolerances if _is_category(pool[name], tolerances[name])]
-    matches = {n: _match(pool[n], t, n in categories) for n, t in tolerances.items()}
-    problem = Problem(_z_scores(pool[trait]).to_numpy(), people, matches, count, groups, apart)
+    standard = _standardised(pool.drop(columns=categories), model)
+    matches = {
+        n: _match(standard.get(n, pool[n]), t, n in categories) for n, t in tolerances.items()
+    }
+    problem = Problem(standard[trait].to_numpy(), people, matches, count, groups, apart)
     members, gap = solve(problem, time_limit)
     if members is None:
         cause = f"None was found in {time_limit:g} s" if gap else "There is no such choice"
@@ -148,7 +155,7 @@ def select(
     table, ids = table.reset_index(names=["group", "face"]), names.face_ids(joined.faces)
     files = {ids[face]: files[face] for face in table["face"] if face in files}
     table.insert(0, "face", table.pop("face").map(ids))
-    return Selection(table, _balance(pool, chosen, categories), not gap, files, notes)
+    return Selection(table, _balance(pool, chosen, standard), not gap, files, notes)
 
 
 def _is_category(values: pd.Series, tolerance: Tolerance) -> bool:
@@ -165,27 +172,34 @@ def _match(values: pd.Series, tolerance: Tolerance, category: bool) -> Match:
     tolerance = TOLERANCE if tolerance is None else tolerance
     if isinstance(tolerance, str) or not 0 <= tolerance < math.inf:
         raise SocialcoreError(f"The tolerance of '{values.name}' must be 0 or more, or exact.")
-    return Match(_z_scores(values).to_numpy()[None], tolerance)
+    return Match(values.to_numpy()[None], tolerance)
 
 
-def _z_scores(values: pd.Series) -> pd.Series:
-    return (values - values.mean()) / (values.std() if values.nunique() > 1 else math.inf)
+def _standardised(pool: pd.DataFrame, model: str | Path | None) -> pd.DataFrame:
+    """Return the columns in standard deviations: the model's for its traits, or else their own."""
+    spreads = pool.std().where(pool.nunique() > 1, math.inf)
+    if model:
+        from socialcore.scoring.sources import load_model
+
+        known = load_model(model).model
+        spreads.update({trait: known.summary(trait).sd for trait in known.all_traits})
+    return (pool - pool.mean()) / spreads
 
 
 def _balance(
-    pool: pd.DataFrame, chosen: Mapping[str, pd.DataFrame], categories: Sequence[str]
+    pool: pd.DataFrame, chosen: Mapping[str, pd.DataFrame], standard: pd.DataFrame
 ) -> pd.DataFrame:
     rows = []
     for name, values in pool.items():
-        if name in categories:
+        if name not in standard:
             for value in values.unique():
                 counts = {label: (faces[name] == value).sum() for label, faces in chosen.items()}
                 if any(counts.values()):
                     rows.append({"column": f"{name} = {value}", **counts})
             continue
         means = {label: faces[name].mean() for label, faces in chosen.items()}
-        standard = [_z_scores(values)[faces.index].mean() for faces in chosen.values()]
-        difference = standard[0] - standard[1] if len(chosen) == 2 else np.ptp(standard)
+        z = [standard[name][faces.index].mean() for faces in chosen.values()]
+        difference = z[0] - z[1] if len(chosen) == 2 else np.ptp(z)
         rows.append({"column": name, **means, "difference": difference})
     return pd.DataFrame(rows)
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from socialcore.files import atomic, write_text
 from socialcore.fits.card import model_card
-from socialcore.models.file import write_model
 from socialcore.results.folder import StudyFolder
-from socialcore.results.shipping import fit_shipped
+from socialcore.results.shipping import fit_shipped, write_shipped
+from socialcore.studies.locate import data_root
 
 
 def make_ready_model(folder: StudyFolder, name: str, device: str, model: Path) -> None:
-    write_model(model, fit_shipped(folder, name, device))
+    write_shipped(model, fit_shipped(folder, name, device), folder, data_root(), device)
 
 
 def write_model_card(name: str, model: Path, card: Path) -> None:

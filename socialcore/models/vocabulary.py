@@ -1,0 +1,107 @@
+"""The ready models' words for each trait, and the traits that are derived from the rated ones.
+
+The words and mixes are model-labelled: written down from their meanings, and fitted to no ratings.
+"""
+
+import re
+
+# For each rated trait, words for much of it and for little of it. Traits that can simply be seen,
+# such as age, and those that depend on the rater have none.
+WORDS = {
+    "attractive": (
+        "attractive, beautiful, good-looking, gorgeous",
+        "unattractive, ugly, plain-looking, homely",
+    ),
+    "dominant": ("dominant, assertive, powerful, intimidating", "submissive, timid, weak, meek"),
+    "smart": (
+        "smart, intelligent, educated, competent",
+        "stupid, unintelligent, uneducated, incompetent",
+    ),
+    "trustworthy": ("trustworthy, honest, kind, sincere", "untrustworthy, dishonest, mean, shifty"),
+    "alert": ("alert, awake", "tired, sleepy"),
+    "cute": ("cute, adorable", "stern, harsh"),
+    "dorky": ("dorky, nerdy", "cool, stylish"),
+    "electable": ("statesmanlike, professional", "amateurish, unprofessional"),
+    "memorable": ("memorable, striking", "forgettable, bland"),
+    "outgoing": ("outgoing, sociable", "shy, introverted"),
+    "privileged": ("privileged, wealthy", "underprivileged, poor"),
+    "smug": ("smug, arrogant", "humble, modest"),
+    "well-groomed": ("well-groomed, neat", "unkempt, scruffy"),
+}
+# For each derived trait, the rated ones that it sums (`-` subtracts), then its words as above.
+DERIVED = {
+    "approachable": ("happy trustworthy outgoing -dominant", "approachable", "unapproachable"),
+    "calm": ("trustworthy happy -dominant", "calm, gentle", "aggressive, hostile"),
+    "caring": ("trustworthy happy -dominant -smug", "caring, kind", "uncaring, cold-hearted"),
+    "common": ("typical familiar -memorable", "ordinary", "unusual"),
+    "competent": ("smart electable well-groomed alert", "competent", "incompetent"),
+    "confident": ("outgoing dominant attractive alert", "confident", "insecure, timid"),
+    "emotStable": ("trustworthy happy smart well-groomed", "level-headed", "unstable"),
+    "emotional": ("happy outgoing -dominant", "expressive", "unemotional"),
+    "friendly": ("happy trustworthy outgoing", "friendly", "unfriendly"),
+    "humble": ("trustworthy -smug -dominant", "humble, modest", "smug, arrogant"),
+    "intelligent": ("smart", "intelligent, smart", "unintelligent, stupid"),
+    "interesting": ("attractive outgoing memorable", "interesting, striking", "boring, bland"),
+    "kind": ("trustworthy happy -smug", "kind, gentle", "mean, harsh"),
+    "likeable": ("trustworthy happy attractive", "likeable", "unlikeable"),
+    "normal": ("typical attractive well-groomed trustworthy -dorky", "normal", "weird"),
+    "responsible": ("trustworthy smart well-groomed electable", "responsible", "irresponsible"),
+    "sociable": ("outgoing happy", "outgoing, friendly", "shy, unfriendly"),
+    "threatening": ("dominant -trustworthy -happy", "threatening, hostile", "harmless, gentle"),
+    "warm": ("happy trustworthy", "warm-hearted, friendly", "cold-hearted, unfriendly"),
+}
+# The other half of each of the paper's 20 pairs, which is its partner's scale turned round.
+OPPOSITES = {
+    "aggressive": "calm",
+    "atypical": "typical",
+    "boring": "interesting",
+    "cold": "caring",
+    "egotistic": "humble",
+    "emotUnstable": "emotStable",
+    "forgettable": "memorable",
+    "introverted": "sociable",
+    "irresponsible": "responsible",
+    "mean": "kind",
+    "unattractive": "attractive",
+    "uncertain": "confident",
+    "uncommon": "common",
+    "unemotional": "emotional",
+    "unfamiliar": "familiar",
+    "unfriendly": "friendly",
+    "unhappy": "happy",
+    "unintelligent": "intelligent",
+    "untrustworthy": "trustworthy",
+    "weird": "normal",
+}
+# Whole words, as patterns, that a user's own trait may not hold.
+_REFUSED = {
+    "a protected characteristic": r"rac(e|ial\w*)|ethnic\w*|black|white|brown|asian|african"
+    r"|caucasian|european|arab\w*|hispanic|latin[aox]|indian|chinese|native|indigenous|islander"
+    r"|eastern|skin\w*|foreign\w*|\w*migrant|jew\w*|muslim|islam\w*|christian|catholic|hindu"
+    r"|buddhist|sikh|atheist|religio\w*|godly|gay|lesbian|queer|straight|\w*sexual\w*|lgbt\w*"
+    r"|trans|\w*gender\w*|sex|(fe)?male|(wo)?m[ae]n|liberal|conservative|democrat|republican"
+    r"|wing|pregnant",
+    "health": r"(un)?health\w*|ill|illness|sick\w*|disease\w*|disab\w*|disorder\w*|autis\w*|adhd"
+    r"|depress\w*|schizo\w*|bipolar|psycho\w*|sociopath\w*|insane|suicid\w*|dement\w*|addict\w*"
+    r"|alcoholic|obese|anorexi\w*|cancer\w*|hiv|(in)?fertile|retard\w*",
+    "criminality": r"crim\w*|guilty|convict\w*|offender|felon\w*|thie\w*|murder\w*|killer|rapist"
+    r"|p\w*dophil\w*|terroris\w*|fraud\w*|delinquent|prisoner|gangster|lawbreak\w*|abiding",
+}
+
+
+def derived_mark(trait: str) -> str:
+    """Return what follows a ready model's trait in a text: " (derived)", or nothing."""
+    return " (derived)" if trait in DERIVED or trait in OPPOSITES else ""
+
+
+def mix_of(trait: str) -> dict[str, float]:
+    """Return the sign of each rated trait in a derived one."""
+    return {
+        part.removeprefix("-"): -1 if part[0] == "-" else 1 for part in DERIVED[trait][0].split()
+    }
+
+
+def refused_topic(words: str) -> str | None:
+    """Return what these words are about, if socialcore scores no such trait."""
+    topics = (t for t, word in _REFUSED.items() if re.search(rf"\b({word})\b", words.casefold()))
+    return next(topics, None)

@@ -1,0 +1,31 @@
+"""What is known of each of a model's traits on real photographs."""
+
+import pandas as pd
+
+from socialcore.fits.card import real_tests
+from socialcore.models.vocabulary import DERIVED, OPPOSITES
+from socialcore.scoring.scorer import Scorer
+
+
+def list_traits(scorer: Scorer) -> pd.DataFrame:
+    """Return `trait`, `source`, the mean r on real photographs, its `tests`, and `made_of`.
+
+    A study's own model gives its ten-fold r, unless its faces are drawn or generated.
+    """
+    model, tests = scorer.model, real_tests(scorer.file)
+    is_real = not model.study["simulated"] and model.study["source"] != "omi"
+    rows = []
+    for trait in [*model.summaries, *model.derived]:
+        own = tests[tests["trait"] == trait.name]
+        pearson, measured_on = own["pearson"].mean(), "; ".join(own["test"])
+        if is_real:
+            pearson, measured_on = trait.scores["cv_pearson"], "its own study, ten-fold"
+        made_of = _made_of(trait.name) if trait.source == "derived" else ""
+        rows.append([trait.name, trait.source, pearson, measured_on, made_of])
+    return pd.DataFrame(rows, columns=["trait", "source", "pearson", "tests", "made_of"])
+
+
+def _made_of(trait: str) -> str:
+    if trait in OPPOSITES:
+        return f"100 - {OPPOSITES[trait]}"
+    return DERIVED[trait][0].replace(" ", " + ").replace("+ -", "- ") + " + its words"
