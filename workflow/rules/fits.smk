@@ -22,7 +22,9 @@ checkpoint choose_fits:
     """The ready model has seen OMI's ratings, so a study of those photos goes without it."""
     input:
         rated=RATED,
-        recipes=ask(lambda study: [*map(RUN.folder(study).recipe, RUN.feature_sets(study, "informed"))]),
+        recipes=ask(
+            lambda study: [*map(RUN.folder(study).recipe, RUN.feature_sets(study, "informed"))]
+        ),
     output:
         choice=OUT.ready_choice,
     log:
