@@ -59,6 +59,13 @@ def orders_faces_anew(answers: pd.DataFrame, levels: Indices, share: float, p: f
     return bool(is_clear and own > max(shared * share, error / 20))
 
 
+def reverses_faces(answers: pd.DataFrame, levels: Indices) -> bool:
+    """Tell whether the faces' means in two of a column's levels clearly run against each other."""
+    means = answers["rating"].groupby([groups(answers["face"]), levels]).mean().unstack()
+    is_negative = means.corr(min_periods=3).min(axis=None) < -0.3
+    return bool(is_negative and orders_faces_anew(answers, levels, 1 / 2, 0.01))
+
+
 def shifts_ratings(answers: pd.DataFrame, levels: Indices) -> bool:
     """Tell whether a rater's answers on one face are clearly higher in some levels than others."""
     ratings, pairs = answers["rating"].to_numpy(), groups(answers["face"], answers["rater"])

@@ -22,7 +22,7 @@ MISSING = frozenset(
 _NUMBER = r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)"
 _WORDS = r"[^\W\d_][^\d]*"
 _FORMS = (
-    re.compile(rf"'?({_NUMBER}(?:e[+-]?[0-9]+)?)"),
+    re.compile(rf"'?({_NUMBER}(?:e[+-]?[0-9]+)?)(?:\s?%)?"),
     re.compile(rf"({_NUMBER})(?:\s*[-–—=:)]\s*|\.?\s+\(?|\(){_WORDS}"),  # 7 - Extremely
     re.compile(rf"{_WORDS}(?:\n\s*|\s[-–—=]\s+|\s\()({_NUMBER})\)?"),  # Extremely (7)
     re.compile(rf"(?:not|very|extremely|strongly|somewhat|neither|neutral)[a-z ]*({_NUMBER})"),
@@ -103,6 +103,8 @@ class Cells:
                 row, column = np.argwhere(np.isin(codes, faulty.index))[0]
                 if 4 * counts[faulty.index].sum() > counts[given].sum() or len(faulty) > 3:
                     options = [keys for keys in options if "missing" not in keys]
+                if not row and np.isinf(values[codes[0]]).all():
+                    options += _without_first_row(table, columns)
                 text = table.texts[codes[row, column]][:80]
                 raise Doubt(f"{table.where(row, columns[column])}: '{text}' {problem}", options)
         return values[codes]
@@ -113,7 +115,8 @@ class Cells:
         """Yield the distinct cells that are wrong in one way, what is wrong, and cures to try."""
         words = texts[np.isinf(numbers)]
         blanks = [word for word in words if vocabulary.is_no_answer(word)]
-        known = vocabulary.usual_numbers(word for word in words if word not in blanks)
+        said = [word for word in words if word not in blanks]
+        known = _anchors(said, numbers[np.isfinite(numbers)]) or vocabulary.usual_numbers(said)
         yield (
             words,
             "is not a number. Correct it if it is a slip. Otherwise give its number under `words`, "
@@ -133,3 +136,21 @@ class Cells:
         outside = texts[(numbers < low) | (numbers > high)]
         problem = f"is outside the scale of {low:g} to {high:g}. Correct it, `scale` or `missing`."
         yield outside, problem, [{"missing": list(outside)}]
+
+
+def _anchors(words: list[str], numbers: Floats) -> dict[str, int]:
+    """Return the numbers of two words at a scale's ends, as in `Not at all`, 2 to 6, `Very`."""
+    low, high = [w for w in words if vocabulary.is_negation(w)], len(set(numbers)) + 2
+    is_middle = high in (5, 7, 9, 10) and {*numbers} == {*range(2, high)}
+    if len(words) != 2 or len(low) != 1 or not is_middle:
+        return {}
+    return {word: 1 if word in low else high for word in words}
+
+
+def _without_first_row(table: Table, rated: Sequence[int]) -> list[Keys]:
+    """Return the key that skips a row of labels under the header, by a cell that only it has."""
+    is_own = ((table.codes == table.codes[0]).sum(axis=0) == 1) & (table.codes[0] > 0)
+    columns = [
+        c for c in np.flatnonzero(is_own) if c not in rated and table.header[c] not in table.added
+    ]
+    return [{"skip": {table.titles[c]: table.row(0)[c]}} for c in columns[:1]]

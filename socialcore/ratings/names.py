@@ -82,6 +82,9 @@ def trait_key(trait: str) -> str:
 def face_ids(written: Iterable[str]) -> dict[str, str]:
     """Return each name's id: without the folders and suffix that tell no two faces apart."""
     paths = {name: as_path(name) for name in written}
+    decimals = [name for name in paths if re.fullmatch(r"(0|[1-9]\d*)\.\d+", name)]
+    if len(decimals) > 1 and all(name.endswith(".0") for name in decimals):  # as pandas saves ids
+        paths |= {name: name.removesuffix(".0") for name in decimals}
     images = {name: path for name, path in paths.items() if is_image(path) and "/" in path}
     levels = zip(*(path.split("/")[:-1] for path in images.values()), strict=False)
     shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))

@@ -268,7 +268,9 @@ def _in_grid(titles: Mapping[int, str], form: str) -> dict[int, headers.Parts]:
 
 def grids(titles: Mapping[int, str], role: str) -> list[str]:
     """Return the forms under which most headers cross words with faces or raters, best first."""
-    plain = {column: name for column, name in titles.items() if not names.is_image(name)}
+    plain = {
+        c: t for c, t in titles.items() if not names.is_image(t) or vocabulary.is_impression(t)
+    }
     plain = {c: name for c, name in plain.items() if not vocabulary.is_personal(name)}
 
     def usual(pattern: str, share: float) -> list[str]:
@@ -289,6 +291,10 @@ def grids(titles: Mapping[int, str], role: str) -> list[str]:
             are_items = last == "trait" and len(traits) < len(others)
             are_items &= all(map(vocabulary.is_face, others)) and all(len(t) < 3 for t in traits)
             are_traits = are_items or not any(map(vocabulary.is_kind_of_face, traits))
+            # Initials may be a trait's (T01), unless they suit a sex, set B, neutral or young.
+            are_traits |= all(re.fullmatch(r"(?i)[^\W\d_bfmny]{1,2}", trait) for trait in traits)
+            if any(map(names.is_image, plain.values())):
+                are_traits = vocabulary.are_impressions(traits)
             if is_grid and is_full and are_traits:
                 fitting[form] = (vocabulary.are_impressions(traits), len(others))
         if fitting:

@@ -1,4 +1,4 @@
-"""Guessing which rows are no ratings: practice, catch trials, summaries and other events."""
+"""Guessing which rows are no ratings: practice, catch trials, summaries, facts and other events."""
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,7 @@ def rows_to_skip(
     if roles.get(label) != "trait":
         by_name = label == face and not given.columns.face
         found[label] = found.get(label, []) + _summaries(table, label, by_name)
+        found[label] += _facts(table, label, bool(given.columns.face or given.columns.rater))
     if face is not None:
         blank, faces = table.codes[:, face] == 0, table.distinct(face)
         is_foot = blank.sum() <= min(3, len(table) - 3) and blank[len(table) - blank.sum() :].all()
@@ -112,6 +113,19 @@ def _summaries(table: Table, column: int, by_name: bool) -> list[str]:
         if are_known and not labels[start:].isin(labels[:start]).any():
             return [*found, *labels[start:]]
     return found
+
+
+def _facts(table: Table, column: int, needs_proof: bool) -> list[str]:
+    """Return the labels, such as `sex`, of a wide table's rows that describe its columns."""
+    labels = table.cells(column) if len(table) < _MOST_LABELS else []
+    facts = [own for own in {*labels[:8], *labels[-8:]} if vocabulary.is_fact(own.split("(")[0])]
+    facts = [label for label in sorted(facts) if labels.count(label) == 1]
+    if not facts or not (needs_proof or any(map(vocabulary.is_impression, {*labels} - {*facts}))):
+        return facts
+    values = as_numbers(table, range(len(table.header))).set_axis(labels)
+    rows, others = values.loc[facts], values.drop(facts)
+    are_codes = (rows.nunique(axis=1) <= 2) & (others.nunique(axis=1).median() > 4)
+    return list(rows.index[are_codes | (rows.median(axis=1) > 2 * others.max().median())])
 
 
 def _is_statistic(row: pd.Series, others: pd.DataFrame, rounding: float) -> bool:

@@ -1,9 +1,11 @@
 """Checking that ratings lie on one scale: no code for a missing answer, and no gap in the codes."""
 
 import numpy as np
+import pandas as pd
 
 from socialcore.arrays import Floats, Indices
 from socialcore.ratings import names
+from socialcore.ratings.agreement import groups
 from socialcore.ratings.answers import Reading
 from socialcore.ratings.doubt import Doubt, Keys
 
@@ -21,6 +23,9 @@ def check_scale(reading: Reading) -> None:
         own = _apart(values, counts)
         if reading.settings.platform == "qualtrics" and _has_gaps(values, counts, own):
             gapped.append(values)
+        is_short = values[0] == 0 and 4 <= values[-1] <= 10 and not (values % 1).any()
+        if is_short and _is_zero_a_code(answers.loc[ratings.index[:50_000]]):
+            own.add(0.0)
         apart |= own
     options: list[Keys] = [{"missing": [f"{value:g}" for value in sorted(apart)]}] if apart else []
     if gapped:
@@ -61,6 +66,21 @@ def check_raters_scales(reading: Reading) -> None:
                 f"{long:,} go above 50, as if they had different scales. Put them on one scale, "
                 "`select` one group, or set `scale` if it is one."
             )
+
+
+def _is_zero_a_code(answers: pd.DataFrame) -> bool:
+    """Tell whether 0 falls, like a timeout, on faces and raters that are otherwise not low."""
+    ratings = answers["rating"]
+    centred, expected = ratings - ratings.mean(), 0 * ratings
+    for role in ("face", "rater"):  # add the mean of its other ratings
+        own = centred.groupby(groups(answers[role]))
+        expected += (own.transform("sum") - centred) / (own.transform("size") - 1)
+    is_low = ratings.between(1, ratings[ratings > 0].quantile(0.2))
+    zero, low = expected[ratings == 0].dropna(), expected[is_low].dropna()
+    if min(len(zero), len(low)) < 3 or not low.mean() < min(0, 2 * zero.mean()):
+        return False
+    error = expected.std() * np.sqrt(1 / len(zero) + 1 / len(low))
+    return bool(zero.mean() - low.mean() > 2.5 * error)
 
 
 def _apart(values: Floats, counts: Indices) -> set[float]:

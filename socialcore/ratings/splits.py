@@ -8,7 +8,7 @@ import pandas as pd
 from socialcore.arrays import Indices
 from socialcore.config.study import TableSettings
 from socialcore.ratings import names, vocabulary
-from socialcore.ratings.agreement import groups, orders_faces_anew, shifts_ratings
+from socialcore.ratings.agreement import groups, orders_faces_anew, reverses_faces, shifts_ratings
 from socialcore.ratings.answers import LOOK, Reading
 from socialcore.ratings.cells import MISSING, numeral
 from socialcore.ratings.doubt import Doubt, Keys
@@ -27,6 +27,8 @@ class Split(NamedTuple):
     """`trait`, `picture` or `repeat` where its words or the ratings say so, or else empty."""
     within: bool = False
     """Whether it tells one rater's answers apart, and not only different raters'."""
+    opposed: bool = False
+    """Whether two of its values order the faces in opposite ways, as a reversed scale does."""
 
 
 def check_groups(reading: Reading, given: TableSettings) -> list[str]:
@@ -57,8 +59,10 @@ def check_groups(reading: Reading, given: TableSettings) -> list[str]:
             f"{table.source}: {' and '.join(said for _, said in stopping[:4])} may name different "
             "traits or pictures, whose ratings should not be averaged together.",
             _options(reading, [split for split, _ in stopping]),
-            "Name it under `columns` as the `trait`, the `rater` or a part of the `face`, keep one "
-            "of its values with `select`, or list it under `columns: ignore` to average over it.",
+            "Its values order the faces in opposite ways, as a reversed scale would."
+            if any(split.opposed for split, _ in stopping)
+            else "Name it under `columns` as the `trait`, the `rater` or a part of the `face`, "
+            "keep one value with `select`, or list it under `columns: ignore` to average over it.",
         )
     return notes or _check_looks(reading, given, answers)
 
@@ -94,6 +98,7 @@ def _judge(
     traits = pd.factorize(answers["trait"])[0]
     rows = [traits == trait for trait in range(min(traits.max() + 1, _MOST_TRAITS))]
     parts = [(answers[own], levels[own]) for own in rows]
+    split = split._replace(opposed=any(reverses_faces(*part) for part in parts))
     is_declared = given.columns.face or given.layout
     if vocabulary.names_pictures(header) and (within or not is_declared):
         return split._replace(meaning="picture"), True
@@ -156,7 +161,7 @@ def _options(reading: Reading, splits: list[Split]) -> list[Keys]:
     may_average = (
         first.meaning == "repeat" or (ways and first.meaning != "picture") or not first.within
     )
-    if may_average and reading.settings.layout != "means":
+    if may_average and reading.settings.layout != "means" and not any(s.opposed for s in splits):
         ways.insert(0 if first.meaning == "repeat" else len(ways), {"ignore": titles})
     selected: list[Keys] = [{"select": {first.name: level}} for level in first.levels[:2]]
     return [{"columns": way} for way in ways] + selected

@@ -45,6 +45,8 @@ is_practice = _finder(
 )
 is_numbered_rater = _finder(r"^(r|p|s|pp|rater|participant|subject|subj|sub|judge) ?\d+$")
 is_personal = _finder(rf"(?!{_OF_FACE})^(\w+ )?(sub|subj|rater)?{_PERSONAL}( ?1)?$")
+is_fact = _finder(rf"({_OF_FACE}|^(rater |participant )?){_PERSONAL}( group| code)?$")
+is_negation = _finder(r"\b(not|never|low|least|un\w+|dis\w+)\b")
 is_circumstance = _finder(_CIRCUMSTANCE)
 names_task = _finder(r"\b(phase|task|block|part|stage|type|display|procedure|running|condition)\b")
 names_pictures = _finder(rf"({_PICTURE}|{_OF_FACE}(?!id|n[or]|num|index|order|name))\D*$")
