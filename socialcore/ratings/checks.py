@@ -15,6 +15,7 @@ from socialcore.ratings.propose_ratings import grids, holds_images
 from socialcore.ratings.scale import check_raters_scales, check_scale
 from socialcore.ratings.splits import check_groups
 
+_OTHER_SCALE = "is on another scale than the other traits"
 _FEWEST = 4  # rows or columns, below which their pattern is not judged
 
 
@@ -205,7 +206,7 @@ def _check_traits(reading: Reading, given: TableSettings) -> None:
             if fractions[trait] == 0 and chance ** values[trait].count() < 0.005:
                 odd[trait] = "holds only whole numbers, like a code or a count"
             elif fractions[trait] > 0 and is_off:
-                odd[trait] = "is on another scale than the other traits"
+                odd[trait] = _OTHER_SCALE
             continue
         own = answers[(answers["trait"] == trait) & answers["row"].isin(values.index)]
         steps = own.groupby("rater", observed=True, dropna=False)["rating"].diff().dropna()
@@ -226,9 +227,12 @@ def _check_traits(reading: Reading, given: TableSettings) -> None:
         kept = [trait for trait in settings.traits or [] if trait not in odd]
         said = "; ".join(f"'{trait}' {why}" for trait, why in list(odd.items())[:8])
         option = {"traits": kept} if len(kept) <= len(odd) + 3 else {"columns": {"ignore": [*odd]}}
+        options: list[Keys] = [option] if kept else []
+        if set(odd.values()) == {_OTHER_SCALE}:  # which a real trait may be
+            options.append({"traits": settings.traits})
         raise Doubt(
             f"{reading.table.source} has columns that do not look like ratings: {said}.",
-            [option] if kept else [],
+            options,
         )
 
 

@@ -37,6 +37,7 @@ def lab(project, tmp_path_factory):
         return {"Happiness": 4 + 2 * smile, "gloom": 4 - 2 * smile, "odd": rng.normal(size=20)}
 
     mine = write_study(folder / "mine", 20, 0, ours) | {"like": {"gloom": "happy"}}
+    mine["traits"] = ["Happiness", "gloom", "odd"]  # since the last is on another scale
     theirs = write_study(folder / "theirs", 22, 1, lambda smile, _: {"Freude": 50 + 30 * smile})
     shutil.copy(folder / "mine" / "00.png", folder / "theirs" / "00.png")
     pool = {"pool": ["mine", "theirs"], "like": {"Freude": "happy"}}
