@@ -26,7 +26,7 @@ def check(signs, reverse=None, same_faces=False, prior=False):
     y = np.column_stack([y, np.where(sources == 0, -x[:, 2], np.nan)])
     problem = Problem([Design(x, False)], y, people, sources=sources)
     if prior:
-        known = Prior.on(problem.designs, [np.eye(8, 2)], np.array([0, 1, -1]))
+        known = Prior.on(problem.designs, [np.eye(8, 2)], np.array([0, 1, -1]), [1])
         problem = replace(problem, prior=known)
 
     def solver(*arguments, prior=None):

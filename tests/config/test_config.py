@@ -67,10 +67,10 @@ def test_a_fault_is_named(config, change, message):
 
 def test_nested_command_line_values_are_parsed_where_text_is_wrong(config):
     config |= {"evaluation": {"repeats": "5"}, "report": {"photos": "true"}}
-    config["studies"]["demo"] |= {"exclude": ["001"], "scale": ["1", "9"]}
+    config["studies"]["cfd"] |= {"exclude": ["001"], "scale": ["1", "9"]}
     validate(config, SCHEMA)
     assert (config["evaluation"], config["report"]) == ({"repeats": 5}, {"photos": True})
-    assert config["studies"]["demo"] == {"source": "demo", "exclude": ["001"], "scale": [1, 9]}
+    assert config["studies"]["cfd"] == {"source": "cfd", "exclude": ["001"], "scale": [1, 9]}
 
 
 def test_trait_names_become_safe_and_stay_apart():
