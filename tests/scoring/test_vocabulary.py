@@ -58,11 +58,15 @@ def test_it_has_the_papers_traits_and_the_fields_but_lists_the_rated_ones(name):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_derived_trait_follows_its_mix_and_an_opposite_mirrors_its_partner(name):
     model = shipped_model(name)
-    scores = model.select(model.all_traits).predict(near_the_centre(model))
+    features = near_the_centre(model)
+    for matrix, block in zip(features, model.blocks, strict=True):
+        if block.recipe.kind == "network":  # one embedding for all, so that the words add nothing
+            matrix[:, -matrix.shape[1] // 12 :] = 0
+    scores = model.select(model.all_traits).predict(features)
     scores = pd.DataFrame(scores, columns=model.all_traits)
     for trait in DERIVED:
         mix = sum(sign * scores[t] / model.summary(t).sd for t, sign in mix_of(trait).items())
-        assert mix.corr(scores[trait]) > 0.6, trait
+        assert mix.corr(scores[trait]) == pytest.approx(1), trait
         assert (model.summary(trait).mean, model.summary(trait).sd) == pytest.approx((50, 10), 1e-2)
     for trait, partner in OPPOSITES.items():
         np.testing.assert_allclose(scores[trait] + scores[partner], 100, atol=1e-3)
