@@ -8,7 +8,7 @@ import pandas as pd
 from socialcore.analysis.moments import Moments, average, correlate, products, undefined_as_nan
 from socialcore.analysis.resampling import Bootstrap, with_limits
 from socialcore.analysis.trials import Trials, halve, trials_by_trait
-from socialcore.analysis.variance import Variances, estimate_variances
+from socialcore.analysis.variance import Variances, estimate_variances, variances_from_norms
 from socialcore.arrays import Floats
 from socialcore.config.analysis import AnalysisSettings
 from socialcore.progress import track
@@ -33,6 +33,15 @@ def variances_by_trait(
     found = dict(trials_by_trait(trials, rated.index))
     for trait in track([trait for trait in rated.columns if trait in found], "Raters"):
         yield trait, estimate_variances(found[trait], remove_leniency)
+
+
+def study_variances(
+    trials: pd.DataFrame, norms: pd.DataFrame, rated: pd.DataFrame, remove_leniency: bool
+) -> dict[str, Variances]:
+    """Each trait's variance components, from its single ratings or else from its SD and count."""
+    found = dict(variances_from_norms(norms, rated))
+    found |= variances_by_trait(trials, rated, remove_leniency)
+    return found
 
 
 def measure_consistency(

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from socialcore.analysis.raters import variances_by_trait
+from socialcore.analysis.raters import study_variances
 from socialcore.analysis.resampling import Bootstrap
 from socialcore.analysis.transfer import agreement
-from socialcore.analysis.variance import variances_from_norms
 from socialcore.arrays import Floats, Mask
 from socialcore.config.project import project_config
 from socialcore.config.recipe import Recipe
@@ -102,8 +101,7 @@ def check(
     people = find_people(named, descriptors[~seen], lookalikes, morphs)
     bootstrap, rows = Bootstrap(people, config.analysis), []
     rated = study.means.loc[ids, list(names)]
-    variances = dict(variances_from_norms(study.norms, rated))
-    variances |= variances_by_trait(study.trials, rated, study.info.adjusted_for_leniency)
+    variances = study_variances(study.trials, study.norms, rated, study.info.adjusted_for_leniency)
     rescaled = _on_the_models_scale(rated, study, scorer.model.study["scale"])
     for trait, name in names.items():
         summary = scorer.model.summaries[wanted.index(name)]

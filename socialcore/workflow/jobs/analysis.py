@@ -7,11 +7,11 @@ from socialcore.analysis.audit import audit_groups, within_groups
 from socialcore.analysis.baseline import compare_with_covariates
 from socialcore.analysis.planning import plan
 from socialcore.analysis.rater_groups import compare_rater_groups
-from socialcore.analysis.raters import compare_with_people, measure_consistency, variances_by_trait
+from socialcore.analysis.raters import compare_with_people, measure_consistency, study_variances
 from socialcore.analysis.resampling import Bootstrap
 from socialcore.analysis.taste import split_variance
 from socialcore.analysis.traits import correlate_traits, principal_components
-from socialcore.analysis.variance import Variances, variances_from_choices, variances_from_norms
+from socialcore.analysis.variance import Variances, variances_from_choices
 from socialcore.config.analysis import AnalysisSettings
 from socialcore.files import read_json
 from socialcore.fits.methods import READY_ROW, preferred
@@ -61,7 +61,8 @@ def plan_ratings(folder: StudyFolder, settings: AnalysisSettings) -> None:
 
 def _variances(folder: StudyFolder) -> dict[str, Variances]:
     trials, rated = pd.read_parquet(folder.trials), folder.rated
-    found = dict(variances_from_norms(read_table(folder.norms), rated))
-    found |= variances_by_trait(trials, rated, folder.study.adjusted_for_leniency)
+    found = study_variances(
+        trials, read_table(folder.norms), rated, folder.study.adjusted_for_leniency
+    )
     found |= variances_from_choices(folder.study.choice_reliability, folder.means, rated)
     return {trait: found[trait] for trait in rated if trait in found}
