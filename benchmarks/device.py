@@ -24,7 +24,7 @@ from torch.nn import functional
 
 from socialcore.config.recipe import Recipe
 from socialcore.faces.frame import FRAME_SIZE
-from socialcore.features.backbone import fastest_dtype
+from socialcore.features.devices import fastest_dtype
 from socialcore.features.loading import write_state
 from socialcore.features.network import Extractor
 from socialcore.features.torchvision_networks import vgg16

@@ -4,8 +4,8 @@ import copy
 
 import torch
 
-from socialcore.features.backbone import fastest_dtype
 from socialcore.features.catalogue import IMAGENET_MEAN, IMAGENET_STD
+from socialcore.features.devices import fastest_dtype
 from socialcore.features.network import Extractor
 
 

@@ -26,7 +26,7 @@ def embed(photos: Photos, features: str = "siglip2", *, device: str | None = Non
         A folder stands for the images in it, and a DataFrame for its column `file`.
     features : str
         The name of a feature set, such as "siglip2", "geometry" or one in ./config.yaml.
-    device : {"auto", "cpu", "cuda"}, optional
+    device : {"auto", "cpu", "cuda", "mps"}, optional
         Where a network runs.
 
     Returns

@@ -18,7 +18,7 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     features : str
         The name of a feature set.
-    device : {"auto", "cpu", "cuda"}, optional
+    device : {"auto", "cpu", "cuda", "mps"}, optional
         Where a network runs.
 
     Examples

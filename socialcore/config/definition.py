@@ -37,7 +37,7 @@ class Config(Settings):
     feature_sets: dict[str, Recipe]
     results: Annotated[str, Field(min_length=1)]
     """The output folder, which also holds the default MLflow store."""
-    device: Literal["auto", "cpu", "cuda"]
+    device: Literal["auto", "cpu", "cuda", "mps"]
     """`auto` uses a GPU if PyTorch sees one. `cuda` also selects its environment and resource."""
     shard_size: Annotated[int, Field(ge=1)]
     """Images a job."""

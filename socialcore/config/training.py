@@ -37,7 +37,7 @@ class SweepSettings(Settings):
 
 class FinetuneSettings(Settings):
     features: str | None = None
-    """What `paper` tunes. By default the first network in `features`, else the landmark network."""
+    """What `paper` tunes. By default the first of `sweep.networks`, which is VGG16."""
     trait: str | None = None
     """Tune the network for this trait alone. By default it is tuned for all at once."""
     layers: int = Field(default=1, ge=1)

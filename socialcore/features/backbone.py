@@ -1,7 +1,6 @@
 """A network as a source of layers: its own preprocessing, and a pass that stops early."""
 
 import math
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -16,7 +15,7 @@ from socialcore.config.recipe import Part, Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.faces.frame import CROPS, FRAME_SIZE, Face
 from socialcore.features.catalogue import network_of
-from socialcore.features.layers import cpu_has_bfloat16
+from socialcore.features.devices import choose_device, fastest_dtype
 from socialcore.features.loading import load_network
 
 
@@ -24,31 +23,14 @@ class _ReachedError(Exception):
     """Ends a forward pass once the last layer wanted has answered."""
 
 
-def choose_device(name: str = "auto") -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise SocialcoreError("`device` is cuda, but PyTorch sees no GPU. Set it to auto or cpu.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
-
-
-def fastest_dtype(device: torch.device) -> torch.dtype:
-    """Return bfloat16 where the hardware computes in it, and otherwise float32."""
-    if asked := os.environ.get("SOCIALCORE_PRECISION"):
-        if asked not in ("float32", "bfloat16"):
-            raise SocialcoreError(f"SOCIALCORE_PRECISION is {asked!r}, not float32 or bfloat16.")
-        return torch.float32 if asked == "float32" else torch.bfloat16
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = cpu_has_bfloat16()
-    return torch.bfloat16 if native else torch.float32
-
-
 class Backbone:
     """The network of a resolved recipe. Gradients flow through every method."""
 
-    def __init__(self, recipe: Recipe, device: str = "auto", dtype: torch.dtype | None = None):
+    def __init__(
+        self, recipe: Recipe, device: str | torch.device = "auto", dtype: torch.dtype | None = None
+    ):
         self.recipe = recipe
-        self.device = choose_device(device)
+        self.device = choose_device(device) if isinstance(device, str) else device
         self.dtype = dtype or fastest_dtype(self.device)
         self.network = load_network(recipe)
         record = network_of(recipe.network)
@@ -64,8 +46,7 @@ class Backbone:
     @torch.no_grad()
     def _require_steady(self) -> None:
         """Refuse a network whose output is random, as ViT-MAE's is even in eval mode."""
-        noise = torch.rand(1, FRAME_SIZE, FRAME_SIZE, 3, generator=torch.Generator().manual_seed(0))
-        images = self.preprocess(255 * noise.to(self.device))
+        images = self.preprocess(noise_frame().to(self.device))
         layers = [part.layer for part in self.recipe.all_parts]
         passes = [self.activations(images, layers) for _ in range(2)]
         for one, other in zip(*passes, strict=True):
@@ -128,6 +109,12 @@ class Backbone:
         return torch.cat(self.parts(pixels, self.recipe.all_parts), dim=1)
 
 
+def noise_frame() -> Tensor:
+    """Return a (1, side, side, 3) frame of noise on 0-255, the same each time."""
+    seeded = torch.Generator().manual_seed(0)
+    return 255 * torch.rand(1, FRAME_SIZE, FRAME_SIZE, 3, generator=seeded)
+
+
 def stack_frames(faces: Sequence[Face], pad: str | None = None) -> Tensor:
     """Return the (n, side, side, 3) aligned frames, padded as a recipe's `pad` says."""
     frames = [face.padded if pad == "flat" else face.pixels for face in faces]
@@ -170,8 +157,9 @@ def pool(activation: Tensor, part: Part) -> Tensor:
         grid = functional.layer_norm(grid.permute(0, 2, 3, 1), grid.shape[1:2]).permute(0, 3, 1, 2)
     if isinstance(cells, int) and max(grid.shape[2:]) > cells:
         height, width = grid.shape[2:]
+        grid = grid.cpu() if grid.is_mps else grid  # which pools only by whole factors
         grid = functional.adaptive_avg_pool2d(grid, (min(cells, height), min(cells, width)))
-    return part.scale * grid.flatten(1)
+    return part.scale * grid.flatten(1).to(activation.device)
 
 
 def _blocks(network: nn.Module) -> dict[str, str]:

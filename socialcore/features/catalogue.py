@@ -37,6 +37,16 @@ KINDS = {
 }
 
 
+class HubWeights(NamedTuple):
+    """A hub repository's `model.safetensors`, for an architecture that is built here."""
+
+    repository: str
+    revision: str
+    sha256: str
+    same_as: str
+    """torchvision's file of the same weights, which serves if it has been downloaded."""
+
+
 @dataclass(frozen=True)
 class Network:
     title: str
@@ -52,8 +62,9 @@ class Network:
     """`module:function` that loads this hub model's blocks without importing transformers."""
     image_tower: bool = False
     """Its loader fetches only the image half of the hub's file."""
+    hub_weights: HubWeights | None = None
     torchvision_weights: str | None = None
-    """Where this is None, the recipe has to name a weights file."""
+    """Where both are None, the recipe has to name a weights file."""
     size: tuple[int, int] = (224, 224)
     """Height and width."""
     mean: tuple[float, ...] = IMAGENET_MEAN
@@ -161,7 +172,13 @@ NETWORKS = {
         "objects",
         "socialcore.features.torchvision_networks:vgg16",
         _VGG_LAYERS,
-        torchvision_weights="VGG16_Weights.IMAGENET1K_V1",
+        hub_weights=HubWeights(
+            "timm/vgg16.tv_in1k",
+            "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+            "57b026918159a6bf9faf8405c3a551903768e7138989d9c6224a14227203fad8",
+            "vgg16-397923af.pth",
+        ),
+        key_names={"pre_logits.fc1": "classifier.0", "pre_logits.fc2": "classifier.3"},
         cpu_batch=2,
     ),
     "alexnet": Network(

@@ -14,7 +14,7 @@ from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.features.catalogue import Network, network_of
 from socialcore.features.hub import hub_errors, hub_file
-from socialcore.features.resolve import check_folder, locate_weights
+from socialcore.features.resolve import check_folder, locate_weights, published_file
 from socialcore.files import atomic
 
 State = dict[str, torch.Tensor]
@@ -66,12 +66,17 @@ def _from_catalogue(recipe: Recipe, record: Network) -> nn.Module:
     state = {f"{names.get(owner, owner)}.{leaf}": state[k] for k, (owner, _, leaf) in split.items()}
     # VGG-Face's last layer has other classes than VGG16's, and no feature set reaches it.
     state = {key: value for key, value in state.items() if not key.startswith("classifier.6.")}
+    for key, blank in network.state_dict().items():
+        if key in state and blank.ndim == 2:  # timm stores linear layers as convolutions
+            state[key] = state[key].flatten(1)
     _mark_absent(network, _fill(network, state, source).missing_keys, source)
     return network
 
 
 def _published_state(record: Network) -> State:
     cure = "Set `weights:` to the path of its state dict, in this feature set's config entry."
+    if record.hub_weights:
+        return read_state(published_file(record.hub_weights))
     if record.torchvision_weights is None:
         raise SocialcoreError(f"{record.title} has no weights to download. {cure}")
     from torchvision.models import get_weight

@@ -15,18 +15,23 @@ from torch import Tensor
 from socialcore.arrays import Floats, Pixels
 from socialcore.config.recipe import Recipe
 from socialcore.faces.frame import Face
-from socialcore.features.backbone import Backbone, stack_frames
+from socialcore.features.backbone import Backbone, noise_frame, stack_frames
 from socialcore.features.catalogue import network_of
+from socialcore.features.devices import APPLE_GPU
 from socialcore.features.layers import pack
 from socialcore.features.memory import halving
+from socialcore.progress import say
 
 # On a CPU, small batches stay in the cache; a GPU wants large ones.
-BATCH_SIZES = {"cpu": 8, "cuda": 256}
+BATCH_SIZES = {"cpu": 8, "mps": 16, "cuda": 256}
+_AGREES = 1e-3  # the error that Apple's GPU may have, as a share of the features' length
 
 
 class Extractor:
     def __init__(self, recipe: Recipe, device: str = "auto") -> None:
         self.backbone = Backbone(recipe, device)
+        if device != "cpu" and torch.backends.mps.is_available():
+            self.backbone = _on_apple_gpu(self.backbone)
         self.batch_size = BATCH_SIZES[self.backbone.device.type]
         if self.backbone.device.type == "cpu":
             self.batch_size = network_of(recipe.network).cpu_batch or self.batch_size
@@ -42,7 +47,8 @@ class Extractor:
         if self.backbone.device.type == "cuda":
             return self._overlapped(batches)
         compute = self._one_by_one if self.backbone.dtype == torch.bfloat16 else self._compute
-        return (compute(torch.from_numpy(batch)).numpy() for batch in batches)
+        device = self.backbone.device
+        return (compute(torch.from_numpy(batch).to(device)).cpu().numpy() for batch in batches)
 
     @torch.inference_mode()
     def _compute(self, pixels: Tensor) -> Tensor:
@@ -84,6 +90,23 @@ class Extractor:
             if len(pending) > 1:
                 yield _arrived(*pending.pop(0))
         yield from (_arrived(*last) for last in pending)
+
+
+@torch.no_grad()
+def _on_apple_gpu(on_processor: Backbone) -> Backbone:
+    """Return the network on Apple's GPU if it gives the processor's features there, else as is."""
+    expected = on_processor.features(noise_frame())
+    try:
+        moved = Backbone(on_processor.recipe, APPLE_GPU, torch.float32)
+        found = moved.features(noise_frame().repeat(2, 1, 1, 1).to(APPLE_GPU)).cpu()
+        if (found - expected).norm() <= _AGREES * expected.norm():
+            say("Apple's GPU agrees with the processor, so it is used. Its speed is unmeasured.")
+            return moved
+        cause = "it gives other features"
+    except (RuntimeError, TypeError) as error:
+        cause = str(error).partition("\n")[0]
+    say(f"Apple's GPU cannot run {on_processor.recipe.network} ({cause}), so the processor does.")
+    return on_processor
 
 
 def _twin(backbone: Backbone) -> Backbone:

@@ -9,7 +9,7 @@ from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
-from socialcore.features.catalogue import IMAGENET_MEAN, IMAGENET_STD, network_of
+from socialcore.features.catalogue import IMAGENET_MEAN, IMAGENET_STD, HubWeights, network_of
 from socialcore.features.hub import hub_errors, hub_file
 from socialcore.features.towers import tower_file
 from socialcore.files import digest, file_digest, read_json
@@ -75,6 +75,8 @@ def check_folder(recipe: Recipe) -> None:
 def prefetch_weights(recipe: Recipe) -> None:
     """Download a hub network ahead of the jobs, since a cluster's nodes may be offline."""
     name, revision = str(recipe.network), recipe.revision
+    if (published := network_of(name).hub_weights) and not recipe.weights:
+        published_file(published)
     with hub_errors(name):
         if revision and network_of(name).image_tower:
             tower_file(name, revision)
@@ -82,6 +84,19 @@ def prefetch_weights(recipe: Recipe) -> None:
             with suppress(EntryNotFoundError, HfHubHTTPError):  # other layouts load on first use
                 hub_file(name, "config.json", revision)
                 hub_file(name, "model.safetensors", revision)
+
+
+def published_file(weights: HubWeights) -> Path:
+    """Return the file of a catalogue network's weights, which is downloaded on first use."""
+    from torch.hub import get_dir
+
+    if (theirs := Path(get_dir(), "checkpoints", weights.same_as)).is_file():
+        return theirs
+    with hub_errors(weights.repository):
+        file = hub_file(weights.repository, "model.safetensors", weights.revision)
+    if file_digest(file) != weights.sha256:
+        raise SocialcoreError(f"{file} has the wrong checksum. Delete {file.resolve()}, and rerun.")
+    return file
 
 
 def locate_weights(recipe: Recipe, role: str) -> Path:

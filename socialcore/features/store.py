@@ -1,8 +1,14 @@
-"""Feature vectors on disk, one file an image, so that an extraction resumes where it stopped."""
+"""Feature vectors on disk, by their image's content.
+
+Each is first a file of its own, so that an extraction resumes where it stopped. Once a study's
+matrix is written, the cache keeps a hard link to that in place of those files.
+"""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -10,6 +16,7 @@ from socialcore.arrays import Floats
 from socialcore.config.recipe import Recipe
 from socialcore.faces.store import FaceStore, ImageFile
 from socialcore.features.extractors import make_extractor
+from socialcore.features.matrix import read_matrix
 from socialcore.files import atomic
 from socialcore.progress import track
 from socialcore.streams import batched, prefetch
@@ -21,9 +28,12 @@ class FeatureStore:
     recipe: Recipe
     faces: FaceStore
     device: str = "auto"
+    _rows: dict[str, Floats] = field(default_factory=dict, init=False, compare=False)
 
     def missing(self, images: Iterable[ImageFile]) -> list[ImageFile]:
-        absent = (image for image in images if not self._file(image).exists())
+        absent = [image for image in images if not self._file(image).exists()]
+        gathered = set().union(*self._matrices().values())
+        absent = [image for image in absent if image.sha256 not in gathered]
         return [image for image in absent if self.faces.outcome(image)[0] == "ok"]
 
     def fill(self, images: Sequence[ImageFile], label: str) -> None:
@@ -41,7 +51,40 @@ class FeatureStore:
                 np.save(scratch, vector)
 
     def vector(self, image: ImageFile) -> Floats:
-        return np.asarray(np.load(self._file(image)))
+        with suppress(FileNotFoundError):
+            return np.asarray(np.load(self._file(image)))
+        if image.sha256 not in self._rows:
+            file, names = next(pair for pair in self._matrices().items() if image.sha256 in pair[1])
+            self._rows.update(zip(names, read_matrix(file).matrix, strict=True))
+        return self._rows[image.sha256]
+
+    def keep_matrix(self, matrix: Path, images: Sequence[ImageFile]) -> None:
+        """Swap these images' files for a link to their matrix, unless the disk has no links."""
+        link = self.folder / "matrices" / f"{self.faces.owner}.npz"
+        try:
+            with atomic(link, self.faces.owner) as scratch:
+                scratch.hardlink_to(matrix)
+        except OSError:
+            return
+        with atomic(link.with_suffix(".npy"), self.faces.owner) as scratch:
+            np.save(scratch, [_checksum(link), *(image.sha256 for image in images)])
+        for image in images:
+            self._file(image).unlink(missing_ok=True)
+
+    def _matrices(self) -> dict[Path, list[str]]:
+        """Return each linked matrix that nobody has edited, with the image of each row."""
+        found = {}
+        for link in self.folder.glob("matrices/[!.]*.npz"):
+            with suppress(OSError, BadZipFile, KeyError):
+                checksum, *names = np.load(link.with_suffix(".npy")).tolist()
+                if checksum == _checksum(link):
+                    found[link] = names
+        return found
 
     def _file(self, image: ImageFile) -> Path:
         return self.folder / f"{image.sha256}.npy"
+
+
+def _checksum(matrix: Path) -> str:
+    with ZipFile(matrix) as archive:
+        return str(archive.getinfo("matrix.npy").CRC)

@@ -15,8 +15,9 @@ from socialcore.config.recipe import Part, Recipe
 from socialcore.config.training import SweepSettings
 from socialcore.errors import SocialcoreError
 from socialcore.faces.frame import FRAME_SIZE, Face
-from socialcore.features.backbone import Backbone, as_map, choose_device, pool, stack_frames
+from socialcore.features.backbone import Backbone, as_map, pool, stack_frames
 from socialcore.features.catalogue import network_of
+from socialcore.features.devices import choose_device
 from socialcore.features.memory import halving
 from socialcore.features.resolve import resolve
 from socialcore.paper.selection import score_candidate

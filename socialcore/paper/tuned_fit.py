@@ -13,7 +13,8 @@ from socialcore.arrays import Indices
 from socialcore.config.recipe import Recipe
 from socialcore.config.training import FinetuneSettings
 from socialcore.errors import SocialcoreError
-from socialcore.features.backbone import Backbone, fastest_dtype
+from socialcore.features.backbone import Backbone
+from socialcore.features.devices import fastest_dtype
 from socialcore.features.loading import read_state, write_state
 from socialcore.features.resolve import locate_weights
 from socialcore.files import digest, file_digest, read_json, write_json

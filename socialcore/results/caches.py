@@ -1,7 +1,7 @@
 """The caches of faces and features, which the studies of a results folder share.
 
-A cache is named by a digest of all that changes its values, and holds one file an image, named by
-the image's content. Each study claims what it needs, and whatever none claims is dropped.
+A cache is named by a digest of all that changes its values. Each of its files is named after an
+image's content, or after a study. Each study claims what it needs, and the rest is dropped.
 """
 
 import shutil
@@ -50,7 +50,7 @@ def platform_of(recipe: Recipe, device: str) -> str:
     """The device, precision and library versions that compute a feature set on this machine."""
     if recipe.kind != "network":
         return "any"
-    from socialcore.features.backbone import choose_device, fastest_dtype
+    from socialcore.features.devices import choose_device, fastest_dtype
 
     chosen, libraries = choose_device(device), map(version, ("torch", "transformers"))
     precision = str(fastest_dtype(chosen)).removeprefix("torch.")
@@ -59,7 +59,8 @@ def platform_of(recipe: Recipe, device: str) -> str:
 
 def claim_cache(study: Layout, purpose: str, key: str, images: Iterable[ImageFile]) -> Path:
     """Keep these images in a cache, in place of the study's earlier claim. Returns its folder."""
-    write_json(study.cache_claim(purpose), {"key": key, "images": [i.sha256 for i in images]})
+    claim = {"key": key, "study": study.root.name, "images": [image.sha256 for image in images]}
+    write_json(study.cache_claim(purpose), claim)
     return study.cache / key
 
 
@@ -71,7 +72,7 @@ def prune(study: Layout, key: str) -> None:
     for claim in map(
         read_json, in_every_study(study.root.parent, lambda s: s.cache_claim("[!.]*"))
     ):
-        wanted[study.cache / claim["key"]].update(claim["images"])
+        wanted[study.cache / claim["key"]].update([claim.get("study"), *claim["images"]])
     for other in set(caches) - set(wanted):
         shutil.rmtree(other, ignore_errors=True)
     for file in files:
@@ -88,7 +89,7 @@ def clear(results: Path) -> dict[str, int]:
         for kind in ("faces", "features"):
             for folder in (study.cache / kind).glob(_DIGEST):
                 if folder.is_dir() and not folder.is_symlink():
-                    files = (file for file in folder.rglob("*") if not file.is_dir())
-                    freed[kind] += sum(file.lstat().st_size for file in files)
+                    files = (file.lstat() for file in folder.rglob("*") if not file.is_dir())
+                    freed[kind] += sum(file.st_size for file in files if file.st_nlink == 1)
                     shutil.rmtree(folder)
     return +freed

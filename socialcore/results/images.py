@@ -12,6 +12,7 @@ from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.faces.frame import Face
 from socialcore.faces.store import FaceStore, ImageFile
+from socialcore.features.matrix import write_matrix
 from socialcore.features.store import FeatureStore
 from socialcore.files import read_json
 from socialcore.progress import say
@@ -88,16 +89,20 @@ class StudyImages:
         return np.stack([*map(self.extract(name, recipe, device, images).vector, images)])
 
     def gather(
-        self, name: str, recipe: Recipe, device: str, ids: Iterable[str]
-    ) -> Iterator[Floats]:
-        """Each face's features as its shard's job left them, or anew if the cache was deleted."""
+        self, name: str, recipe: Recipe, device: str, ids: list[str], columns: list[str] | None
+    ) -> None:
+        """Write the matrix of what the shards' jobs left, computed anew if that was deleted."""
         stores: dict[str, FeatureStore] = {}
+        by_folder: dict[Path, FeatureStore] = {}  # a cluster's nodes can differ in precision
         for shard, files in self.plan["shards"].items():
             platform = self._study.feature_shard(name, shard).read_text(encoding="utf-8")
             store, images = self._features(name, recipe, device, platform), self.shard(shard)
             store = self.extract(name, recipe, device, images) if store.missing(images) else store
-            stores |= dict.fromkeys(files, store)
-        return (stores[image.sha256].vector(image) for image in map(self.images.__getitem__, ids))
+            stores |= dict.fromkeys(files, by_folder.setdefault(store.folder, store))
+        images, file = [self.images[face] for face in ids], self._study.features(name)
+        write_matrix(file, ids, (stores[i.sha256].vector(i) for i in images), recipe, columns)
+        if len(by_folder) == 1:
+            store.keep_matrix(file, images)
 
     def _features(self, name: str, recipe: Recipe, device: str, platform: str) -> FeatureStore:
         key, images = features_key(recipe), self.images.values()

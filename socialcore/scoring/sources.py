@@ -23,7 +23,7 @@ def load_model(source: str | Path | None = None, device: str = "auto") -> Scorer
     source : str or path, optional
         A shipped model's name, a model file, a results folder (for its champion) or an MLflow URI.
         By default the ready model, which is fitted on OMI and under CC BY-NC-SA 4.0.
-    device : {"auto", "cpu", "cuda"}
+    device : {"auto", "cpu", "cuda", "mps"}
         Where its networks run.
 
     Returns

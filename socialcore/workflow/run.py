@@ -151,8 +151,7 @@ class Run:
         """Return the fits that the config asks for, whether or not the study can have them."""
         fits = [*default_fits(self.features(study)), *self.config["fits"]]
         if self.config["paper"]:
-            # A network that the run needs anyway, or else the one that can always be trained.
-            usual = [*self.networks(study), "landmark_net_conv3_2"][0]
+            usual = self.config["sweep"]["networks"][0]
             tuned = self.config.get("finetune", {}).get("features") or usual
             fits.append(METHODS["finetuned"].name.replace(ONE_SET, tuned))
         return list(dict.fromkeys(fits))

@@ -87,7 +87,9 @@ GPUS = int(config["device"] == "cuda")
 ENV = None if "SOCIALCORE_IN_CPU_ENV" in os.environ else "../../envs/cpu.yaml"
 NETWORK_ENV = "../../envs/cuda.yaml" if GPUS else ENV
 # Half the cores, so that two such jobs overlap their imports and single-threaded stretches.
-HALF_THE_CORES = max(1, min(8, (workflow.resource_settings.cores or 2) // 2))
+# On a cluster's node, the cores are those that the one job asked for.
+SHARING = 1 if workflow.remote_exec else 2
+HALF_THE_CORES = max(1, min(8, (workflow.resource_settings.cores or 2) // SHARING))
 
 
 wildcard_constraints:

@@ -2,7 +2,6 @@
 
 from socialcore.config.recipe import Recipe
 from socialcore.features.geometry import NAMES
-from socialcore.features.matrix import write_matrix
 from socialcore.features.resolve import prefetch_weights, resolve
 from socialcore.files import write_json, write_text
 from socialcore.results.caches import features_key, prune
@@ -24,7 +23,6 @@ def extract_features(folder: StudyFolder, features: str, shard: str, device: str
 
 def gather_features(folder: StudyFolder, features: str, device: str) -> None:
     ids, recipe = list(folder.used.index), folder.recipe_of(features)
-    rows = StudyImages(folder).gather(features, recipe, device, ids)
     names = NAMES if recipe.kind == "geometry" else None
-    write_matrix(folder.features(features), ids, rows, recipe, names)
+    StudyImages(folder).gather(features, recipe, device, ids, names)
     prune(folder, features_key(recipe))

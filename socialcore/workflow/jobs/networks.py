@@ -19,7 +19,7 @@ def find_training_faces(folder: StudyFolder, source: dict[str, Any]) -> None:
 
 
 def train_network(folder: StudyFolder, network: str, trainer: dict[str, Any], device: str) -> None:
-    from socialcore.features.backbone import choose_device
+    from socialcore.features.devices import choose_device
     from socialcore.features.loading import write_state
     from socialcore.paper.scratch import summarise_training
 
