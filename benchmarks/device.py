@@ -32,22 +32,29 @@ from socialcore.features.towers import IMAGE_TOWER
 from socialcore.models.shipped import SHIPPED
 
 COSINE = 0.999
-# Multiplications and additions a face: VGG16 to conv5_2; SigLIP 2's patches and twelve blocks.
+# Multiplications and additions a face: VGG16 to conv5_2; SigLIP 2's patches and blocks.
 OPERATIONS = {
     "vgg16": 2 * 14.88e9,
     "siglip2": 2 * 196 * 768 * (768 + 12 * (12 * 768 + 2 * 196)),
+    "siglip2_large": 2 * 256 * 1024 * (768 + 24 * (12 * 1024 + 2 * 256)),
 }
 
 
-def seeded_siglip2(file):
+def seeded_siglip2(file, name="siglip2", **sizes):
     """The stock network, and a recipe for the same weights."""
     from transformers import SiglipVisionConfig, SiglipVisionModel
 
-    network = SiglipVisionModel(SiglipVisionConfig())
+    network = SiglipVisionModel(SiglipVisionConfig(**sizes))
     state = network.state_dict()
     write_state(file, {IMAGE_TOWER + k.removeprefix(IMAGE_TOWER): v for k, v in state.items()})
-    recipe = Recipe.from_json(SHIPPED["ready-2"].feature_sets["siglip2"])
-    return network, replace(recipe, mean=[0.5] * 3, std=[0.5] * 3)
+    recipe = Recipe.from_json(SHIPPED["ready-3"].feature_sets[name])
+    return network, replace(recipe, size=network.config.image_size, mean=[0.5] * 3, std=[0.5] * 3)
+
+
+def seeded_siglip2_large(file):
+    sizes = {"hidden_size": 1024, "intermediate_size": 4096, "image_size": 256}
+    sizes |= {"num_hidden_layers": 24, "num_attention_heads": 16}
+    return seeded_siglip2(file, "siglip2_large", **sizes)
 
 
 def seeded_vgg16(file):
@@ -146,6 +153,7 @@ def main():
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--frames", type=int, default=16, help="how many different ones")
     parser.add_argument("--rounds", type=int, default=5, help="how often each timing is taken")
+    parser.add_argument("--large", action="store_true", help="also measure SigLIP 2 L/16")
     options = parser.parse_args()
     if min(options.frames, options.rounds) < 1:
         parser.error("--frames and --rounds must be at least 1")
@@ -153,8 +161,10 @@ def main():
         parser.error("PyTorch sees no GPU. To measure the CPU, add --device cpu")
     threads = f"the CPU, {torch.get_num_threads()} threads"
     where = torch.cuda.get_device_name() if options.device == "cuda" else threads
-    rows = []
-    for name, seeded in {"siglip2": seeded_siglip2, "vgg16": seeded_vgg16}.items():
+    rows, networks = [], {"siglip2": seeded_siglip2, "vgg16": seeded_vgg16}
+    if options.large:
+        networks["siglip2_large"] = seeded_siglip2_large
+    for name, seeded in networks.items():
         print(f"{name}, seeded weights, on {where}, torch {torch.__version__}", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "seeded.safetensors")

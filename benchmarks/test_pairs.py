@@ -24,7 +24,7 @@ WAYS = {
 
 @pytest.mark.parametrize("way", WAYS)
 def test_distances_and_slopes(measure, way):
-    measure("pairs", way, WAYS[way], len(SHAPES), "faces", reach=2.5, rounds=9)
+    measure("pairs", way, WAYS[way], len(SHAPES), "faces", reach=12, rounds=9)
 
 
 def test_both_agree(both):

@@ -1,6 +1,7 @@
 """The ready models on a folder, beside each other and the best published system's network."""
 
 import shutil
+import tempfile
 
 import pytest
 import torch
@@ -9,7 +10,7 @@ pytest.importorskip("dlib")
 
 import transformers
 
-from socialcore import load_model
+from socialcore import edit_photos, load_model
 
 
 def dinov2_giant():
@@ -43,3 +44,16 @@ def test_ready_3_beside_ready_2(measure, answers, side, omi_images):
     photos = omi_images[:16]
     measure("ready-3", side, lambda: scorer.score(photos), 16, "photos", 1 / 4.5, warm=False)
     assert (answers[side]["status"] == "ok").all()
+
+
+def test_a_five_step_series_beside_scoring_eight_photos(measure, answers, omi_images, tmp_path):
+    """The series also opens the model and the editor, and writes its pictures and sheet."""
+    scorer = load_model(device="cpu")
+
+    def series():
+        folder = tempfile.mkdtemp(dir=tmp_path)
+        return edit_photos(omi_images[0], "dominant", folder, strength=2, steps=5, device="cpu")
+
+    eight = omi_images[:8]
+    measure("series", "socialcore", series, 1, "series", 1, beside=lambda: scorer.score(eight))
+    assert len(answers["socialcore"]) == 5

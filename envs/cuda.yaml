@@ -30,7 +30,7 @@ dependencies:
       - tqdm==4.70.1
       - transformers==5.27.1
       - typer==0.29.5
-      # From PyPI, since conda-forge's CUDA builds need a driver to solve, and a login node has none.
-      - cuda-toolkit==13.0.3
-      - torch===2.13.0  # and not 2.13.0+cpu
-      - torchvision===0.28.0
+      # PyTorch's CUDA 12.6 build is the only one that runs on a P100 or V100. It ends at the H200.
+      - --extra-index-url https://download.pytorch.org/whl/cu126
+      - torch==2.13.0+cu126
+      - torchvision==0.28.0+cu126

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from socialcore.scoring.check import check
     from socialcore.scoring.scorer import Scorer
     from socialcore.scoring.sources import load_model
+    from socialcore.stimuli.blending.averages import average, morph
+    from socialcore.stimuli.blending.preparing import prepare
+    from socialcore.stimuli.blending.transforms import transform
     from socialcore.stimuli.editing.batch import edit_photos
     from socialcore.stimuli.measuring import measure
     from socialcore.stimuli.selection.select import Selection, select
@@ -34,14 +37,18 @@ __all__ = [
     "Selection",
     "SocialcoreError",
     "__version__",
+    "average",
     "check",
     "edit_photos",
     "embed",
     "fit",
     "load_model",
     "measure",
+    "morph",
+    "prepare",
     "read_ratings",
     "select",
+    "transform",
     "write_task",
 ]
 
@@ -53,14 +60,18 @@ _LAZY = {
     "Ratings": "socialcore.ratings.read",
     "Scorer": "socialcore.scoring.scorer",
     "Selection": "socialcore.stimuli.selection.select",
+    "average": "socialcore.stimuli.blending.averages",
     "check": "socialcore.scoring.check",
     "edit_photos": "socialcore.stimuli.editing.batch",
     "embed": "socialcore.api.embedding",
     "fit": "socialcore.api.fitting",
     "load_model": "socialcore.scoring.sources",
     "measure": "socialcore.stimuli.measuring",
+    "morph": "socialcore.stimuli.blending.averages",
+    "prepare": "socialcore.stimuli.blending.preparing",
     "read_ratings": "socialcore.ratings.read",
     "select": "socialcore.stimuli.selection.select",
+    "transform": "socialcore.stimuli.blending.transforms",
     "write_task": "socialcore.stimuli.task.write",
 }
 

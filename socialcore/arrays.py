@@ -9,3 +9,8 @@ Floats = NDArray[Any]
 Indices = NDArray[Any]
 Mask = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
+
+
+def to_pixels(values: Floats) -> Pixels:
+    """Round a picture on 0-255 to 8 bits."""
+    return values.round().clip(0, 255).astype(np.uint8)

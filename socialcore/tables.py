@@ -23,7 +23,7 @@ def _quote(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _unquote(cell: object) -> object:
+def unquote(cell: object) -> object:
     return cell[1:] if isinstance(cell, str) and cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
@@ -41,8 +41,8 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 def read_table(path: Path, text: Collection[str] = TEXT_COLUMNS) -> pd.DataFrame:
     """Read what `write_table` wrote. Columns named in `text` are never parsed as numbers."""
     table = pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""])
-    table = table.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(_unquote))
-    return table.rename(columns=_unquote)
+    table = table.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(unquote))
+    return table.rename(columns=unquote)
 
 
 def read_by_face(path: Path) -> pd.DataFrame:

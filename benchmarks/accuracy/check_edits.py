@@ -1,60 +1,63 @@
-"""Are a batch's steps even, and does an independent model see its ends move?
+"""Are the ready editor's two basic edits distinct, and does an independent model see them?
 
-python benchmarks/accuracy/check_edits.py PHOTOS JUDGE OUTPUT [--faces 20]
+python benchmarks/accuracy/check_edits.py $SOCIALCORE_DATA OUTPUT [--by] [--faces 102]
 
-The ready model and editor make five steps a trait, in OUTPUT. JUDGE is a model file on another
-family of network than the ready model's.
+London's neutral fronts are edited at -1 and +1, into OUTPUT. Each judge is a network that had no
+part in the edit, fitted on AMFD's neutral photos. Its changes are in SD of AMFD's ratings.
 """
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import typer
+from sklearn.linear_model import RidgeCV
 
-from socialcore import Scorer, load_model
-from socialcore.faces.find import open_photo
+import socialcore
+from socialcore.faces.decode import decode
 from socialcore.folders import list_images
-from socialcore.stimuli.editing.batch import edit_photos
-from socialcore.stimuli.editing.cut import cut
 
-TRAITS = ["happy", "trustworthy", "dominant", "attractive"]
-SIZE = (480, 640)
+TRAITS = ["trustworthy", "dominant"]
+JUDGES = ["vit_base", "siglip_base"]
 
 
-def judged_series(photos: list[Path], judge: Scorer, output: Path) -> Iterator[dict[str, object]]:
-    originals = judge.score(cut(*open_photo(photo), SIZE)[0] for photo in photos)
-    originals.index = pd.Index(map(str, photos))
-    for trait in TRAITS:
-        table = edit_photos(photos, trait, output / trait, steps=5, size=SIZE)
-        for source, series in table.groupby("source"):
-            gaps, ends = np.diff(series["achieved"]), series.iloc[[0, -1]]
-            points = judge.score(ends["file"])[trait] - originals.loc[source, trait]
-            down, up = points / judge.model.summary(trait).sd
-            yield {
-                "trait": trait,
-                "even": gaps.min() >= gaps.mean() / 2 > 0,
-                "right_way": down < 0 < up,
-                "achieved_down": ends["achieved"].iloc[0],
-                "achieved_up": ends["achieved"].iloc[1],
-                "judged_down": down,
-                "judged_up": up,
-                "largest_distance": series["identity_distance"].max(),
-            }
+def fit_judge(amfd: Path, features: str) -> RidgeCV:
+    rated = pd.read_csv(amfd / "ratings.csv", index_col="image").filter(regex="^N", axis=0)[TRAITS]
+    matrix = socialcore.embed([amfd / "images" / name for name in rated.index], features).to_numpy()
+    penalties = matrix.var(axis=0).sum() * np.logspace(-2, 2, 9)
+    return RidgeCV(penalties).fit(matrix, (rated - rated.mean()) / rated.std())
 
 
-def main(photos: Path, judge: Path, output: Path, faces: int = 20) -> None:
-    scorer = load_model(judge)
-    if shared := {b.name for b in load_model().model.blocks} & {
-        b.name for b in scorer.model.blocks
-    }:
-        raise typer.BadParameter(f"The judge shares {', '.join(shared)} with the ready model.")
-    series = pd.DataFrame(judged_series(list_images(photos)[:faces], scorer, output))
-    how = dict.fromkeys(series.columns[1:], "mean")
-    how |= {"even": "sum", "right_way": "sum", "largest_distance": "max"}
-    summary = series.groupby("trait", sort=False).agg(how)
-    print(pd.concat([summary, series.agg(how).to_frame("all").T]).round(2).to_string())
+def main(data: Path, output: Path, by: bool = False, faces: int = 102) -> None:
+    photos = list_images(data / "london" / "neutral_front")
+    photos = [photos[i] for i in np.linspace(0, len(photos) - 1, faces).round().astype(int)]
+    scorer, levels = socialcore.load_model(), {"by" if by else "strength": [-1, 1]}
+    before = scorer.score(photos).set_index("file")[scorer.traits]
+    unit = pd.Series({trait.name: trait.sd for trait in scorer.model.summaries} | {"age": 1})
+    tables = {t: socialcore.edit_photos(photos, t, output / t, **levels) for t in TRAITS}
+    judges, rows = {name: fit_judge(data / "amfd", name) for name in JUDGES}, {}
+    for trait, table in tables.items():
+        moved = (table.set_index("source")[scorer.traits] - before.loc[table["source"]]) / unit
+        row = {"reached": table["reached"].mean()}
+        row |= {f"{name}, + less -": _ends(moved[name].to_numpy()).mean() for name in TRAITS}
+        for name in ("age", "happy"):
+            row |= {f"{name}, {how} move": moved[name].abs().agg(how) for how in ("mean", "max")}
+        for name, judge in judges.items():
+            judged = _ends(judge.predict(socialcore.embed(table["file"], name).to_numpy()))
+            row[f"{name}: in order"] = (judged[:, TRAITS.index(trait)] > 0).mean()
+            row |= {f"{name}: {t}": judged[:, i].mean() for i, t in enumerate(TRAITS)}
+        rows[trait] = row
+    print(pd.DataFrame(rows).round(3).to_string())
+    files = np.stack([table["file"].to_numpy().reshape(-1, 2) for table in tables.values()], axis=1)
+    changes = ([(decode(b) - decode(a).astype(float)).ravel() for a, b in own] for own in files)
+    print(
+        f"Mean pixel r of the two changes: {np.mean([np.corrcoef(c)[0, 1] for c in changes]):.2f}"
+    )
+
+
+def _ends(values: np.ndarray) -> np.ndarray:
+    """Each face's upper end less its lower one."""
+    return values[1::2] - values[::2]
 
 
 if __name__ == "__main__":

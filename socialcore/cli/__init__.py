@@ -7,6 +7,7 @@ import typer
 
 from socialcore import __version__
 from socialcore.cli import (
+    blend,
     check,
     clean,
     edit,
@@ -35,6 +36,10 @@ app.command()(score.traits)
 app.command()(check.check)
 app.command()(explain.explain)
 app.command()(edit.edit)
+app.command()(blend.average)
+app.command()(blend.morph)
+app.command()(blend.transform)
+app.command()(blend.prepare)
 app.command()(measure.measure)
 app.command()(select.select)
 app.command()(task.task)

@@ -1,12 +1,11 @@
 """`socialcore check`."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from socialcore.cli.options import Device, DeviceOption, ModelOption, open_model
+from socialcore.cli.options import Device, DeviceOption, ModelOption, open_model, show
 from socialcore.cli.table_options import with_table_options
 
 if TYPE_CHECKING:
@@ -16,7 +15,9 @@ if TYPE_CHECKING:
 @with_table_options
 def check(
     ratings: Annotated[Path, typer.Argument(help="A rating file, as for `socialcore ratings`.")],
-    images: Annotated[Path, typer.Argument(help="The rated photos.", exists=True, file_okay=False)],
+    images: Annotated[
+        Path, typer.Argument(help="The rated photos, or their manifest.", exists=True)
+    ],
     settings: "TableSettings",
     model: ModelOption = None,
     like: Annotated[
@@ -24,15 +25,15 @@ def check(
     ] = None,
     device: DeviceOption = Device.auto,
 ) -> None:
-    """Print how well a model agrees with your raters: r for each trait, and the shift in level."""
+    """Print how well a model agrees with your raters, or how they rated a manifest's steps."""
     from socialcore.progress import say
     from socialcore.scoring import check as checking
-    from socialcore.tables import to_csv
 
     if any("=" not in pair for pair in like or []):
         raise typer.BadParameter("--like takes two names, as in Trust_mean=trustworthy.")
-    _, scorer = open_model(model, device, [])
-    say(scorer.notice.replace("\n\n", "\n"))
+    scorer: Any = None
+    if images.is_dir():
+        say((scorer := open_model(model, device, [])).notice.replace("\n\n", "\n"))
     keys = settings.model_dump(exclude_defaults=True)
     pairs = dict(pair.rpartition("=")[::2] for pair in like or [])
-    sys.stdout.write(to_csv(checking.check(images, ratings, scorer, like=pairs, **keys).round(4)))
+    show(checking.check(images, ratings, scorer, like=pairs, **keys).round(4))

@@ -1,13 +1,19 @@
 """`socialcore edit`."""
 
-import re
-import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from socialcore.cli.options import Device, DeviceOption, ModelOption, check_outputs, open_model
+from socialcore.cli.options import (
+    Device,
+    DeviceOption,
+    ModelOption,
+    SizeOption,
+    open_model,
+    parse_size,
+    show,
+)
 from socialcore.errors import SocialcoreError
 
 
@@ -15,27 +21,30 @@ def edit(
     photo: Annotated[
         list[Path], typer.Argument(help="Photos, or folders of them. The largest face is edited.")
     ],
-    trait: Annotated[str, typer.Option(help="The trait to move the face along.")],
+    trait: Annotated[list[str], typer.Option(help="The trait to change. Repeat it for a grid.")],
     output: Annotated[
         Path, typer.Option(help="For one photo, a .png or .jpg; for several, a folder.")
     ],
     by: Annotated[
         list[float] | None,
-        typer.Option(
-            help="Standard deviations of the trait; 1 by default. Repeat it for a series."
-        ),
+        typer.Option(help="One change in score for every face, in SD; 1 by default. Repeatable."),
+    ] = None,
+    strength: Annotated[
+        list[float] | None,
+        typer.Option(help="One fixed change of every face, in SD of faces. Repeatable."),
     ] = None,
     steps: Annotated[
         int | None,
-        typer.Option(min=2, max=99, help="Even steps over the face's range, within ±BY if given."),
+        typer.Option(min=2, max=99, help="Even levels within ±BY or ±STRENGTH (2 by default)."),
     ] = None,
-    size: Annotated[
-        str | None, typer.Option(metavar="WxH", help="Align the face, and cut to this many pixels.")
-    ] = None,
+    size: SizeOption = None,
     shape_only: Annotated[
         bool, typer.Option("--shape-only", help="Leave the skin's colour and texture alone.")
     ] = False,
     hold: Annotated[list[str] | None, typer.Option(help="Keep this trait. Repeatable.")] = None,
+    free: Annotated[
+        list[str] | None, typer.Option(help="Let age, sex or smile change. Repeatable.")
+    ] = None,
     max_distance: Annotated[
         float | None,
         typer.Option(min=0.2, help="Stop short of this identity distance; 0.45 by default."),
@@ -49,41 +58,30 @@ def edit(
     """Change the impression that a face would make on raters, and print what was achieved."""
     import pandas as pd
 
-    from socialcore.progress import say, track
+    from socialcore.progress import track
     from socialcore.stimuli.editing.batch import write_batch
-    from socialcore.stimuli.editing.edit import SAME_PERSON, find_editor
-    from socialcore.stimuli.editing.editor import read_editor
-    from socialcore.stimuli.editing.series import columns, make_request, write_series
+    from socialcore.stimuli.editing.request import SAME_PERSON, Request
+    from socialcore.stimuli.editing.series import plan_edits, write_series
     from socialcore.stimuli.pictures import check_new
-    from socialcore.tables import to_csv, write_table
+    from socialcore.stimuli.writing import check_outputs
+    from socialcore.tables import write_table
 
     if len(photo) == 1 and not photo[0].exists():
         raise SocialcoreError(f"{photo[0]}: no such file.")
-    options: dict[str, Any] = {"size": _size(size), "max_distance": max_distance or SAME_PERSON}
-    options["shape_only"] = shape_only
-    file, scorer = open_model(model, device, [trait])
-    directions = read_editor(editor) if editor else find_editor(file, scorer.model.study)
-    batch = len(photo) > 1 or photo[0].is_dir()
-    request = make_request(scorer, directions, trait, by or [], steps, hold or [], **options)
-    say(directions.notice.replace("\n\n", "\n"))
-    if batch:
-        table = write_batch(photo, output, request, scorer, directions, file)
+    levels = by or [], strength or [], steps
+    looks = parse_size(size), shape_only, max_distance or SAME_PERSON
+    request = Request(trait, hold or [], free or [], *levels, *looks)
+    editing = plan_edits(open_model(model, device, trait), editor, request)
+    if batch := len(photo) > 1 or photo[0].is_dir():
+        table = write_batch(photo, output, editing)
     else:
-        check_outputs(photo[0], files := request.files(output))
-        tables = [output.with_suffix(".csv")] if len(files) > 1 else []
-        check_new(file for file in [*files, *tables] if file != output)
-        rows = write_series(photo[0], output, request, scorer, directions)
-        table = pd.DataFrame(track(rows, "Editing", len(files)), columns=columns(scorer)).round(4)
-        for csv in tables:
-            write_table(csv, table)
-    sys.stdout.write(to_csv(table))
+        check_outputs(photo, files := editing.request.files(output))
+        if is_series := len(files) > 1:
+            check_new([*editing.request.all_files(output), output.with_suffix(".csv")])
+        rows = write_series(photo[0], output, editing, keep_name=not is_series)
+        table = pd.DataFrame(track(rows, "Editing", len(files))).round(4)
+        if is_series:
+            write_table(output.with_suffix(".csv"), table)
+    show(table)
     if batch and (table["status"] != "ok").all():
         raise SocialcoreError("No photo could be edited. The status column says why.")
-
-
-def _size(text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (sides := re.fullmatch(r"(\d+)[xX×](\d+)", text)):
-        raise typer.BadParameter("--size is a width and a height in pixels, such as 600x800.")
-    return int(sides[1]), int(sides[2])

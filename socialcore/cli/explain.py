@@ -1,12 +1,11 @@
 """`socialcore explain`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from socialcore.cli.options import Device, DeviceOption, ModelOption, check_outputs, open_model
+from socialcore.cli.options import Device, DeviceOption, ModelOption, open_model, show
 
 
 def explain(
@@ -26,18 +25,18 @@ def explain(
     from socialcore.results.slugs import slugs
     from socialcore.scoring import explain as explaining
     from socialcore.stimuli.pictures import check_new
-    from socialcore.tables import to_csv
+    from socialcore.stimuli.writing import check_outputs
 
-    _, scorer = open_model(model, device, [trait])
+    scorer = open_model(model, device, [trait])
     scorer = scorer.select(trait)
     (trait,) = scorer.traits
     if not output:
         check_new([output := Path(f"{photo.stem}-{slugs([trait])[trait]}-explained.png")])
     _, face = open_photo(photo)
-    check_outputs(photo, [output])
+    check_outputs([photo], [output])
     say(scorer.notice.replace("\n\n", "\n"))
     explanation = explaining.explain(face, scorer)
     with atomic(output) as scratch:
         explaining.draw_explanation(explanation, trait).save(scratch, quality=92)
-    sys.stdout.write(to_csv(explanation.table(trait).round(4)))
+    show(explanation.table(trait).round(4))
     say(f"{explaining.UNATTRIBUTED}\nWrote {output}.")

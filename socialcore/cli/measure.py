@@ -1,19 +1,16 @@
 """`socialcore measure`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from socialcore.cli.options import PhotosArgument
+from socialcore.cli.options import PhotosArgument, TemplatesOption, show
 
 
 def measure(
     photos: PhotosArgument,
-    templates: Annotated[
-        Path | None, Option(help="A folder of .tem files whose points replace dlib's.")
-    ] = None,
+    templates: TemplatesOption = None,
     write_templates: Annotated[
         Path | None, Option(help="Write each photo's 68 points here, as .tem files to correct.")
     ] = None,
@@ -23,7 +20,6 @@ def measure(
     """Measure each face's shape, pose, skin, luminance and contrast."""
     from socialcore.progress import say
     from socialcore.stimuli import measuring
-    from socialcore.tables import to_csv
 
     table = measuring.measure(
         photos,
@@ -32,7 +28,7 @@ def measure(
         sheet=sheet,
         all_faces=all_faces,
     )
-    sys.stdout.write(to_csv(table.round(6)))
+    show(table.round(6))
     for status, rows in table[table["status"] != "ok"].groupby("status"):
         say(f"Not measured: {len(rows):,}, such as {rows['file'].iloc[0]} ({status}).")
     for found, rows in table[table["flags"] != ""].groupby("flags"):

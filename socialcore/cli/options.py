@@ -1,16 +1,19 @@
 """Arguments that several commands share."""
 
-from collections.abc import Iterable, Sequence
+import re
+import sys
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from socialcore.errors import SocialcoreError
 from socialcore.models.shipped import READY, SHIPPED
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from socialcore.scoring.scorer import Scorer
 
 
@@ -37,21 +40,34 @@ ModelOption = Annotated[
 ]
 DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="What to print.")]
+SizeOption = Annotated[
+    str | None, typer.Option(metavar="WxH", help="Align the face, and cut to this many pixels.")
+]
+TemplatesOption = Annotated[
+    Path | None, typer.Option(help="A folder of .tem files whose points replace dlib's.")
+]
 ResultsOption = Annotated[
     Path | None, typer.Option(help="The results folder. By default, the one in ./config.yaml.")
 ]
 
 
-def check_outputs(photo: Path, outputs: Iterable[Path]) -> None:
-    for output in outputs:
-        if output.is_dir() or output.suffix.lower() not in (".jpg", ".jpeg", ".png"):
-            raise SocialcoreError(f"The output {output} must be a file that ends in .png or .jpg.")
-        if output.exists() and output.samefile(photo):
-            raise SocialcoreError(f"{output} is the photo itself. Choose another --output.")
+def show(table: "pd.DataFrame") -> None:
+    """Print a table as CSV."""
+    from socialcore.tables import to_csv
+
+    sys.stdout.write(to_csv(table))
 
 
-def open_model(source: str | None, device: str, traits: Sequence[str]) -> tuple[Path, "Scorer"]:
-    """Return the model's file and its scorer, and say which fit that is."""
+def parse_size(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (sides := re.fullmatch(r"(\d+)[xX×](\d+)", text)):
+        raise typer.BadParameter("--size is a width and a height in pixels, such as 600x800.")
+    return int(sides[1]), int(sides[2])
+
+
+def open_model(source: str | None, device: str, traits: Sequence[str]) -> "Scorer":
+    """Return the model's scorer, and say which fit that is."""
     from socialcore.progress import say
     from socialcore.scoring.sources import load_model, model_file
 
@@ -59,4 +75,4 @@ def open_model(source: str | None, device: str, traits: Sequence[str]) -> tuple[
     shipped = (name for name, record in SHIPPED.items() if record.model == file)
     name = next(shipped, f"the fit {scorer.model.fit}")
     say(f"Model: {name}, from {scorer.model.study['title']}.")
-    return file, scorer
+    return scorer

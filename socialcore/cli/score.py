@@ -1,5 +1,7 @@
 """`socialcore score`, `rank` and `traits`."""
 
+import gc
+import pkgutil
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,6 +19,8 @@ from socialcore.cli.options import (
     open_model,
 )
 from socialcore.errors import SocialcoreError
+from socialcore.faces import helper
+from socialcore.features.catalogue import KINDS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,14 +52,23 @@ def score(
     ] = False,
     details: Annotated[bool, typer.Option("--details", help="Add flags and the box.")] = False,
     among: AmongOption = None,
+    identity: Annotated[
+        str | None,
+        typer.Option(metavar="REGEX", help="A row for each person that this finds in the names."),
+    ] = None,
     output_format: FormatOption = Format.csv,
     device: DeviceOption = Device.auto,
 ) -> None:
     """Predict how raters would rate the face in each photo."""
+    scorer = _open_quickly(model, device, trait or [])
     from socialcore.scoring.scorer import DETAILS
 
-    _, scorer = open_model(model, device, trait or [])
     scorer = scorer.select(trait) if trait else scorer
+    if identity:
+        if all_faces or intervals or percentiles or details or among:
+            raise SocialcoreError("--identity gives means and SDs alone. Drop the other columns.")
+        _print([scorer.score_people(_files(scorer, photos), identity)], output_format)
+        return
     scorer = scorer.among(among) if among else scorer
     tables = _scored(scorer, photos, all_faces, intervals, percentiles or bool(among))
     _print((t if details or all_faces else t.drop(columns=DETAILS) for t in tables), output_format)
@@ -71,6 +84,7 @@ def rank(
     device: DeviceOption = Device.auto,
 ) -> None:
     """Order photos by the impression that they would make on raters."""
+    scorer = _open_quickly(model, device, [spec.rpartition("=")[0] or spec for spec in trait])
     import pandas as pd
 
     from socialcore.progress import say
@@ -79,7 +93,6 @@ def rank(
 
     if sheet:
         check_sheet(sheet, photos := list_photos(photos) or photos)
-    _, scorer = open_model(model, device, [spec.rpartition("=")[0] or spec for spec in trait])
     weights = ranking.parse_weights(trait, scorer.model)
     scorer = scorer.select(list(weights))
     weights = dict(zip(scorer.traits, weights.values(), strict=True))
@@ -101,12 +114,38 @@ def traits(model: ModelOption = None) -> None:
     from socialcore.progress import say
     from socialcore.scoring.traits import list_traits
 
-    _, scorer = open_model(model, Device.cpu, [])
+    scorer = open_model(model, Device.cpu, [])
     _print([list_traits(scorer)], Format.csv)
     say(
         "An empty r has not been measured on real photographs. A ready model's r is a development "
         "score: expect less in a new study, and see how much with `socialcore check`."
     )
+
+
+def _open_quickly(model: str | None, device: str, traits: list[str]) -> "Scorer":
+    """Open the model and import its networks' code, while a helper process loads dlib."""
+    helper.start()
+    gc.disable()  # collecting takes a fifth of the imports' time, and finds nothing
+    try:
+        scorer = open_model(model, device, traits)
+        for block in scorer.model.blocks:
+            pkgutil.resolve_name(KINDS[block.recipe.kind].extractor)
+    finally:
+        gc.freeze()
+        gc.enable()
+    return scorer
+
+
+def _files(scorer: "Scorer", photos: list[Path]) -> list[Path]:
+    """List the images to score, and say what the scores are not."""
+    from socialcore.faces.find import each_photo
+    from socialcore.progress import say
+
+    files = [Path(str(file)) for file in each_photo(photos)]
+    if not any(file.exists() for file in files):
+        raise SocialcoreError(f"There is no image at {', '.join(map(str, photos[:3]))}.")
+    say(scorer.notice.replace("\n\n", "\n"))
+    return files
 
 
 def _scored(
@@ -116,13 +155,9 @@ def _scored(
     intervals: bool = False,
     percentiles: bool = False,
 ) -> "Iterator[pd.DataFrame]":
-    from socialcore.faces.find import each_photo
     from socialcore.progress import say, track
 
-    files = list(each_photo(photos))
-    if not any(Path(str(file)).exists() for file in files):
-        raise SocialcoreError(f"There is no image at {', '.join(map(str, photos[:3]))}.")
-    say(scorer.notice.replace("\n\n", "\n"))
+    files = _files(scorer, photos)
     options = {"all_faces": all_faces, "intervals": intervals, "percentiles": percentiles}
     for table in scorer.stream(track(files, "Scoring"), details=True, **options):
         for file, flags in table.loc[table["flags"] != "", ["file", "flags"]].to_numpy():

@@ -1,11 +1,12 @@
 """`socialcore select`."""
 
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
+
+from socialcore.cli.options import show
 
 if TYPE_CHECKING:
     from socialcore.stimuli.selection.select import Tolerance
@@ -45,7 +46,6 @@ def select(
     from socialcore.stimuli.pictures import check_empty, check_sheet
     from socialcore.stimuli.selection import photos
     from socialcore.stimuli.selection.select import select as choose
-    from socialcore.tables import to_csv
 
     check_sheet(sheet)
     if copy:
@@ -74,7 +74,7 @@ def select(
     say("\n".join(chosen.notes))
     balance = chosen.balance.rename(columns={"difference": "difference in SD"})
     say(balance.to_string(index=False, na_rep="", float_format="{:.4g}".format))
-    sys.stdout.write(to_csv(chosen.faces))
+    show(chosen.faces)
     if copy:
         photos.copy_photos(chosen, copy)
     if sheet:

@@ -1,12 +1,11 @@
 """`socialcore task`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from socialcore.cli.options import PhotosArgument
+from socialcore.cli.options import PhotosArgument, show
 from socialcore.errors import SocialcoreError
 
 
@@ -19,7 +18,7 @@ def task(
     faces_each: Annotated[int, Option(help="The most faces that one participant rates.")] = 120,
     traits_each: Annotated[int | None, Option(help="The most traits for one participant.")] = None,
     identity: Annotated[
-        str | None, Option(help="Finds the person in a file's name. Each rater sees one photo.")
+        str | None, Option(help="A pattern or a manifest. Each rater sees one photo a person.")
     ] = None,
     exposure: Annotated[int | None, Option(help="Show each face for so many milliseconds.")] = None,
     ask: Annotated[
@@ -47,7 +46,6 @@ def task(
     from socialcore.progress import say
     from socialcore.stimuli.task.hosts import JATOS_ARCHIVE
     from socialcore.stimuli.task.write import write_task
-    from socialcore.tables import to_csv
 
     faces = write_task(
         photos,
@@ -71,7 +69,7 @@ def task(
         finish_url=finish_url,
         jspsych=jspsych,
     )
-    sys.stdout.write(to_csv(faces))
+    show(faces)
     if host == "jatos":
         say(f"Import {output / JATOS_ARCHIVE} into JATOS.")
     else:

@@ -9,6 +9,8 @@ WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PAC
 """The folder of the Snakefile and the default config.yaml, in a wheel or a checkout."""
 DEFAULT_FEATURES = ["siglip2", "siglip2_large"]
 """Not in config.yaml, so that a top-level `features` is always the user's own."""
+MAPPED_FACES = 6000
+"""A study with more faces has its matrices mapped from disk."""
 
 
 def features_of(config: Mapping[str, Any], study: str) -> list[str]:

@@ -112,7 +112,7 @@ class TableSettings(Settings):
     headers: str | None = Field(default=None, pattern=r"\{(face|rater|trait)\}")
     """The form of the rating columns' names, such as `{trait}_{face}` or `{trait}_{rater}`."""
     identity: str | None = None
-    """Who is in each image: a column, or a regular expression over file names."""
+    """Who is in each image: a column, a regular expression over file names, or a manifest.csv."""
     rater_groups: list[str] = Field(default=[])
     """Columns of the ratings that describe the rater, such as their sex, to compare raters by."""
     screening: Screening = Screening()

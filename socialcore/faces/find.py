@@ -1,6 +1,7 @@
 """From a photo to its aligned faces. Training, scoring and editing all come through here."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -9,6 +10,7 @@ from PIL import Image
 
 from socialcore.arrays import Pixels
 from socialcore.errors import SocialcoreError
+from socialcore.faces import helper
 from socialcore.faces.attempts import find_faces
 from socialcore.faces.decode import Photo, UnusableImageError, decode_with_flags
 from socialcore.faces.frame import Face
@@ -17,6 +19,7 @@ from socialcore.progress import say
 from socialcore.streams import prefetch
 
 Photos = Photo | Iterable[Photo]
+_AHEAD = 16
 
 
 class Seen(NamedTuple):
@@ -34,6 +37,17 @@ def look(photos: Iterable[Photo], all_faces: bool = False) -> Iterator[Seen]:
     """Yield each photo with its faces. The next one is decoded while this one is searched."""
     for seen in prefetch(map(read, photos)):
         yield search(seen, all_faces)
+
+
+def faces_in(photos: Iterable[Photo], all_faces: bool = False) -> Iterator[Seen]:
+    """Yield what `look` does, perhaps without the pixels. A helper process works ahead."""
+    if not helper.is_running():
+        return look(photos, all_faces)
+    return helper.each(partial(_faces_alone, all_faces=all_faces), photos, _AHEAD)
+
+
+def _faces_alone(photo: Photo, all_faces: bool) -> Seen:
+    return search(read(photo), all_faces)._replace(pixels=None)
 
 
 def read(photo: Photo) -> Seen:

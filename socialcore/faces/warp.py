@@ -1,17 +1,19 @@
-"""Smooth warps between landmark shapes, and soft masks, on a half-size grid over the frame."""
+"""The one warp between landmark shapes, and soft masks on a half-size grid over the frame."""
 
 import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import xlogy
 
-from socialcore.arrays import Floats
+from socialcore.arrays import Floats, Pixels
 from socialcore.faces.frame import FRAME_SIZE
 
 CELL = 2
 """Pixels of the frame in a cell of the grid, each way."""
 SIDE = FRAME_SIZE // CELL
-_COARSE = SIDE // 2  # a spline is evaluated on this many points a side, and interpolated
+Size = tuple[int, int]
+"""Width and height."""
+_STEP, _MOST_STEPS = 4, 300  # a spline is evaluated at every fourth pixel of the frame
 # Lets a spline miss landmarks by a little. Closed lips put pairs of them on one spot.
 _STIFFNESS = 2e-4
 # Each landmark's partner in the mirror image.
@@ -21,10 +23,10 @@ MIRROR = np.r_[
 ]  # fmt: skip
 
 
-def grid(side: int = SIDE) -> Floats:
-    """Return the (side, side, 2) x and y of the cells' centres, in pixels of the frame."""
-    steps = (np.arange(side) + 0.5) * FRAME_SIZE / side - 0.5
-    return np.stack(np.meshgrid(steps, steps), axis=-1).astype(np.float32)
+def grid(cells: Size = (SIDE, SIDE), size: Size = (FRAME_SIZE, FRAME_SIZE)) -> Floats:
+    """Return the (rows, columns, 2) x and y of the centres of cells that cover `size` pixels."""
+    steps = ((np.arange(n) + 0.5) * side / n - 0.5 for n, side in zip(cells, size, strict=True))
+    return np.stack(np.meshgrid(*steps), axis=-1).astype(np.float32)
 
 
 def halve(picture: Floats) -> Floats:
@@ -37,25 +39,37 @@ def to_cells(points: Floats) -> Floats:
 
 
 class Spline:
-    """Thin-plate interpolation from (68, 2) landmarks. It is linear, so one solve serves all."""
+    """Thin-plate interpolation from (n, 2) points. It is linear, so one solve serves all.
 
-    def __init__(self, landmarks: Floats) -> None:
-        knots, count = landmarks / FRAME_SIZE, len(landmarks)
+    The points lie in the frame, or in a picture of `size` whose face is `zoom` times as large.
+    """
 
-        def basis(points: Floats) -> Floats:
-            squared = cdist(points, knots, "sqeuclidean")
-            return np.column_stack([xlogy(squared, squared), np.ones(len(points)), points])
+    def __init__(
+        self, points: Floats, size: Size = (FRAME_SIZE, FRAME_SIZE), zoom: float = 1
+    ) -> None:
+        unit, count = zoom * FRAME_SIZE, len(points)
+        knots, step = points / unit, max(zoom * _STEP, max(size) / _MOST_STEPS)
+
+        def basis(places: Floats) -> Floats:
+            squared = cdist(places, knots, "sqeuclidean")
+            return np.column_stack([xlogy(squared, squared), np.ones(len(places)), places])
 
         system = np.zeros((count + 3, count + 3))
         system[:count] = basis(knots) + _STIFFNESS * np.eye(count, count + 3)
         system[count:, :count] = system[:count, count:].T
-        weights = basis(grid(_COARSE).reshape(-1, 2) / FRAME_SIZE) @ np.linalg.inv(system)
-        self._landmarks, self._weights = landmarks, weights[:, :count].astype(np.float32)
+        coarse = grid((round(size[0] / step), round(size[1] / step)), size)
+        weights = basis(coarse.reshape(-1, 2) / unit) @ np.linalg.inv(system)[:, :count]
+        self._points, self._size, self._coarse = points, size, coarse.shape
+        self._weights = weights.astype(np.float32)
 
-    def offsets(self, other: Floats) -> Floats:
-        """Return (SIDE, SIDE, 2) shifts from each cell to its spot on the `other` face."""
-        coarse = self._weights @ (other - self._landmarks).astype(np.float32)
-        return np.asarray(cv2.resize(coarse.reshape(_COARSE, _COARSE, 2), (SIDE, SIDE)))
+    def offsets(self, other: Floats, cells: Size = (SIDE, SIDE)) -> Floats:
+        """Return (rows, columns, 2) shifts from each cell to its spot on the `other` face."""
+        coarse = self._weights @ (other - self._points).astype(np.float32)
+        return np.asarray(cv2.resize(coarse.reshape(self._coarse), cells))
+
+    def places(self, other: Floats) -> Floats:
+        """Return each pixel's spot on the `other` face, for `sample`."""
+        return grid(self._size, self._size) + self.offsets(other, self._size)
 
     def pull(self, picture: Floats, landmarks: Floats) -> Floats:
         """Warp a picture on the grid from these landmarks to the spline's."""
@@ -67,6 +81,17 @@ class Spline:
 _GRID = grid()
 
 
+def sample(picture: Pixels | Floats, places: Floats) -> Floats:
+    """Return the picture's values at (rows, columns, 2) places. Beyond it, its edge repeats."""
+    values, border = picture.astype(np.float32), cv2.BORDER_REPLICATE
+    return np.asarray(cv2.remap(values, places, None, cv2.INTER_CUBIC, borderMode=border))
+
+
+def symmetric(points: Floats, width: float = FRAME_SIZE - 1) -> Floats:
+    """Average landmarks with their mirror image, which cancels a turn. Moves have no `width`."""
+    return np.asarray((points + points[..., MIRROR, :] * [-1, 1] + [width, 0]) / 2)
+
+
 def outline(landmarks: Floats) -> Floats:
     """Return the face's outline: the jaw, and an arch over the forehead, which has no landmarks."""
     centre, across = landmarks[[0, 16]].mean(axis=0), (landmarks[16] - landmarks[0]) / 2
@@ -76,10 +101,16 @@ def outline(landmarks: Floats) -> Floats:
     return np.vstack([landmarks[:17], arch])
 
 
+def hull(points: Floats, size: Size) -> Pixels:
+    """Return (height, width): 1 inside the points' convex hull, and 0 outside."""
+    inside = np.zeros(size[::-1], np.uint8)
+    cv2.fillConvexPoly(inside, cv2.convexHull(points.round().astype(np.int32)), [1])
+    return inside
+
+
 def depth_inside(points: Floats) -> Floats:
     """Return each cell's distance in pixels to the edge of the points' hull; negative outside."""
-    inside = np.zeros((SIDE, SIDE), np.uint8)
-    cv2.fillConvexPoly(inside, cv2.convexHull(to_cells(points).round().astype(np.int32)), [1])
+    inside = hull(to_cells(points), (SIDE, SIDE))
     within, without = (cv2.distanceTransform(m, cv2.DIST_L2, 0) for m in (inside, 1 - inside))
     return np.asarray(CELL * (within - without))
 

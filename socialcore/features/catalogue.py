@@ -74,8 +74,6 @@ class Network:
     """Module names in the publisher's file, where they differ from the architecture's."""
     trainer: str | None = None
     """`module:function` that trains it from scratch, unless the recipe names a weights file."""
-    cpu_batch: int | None = None
-    """For maps so large that a usual batch would take fresh pages from the system at each layer."""
 
     @property
     def computation(self) -> dict[str, Any]:
@@ -179,7 +177,6 @@ NETWORKS = {
             "vgg16-397923af.pth",
         ),
         key_names={"pre_logits.fc1": "classifier.0", "pre_logits.fc2": "classifier.3"},
-        cpu_batch=2,
     ),
     "alexnet": Network(
         "AlexNet",
@@ -225,7 +222,6 @@ NETWORKS = {
         mean=(129.1863 / 255, 104.7624 / 255, 93.5940 / 255),
         std=(1 / 255, 1 / 255, 1 / 255),
         key_names=_VGG_FACE_KEYS,
-        cpu_batch=2,
     ),
     "siamese": Network(
         "Siamese network",

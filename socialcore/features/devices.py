@@ -14,11 +14,9 @@ APPLE_GPU = torch.device("mps")
 
 def choose_device(name: str = "auto") -> torch.device:
     """Return a CUDA card that works, or the processor. Only an `Extractor` tries Apple's GPU."""
-    seen = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
-    if name in seen and not seen[name]():
-        raise SocialcoreError(
-            f"`device` is {name}, but PyTorch sees no GPU. Set it to auto or cpu."
-        )
+    if name in ("cuda", "mps") and not getattr(torch, name).is_available():
+        cure = "Set it to auto or cpu."
+        raise SocialcoreError(f"`device` is {name}, but PyTorch sees no GPU. {cure}")
     on_card = name in ("auto", "cuda") and torch.cuda.is_available() and _card_runs()
     return torch.device("cuda" if on_card else "cpu")
 

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from socialcore.arrays import Floats
 from socialcore.config.recipe import Recipe
+from socialcore.faces import helper
 from socialcore.faces.frame import Face
 from socialcore.features.catalogue import KINDS
 
@@ -24,7 +25,7 @@ class _Plain:
         self.extract = extract
 
     def __call__(self, batches: Iterable[Sequence[Face]]) -> Iterator[Floats]:
-        return map(self.extract, batches)
+        return helper.each(self.extract, batches, ahead=1)
 
 
 def make_extractor(recipe: Recipe, device: str = "auto") -> Extractor:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from socialcore.arrays import Floats
+from socialcore.config.defaults import MAPPED_FACES
 from socialcore.config.recipe import Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.files import PARTIAL, atomic
 
 FORMAT_VERSION = 1
-MAPPED_FACES = 6000
 
 
 class FeatureMatrix(NamedTuple):

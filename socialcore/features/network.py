@@ -1,10 +1,12 @@
-"""Network features at full speed: batched, and on a GPU with transfers behind the compute.
+"""Network features at full speed: a face to each core, or on a GPU large batches.
 
 The order of a sum depends on the batch's size and the number of threads. In float32 that is lost in
 the seventh digit, but bfloat16 rounds it up to the third, and each layer passes that on. So a GPU
-always sees batches of one size, and in bfloat16 a CPU takes each face alone, on one thread.
+always sees batches of one size, and a CPU takes each face alone, on one thread. That is also its
+fastest way, since no core waits for another.
 """
 
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
@@ -16,13 +18,11 @@ from socialcore.arrays import Floats, Pixels
 from socialcore.config.recipe import Recipe
 from socialcore.faces.frame import Face
 from socialcore.features.backbone import Backbone, noise_frame, stack_frames
-from socialcore.features.catalogue import network_of
 from socialcore.features.devices import APPLE_GPU
 from socialcore.features.layers import pack
 from socialcore.features.memory import halving
 from socialcore.progress import say
 
-# On a CPU, small batches stay in the cache; a GPU wants large ones.
 BATCH_SIZES = {"cpu": 8, "mps": 16, "cuda": 256}
 _AGREES = 1e-3  # the error that Apple's GPU may have, as a share of the features' length
 
@@ -34,7 +34,7 @@ class Extractor:
             self.backbone = _on_apple_gpu(self.backbone)
         self.batch_size = BATCH_SIZES[self.backbone.device.type]
         if self.backbone.device.type == "cpu":
-            self.batch_size = network_of(recipe.network).cpu_batch or self.batch_size
+            self.batch_size *= torch.get_num_threads()
             pack(self.backbone.network, self.backbone.dtype)
         self._twins = [self.backbone]
 
@@ -46,8 +46,8 @@ class Extractor:
         """Yield (n, features) for each (n, side, side, 3) batch of aligned frames."""
         if self.backbone.device.type == "cuda":
             return self._overlapped(batches)
-        compute = self._one_by_one if self.backbone.dtype == torch.bfloat16 else self._compute
         device = self.backbone.device
+        compute = self._one_by_one if device.type == "cpu" else self._compute
         return (compute(torch.from_numpy(batch).to(device)).cpu().numpy() for batch in batches)
 
     @torch.inference_mode()
@@ -61,13 +61,21 @@ class Extractor:
         return features[: len(pixels)]
 
     def _one_by_one(self, pixels: Tensor) -> Tensor:
-        """Share the faces out among the cores, each of which passes its own one at a time."""
+        """Let each core take the next face when it is free. In float32, all share a lone face."""
         cores = torch.get_num_threads()
-        shares = pixels.tensor_split(min(cores, len(pixels)))
-        self._twins += [_twin(self.backbone) for _ in shares[len(self._twins) :]]
+        if len(pixels) == 1 and self.backbone.dtype == torch.float32:
+            return self._compute(pixels)
+        self._twins += [_twin(self.backbone) for _ in range(len(self._twins), cores)]
+        spare, own = list(self._twins), threading.local()
+
+        def start() -> None:
+            torch.set_num_threads(1)
+            own.backbone = spare.pop()
+
+        alone = torch.inference_mode()(lambda face: own.backbone.features(face))
         try:
-            with ThreadPoolExecutor(cores) as pool:
-                return torch.cat(list(pool.map(_each_alone, self._twins, shares)))
+            with ThreadPoolExecutor(cores, initializer=start) as pool:
+                return torch.cat(list(pool.map(alone, pixels.split(1))))
         finally:
             torch.set_num_threads(cores)
 
@@ -115,12 +123,6 @@ def _twin(backbone: Backbone) -> Backbone:
     packed = (value for module in network.modules() for value in vars(module).values())
     held = [*network.parameters(), *network.buffers(), *packed]
     return deepcopy(backbone, {id(value): value for value in held if isinstance(value, Tensor)})
-
-
-@torch.inference_mode()
-def _each_alone(backbone: Backbone, pixels: Tensor) -> Tensor:
-    torch.set_num_threads(1)
-    return torch.cat([backbone.features(face) for face in pixels.split(1)])
 
 
 def _arrived(event: torch.cuda.Event, host: Tensor) -> Floats:

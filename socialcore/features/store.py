@@ -41,12 +41,9 @@ class FeatureStore:
         if not (missing := self.missing(images)):
             return
         extractor = make_extractor(self.recipe, self.device)
-        # Rounding depends a little on a batch's size. With the last batch filled up, an
-        # extraction that was resumed gives the same bits as one that was not.
-        padded = missing + missing[-1:] * (-len(missing) % extractor.batch_size)
-        batches = prefetch(batched(map(self.faces.face, padded), extractor.batch_size))
+        batches = prefetch(batched(map(self.faces.face, missing), extractor.batch_size))
         vectors = (vector for matrix in extractor(batches) for vector in matrix)
-        for image, vector in zip(track(missing, label), vectors, strict=False):
+        for image, vector in zip(track(missing, label), vectors, strict=True):
             with atomic(self._file(image), self.faces.owner) as scratch:
                 np.save(scratch, vector)
 

@@ -1,6 +1,6 @@
 """What goes with each trait in a study: its extreme faces, and the measures that follow it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -41,10 +41,10 @@ def correlate_measures(matrix: Floats, faces: Sequence[str], ratings: pd.DataFra
     return pd.concat(tables, ignore_index=True)
 
 
-def shape_table(traits: Sequence[str], mean_shape: Floats, shapes: Floats) -> pd.DataFrame:
+def shape_table(mean_shape: Floats, shapes: Mapping[str, Floats]) -> pd.DataFrame:
     """Each landmark's mean place and its movement for one standard deviation, in frame pixels."""
     tables = [
-        pd.DataFrame(np.hstack([mean_shape, change]), columns=["x", "y", "dx", "dy"])
-        for change in shapes.astype(float)
+        pd.DataFrame(np.hstack([mean_shape, change], dtype=float), columns=["x", "y", "dx", "dy"])
+        for change in shapes.values()
     ]
-    return pd.concat(tables, keys=traits, names=["trait", "landmark"]).round(3).reset_index()
+    return pd.concat(tables, keys=shapes, names=["trait", "landmark"]).round(3).reset_index()

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from socialcore.arrays import Mask
 from socialcore.errors import SocialcoreError
 from socialcore.folders import list_images
 from socialcore.models.model import FittedModel
@@ -21,6 +22,12 @@ def real_adults(data: Path) -> list[str]:
         raise SocialcoreError(f"A shipped model is sized on {data / missing[0]}, which is missing.")
     photos = (photo for folder in _NEEDED[:2] for photo in list_images(data / folder))
     return [photo.relative_to(data).as_posix() for photo in photos]
+
+
+def are_male(data: Path) -> Mask:
+    """Return which of `real_adults` show people who said that they are male."""
+    sexes = pd.read_csv(data / "london/london_faces_info.csv", index_col="face_id")["face_sex"]
+    return np.array([sexes[f"X{Path(file).name[:3]}"] == "male" for file in real_adults(data)])
 
 
 def panels(data: Path) -> Iterator[tuple[str, str, pd.Series]]:

@@ -19,10 +19,11 @@ from socialcore.models.model import mark_photos
 from socialcore.models.wording import unrated_notes
 from socialcore.progress import say
 from socialcore.ratings.names import listing
-from socialcore.ratings.read import RatingSource
+from socialcore.ratings.read import RatingSource, read_ratings
 from socialcore.results.folder import study_of
 from socialcore.results.identities import in_omi, in_study, morph_links
 from socialcore.results.in_memory import cached_images
+from socialcore.scoring.manipulation import check_manipulation
 from socialcore.scoring.scorer import Scorer
 from socialcore.scoring.sources import load_model
 from socialcore.studies.lookalikes import find_people
@@ -43,10 +44,12 @@ def check(
 ) -> pd.DataFrame:
     """Measure how well a model agrees with your raters, on faces that it was not fitted on.
 
+    Given a manifest, measure instead how the ratings change from step to step of its stimuli.
+
     Parameters
     ----------
     images : path
-        The folder of the rated photos.
+        The folder of the rated photos, or the manifest of `edit`, `morph` or `transform`.
     ratings : path, DataFrame or Ratings
         The ratings, in any layout that `read_ratings` knows.
     model : str, path or Scorer
@@ -63,10 +66,19 @@ def check(
         `slope` on its scores, and the `coverage` of its 90% intervals; and whether the model's
         trait is rated or derived (`source`).
 
+        For a manifest, a row for each `step` of each `edited` trait, and each rated `trait`: its
+        `role`, the number of `faces`, and their mean `change` from the step `against`, with its
+        95% interval `change_low` and `change_high`.
+
     Examples
     --------
     >>> socialcore.check("faces/", "ratings.csv", like={"Trust_mean": "trustworthy"})
     """
+    if Path(images).is_file():
+        like = keys.pop("like", {})
+        for note in (given := read_ratings(ratings, **keys)).notes:
+            say(note)
+        return check_manipulation(Path(images), given, like)
     settings, read = given_study(images, ratings, keys)
     study, config = load_study("mine", settings, read, FEWEST_FACES), project_config()
     for note in study.info.notes:

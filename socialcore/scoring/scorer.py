@@ -13,7 +13,7 @@ import pandas as pd
 from socialcore.arrays import Floats
 from socialcore.errors import SocialcoreError
 from socialcore.faces.dlib_models import detector, landmarker
-from socialcore.faces.find import Photos, each_photo, look, name_of
+from socialcore.faces.find import Photos, each_photo, faces_in, name_of
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.features.extractors import Extractor, make_extractor
 from socialcore.features.reference_shape import REFERENCE_SHAPE
@@ -37,7 +37,9 @@ class _Row(NamedTuple):
 
 
 def _rows(photos: Photos, all_faces: bool) -> Iterator[_Row]:
-    for position, (photo, status, _, faces, _) in enumerate(look(each_photo(photos), all_faces)):
+    for position, (photo, status, _, faces, _) in enumerate(
+        faces_in(each_photo(photos), all_faces)
+    ):
         name = name_of(photo, position)
         shown = enumerate(faces if all_faces else faces[:1])
         rows = [_Row(name, index, status, face) for index, face in shown]
@@ -109,6 +111,31 @@ class Scorer:
         tables = list(self.stream(photos, all_faces=all_faces, **extras))
         return pd.concat(tables or [self._table([], **extras)], ignore_index=True)
 
+    def score_people(self, photos: Photos, identity: str) -> pd.DataFrame:
+        r"""Give each person's mean score, and its spread over their photos.
+
+        Parameters
+        ----------
+        photos : path or iterable of paths
+            Photos, or folders of them.
+        identity : str
+            A pattern whose first group is the person in a file's name, or a manifest.
+
+        Returns
+        -------
+        DataFrame
+            `identity`, the number of usable `photos`, a column a trait, then each `<trait>_sd`.
+
+        Examples
+        --------
+        >>> socialcore.load_model().score_people("faces/", r"^(\d+)_")
+        """
+        from socialcore.scoring.people import by_person, name_people
+
+        files = list(each_photo(photos))
+        people = name_people([name_of(file, row) for row, file in enumerate(files)], identity)
+        return by_person(self.score(track(files, "Scoring")), people)
+
     def stream(
         self,
         photos: Photos,
@@ -171,7 +198,8 @@ class Scorer:
     def features(self, faces: Sequence[Face]) -> list[Floats]:
         """One (faces, features) matrix for each of the model's blocks."""
         with self._lock:
-            return [next(extract([faces])) for extract in self._extractors]
+            coming = [extract([faces]) for extract in self._extractors]  # a helper begins now
+            return list(map(next, coming))
 
     def predict(self, faces: Sequence[Face]) -> Floats:
         """(faces, traits), not yet held within the study's scale."""

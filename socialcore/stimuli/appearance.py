@@ -7,6 +7,7 @@ import numpy as np
 
 from socialcore.arrays import Floats, Pixels
 from socialcore.faces.frame import FRAME_SIZE, Face
+from socialcore.faces.warp import hull
 from socialcore.features import measures, skin
 from socialcore.features.reference_shape import REFERENCE_SHAPE
 
@@ -31,8 +32,7 @@ _LARGEST = 2000  # pixels a side at which a whole image is measured
 
 def measure_face(pixels: Pixels, face: Face) -> dict[str, float]:
     """Return each measure in NAMES, for a face and the photo that it is in."""
-    inside = np.zeros((FRAME_SIZE, FRAME_SIZE), np.uint8)
-    cv2.fillConvexPoly(inside, cv2.convexHull(face.landmarks.round().astype(np.int32)), [1])
+    inside = hull(face.landmarks, (FRAME_SIZE, FRAME_SIZE))
     every = math.ceil(max(pixels.shape) / _LARGEST)
     own, whole = _lightness(face.pixels)[inside > 0], _lightness(pixels[::every, ::every])
     values = [

@@ -30,6 +30,11 @@ def study_folder(source: str, folder: str | Path | None) -> Path:
     return Path(folder).expanduser() if folder else data_root() / source
 
 
+def is_manifest(identity: object) -> bool:
+    """Return whether an `identity` names a manifest, and not a column or a pattern."""
+    return str(identity).lower().endswith(".csv")
+
+
 def study_stamp(entry: Mapping[str, Any], photos: bool = True) -> str:
     """A digest that changes with any file behind a raw entry of `studies`.
 
@@ -37,6 +42,8 @@ def study_stamp(entry: Mapping[str, Any], photos: bool = True) -> str:
     count by their size and times, or without `photos` by their names alone.
     """
     paths = {key: Path(str(entry[key])).expanduser() for key in PATH_KEYS if entry.get(key)}
+    if is_manifest(entry.get("identity")):
+        paths["identity"] = Path(entry["identity"]).expanduser()
     if entry.get("source"):
         paths["folder"] = study_folder(str(entry["source"]), paths.get("folder"))
     stamps = {}

@@ -1,9 +1,8 @@
 """A study, checked: its faces, their images, and the traits that can be fitted."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,7 +13,9 @@ from socialcore.folders import list_images, skipped_note
 from socialcore.ratings import names
 from socialcore.ratings.read import Ratings, RatingSource, read_ratings
 from socialcore.studies.companions import describe_raters, read_groups, read_trials, study_templates
+from socialcore.studies.identity import people_in
 from socialcore.studies.info import StudyInfo
+from socialcore.studies.locate import is_manifest
 from socialcore.studies.matching import ImageIndex, coverage_notes, match_images
 from socialcore.studies.people import MIN_FACES, MIN_PEOPLE
 from socialcore.studies.public import resolve
@@ -161,7 +162,7 @@ def _require_matches(matches: pd.DataFrame, ratings: str, images: Path, fewest: 
 def _identities(
     matches: pd.DataFrame, ratings: Ratings, groups: pd.DataFrame, identity: str | None
 ) -> pd.Series:
-    """Who is in each image: from a column of the ratings or the groups, or from the file's name."""
+    """Who is in each image: by a column of the ratings or groups, a manifest or a pattern."""
     if not identity:
         return pd.Series("", index=matches.index)
     columns = [c for c in groups.columns[1:] if names.squash(c) == names.squash(identity)]
@@ -173,7 +174,9 @@ def _identities(
         found = found.map(names.one_spelling(sorted(found)))
         problem = f"has nothing in the column '{identity}'. Fill it in"
     else:
-        found = matches["file"].map(lambda file: _extract(identity, file))
+        found = pd.Series(people_in(list(matches["file"]), identity), matches.index)
+        if is_manifest(identity):  # an image that it does not list is a person of its own
+            return found.mask(found == "", matches["file"])
         problem = (
             f"has no identity: '{identity}' is neither a column nor a pattern that fits its file "
             r"name. Use a column's name, or a pattern such as '^(\d+)_'"
@@ -183,17 +186,6 @@ def _identities(
         face, file = lacking.iloc[0][["face", "file"]]
         raise SocialcoreError(f"Face '{face}' ({file}) {problem}.")
     return found
-
-
-def _extract(pattern: str, file: str) -> str:
-    """The first group, or the whole match. A pattern with a slash sees the folders too."""
-    try:
-        found = re.search(pattern, file if "/" in pattern else PurePosixPath(file).name)
-    except re.error as error:
-        raise SocialcoreError(
-            f"`identity` is '{pattern}', which is neither a column nor a valid pattern: {error}."
-        ) from error
-    return (found[1 if found.re.groups else 0] or "") if found else ""
 
 
 def _fittable(

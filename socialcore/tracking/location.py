@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 
 def default_uri(results: Path) -> str:
@@ -16,5 +15,7 @@ def tracking_uri(results: Path) -> str:
 
 def local_folder(artifacts: str) -> Path | None:
     """Return the folder of an artifact URI, or None if it is not on this machine's disk."""
+    from urllib.request import url2pathname  # a tenth of a second
+
     parts = urlsplit(artifacts)
     return Path(url2pathname(parts.path)) if parts[:2] == ("file", "") else None

@@ -167,10 +167,12 @@ class Run:
         self.wait_for("choose_fits", study)
         return [self.folder(study).ready_choice]
 
+    def ready_predictions(self, study: str) -> list[Path]:
+        return [self.folder(study).predictions(READY_ROW)] if preferred(self.fits(study)) else []
+
     def prediction_files(self, study: str) -> list[Path]:
-        fits = self.fits(study)
-        names = [*fits, READY_ROW] if preferred(fits) else fits
-        return [*map(self.folder(study).predictions, names)]
+        own = map(self.folder(study).predictions, self.fits(study))
+        return [*own, *self.ready_predictions(study)]
 
     def pooling_files(self, study: str) -> list[Path]:
         return [self.folder(study).analysis("pooling")] if self.settings(study).get("pool") else []

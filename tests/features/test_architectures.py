@@ -1,10 +1,12 @@
 """Each published architecture against torchvision's own forward pass, on random weights."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import save_file
 from torch import nn
 from torch.nn import functional
 from torchvision import models
@@ -16,6 +18,7 @@ from socialcore.faces.frame import CROPS, FRAME_SIZE
 from socialcore.features.backbone import Backbone
 from socialcore.features.catalogue import NETWORKS
 from socialcore.features.resolve import resolve
+from socialcore.files import file_digest
 
 PIXELS = torch.tensor(np.random.default_rng(0).integers(0, 256, (1, FRAME_SIZE, FRAME_SIZE, 3)))
 # The tight crop is 224 px a side, so nothing is resized.
@@ -131,6 +134,39 @@ def test_a_failed_download_says_how_to_supply_the_weights(name, monkeypatch):
     monkeypatch.setattr(type(weights), "get_state_dict", refuse)
     with pytest.raises(SocialcoreError, match=r"Cannot download .*no network.* Set `weights:`"):
         Backbone(Recipe(network=name, layer="conv1"), "cpu")
+
+
+@pytest.fixture
+def hub_vgg16(vgg, tmp_path, monkeypatch):
+    """A stand-in for the hub's file, whose linear layers are convolutions under other names."""
+    state = {k: v.clone() for k, v in vgg[1].items() if k.startswith("features")}
+    for theirs, ours, shape in (("fc1", 0, (512, 7, 7)), ("fc2", 3, (4096, 1, 1))):
+        weight = vgg[1][f"classifier.{ours}.weight"].contiguous()
+        state[f"pre_logits.{theirs}.weight"] = weight.view(4096, *shape)
+        state[f"pre_logits.{theirs}.bias"] = vgg[1][f"classifier.{ours}.bias"]
+    save_file(state | {"head.fc.bias": torch.zeros(1000)}, file := tmp_path / "model.safetensors")
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
+    monkeypatch.setattr("socialcore.features.resolve.hub_file", lambda *_: file)
+    return file
+
+
+def test_vgg16_comes_from_the_hub_through_fc7_if_its_checksum_holds(vgg, hub_vgg16, monkeypatch):
+    recipe, record = Recipe(network="vgg16", layer="fc7", crop="tight"), NETWORKS["vgg16"]
+    with pytest.raises(SocialcoreError, match="wrong checksum"):
+        Backbone(recipe, "cpu")
+    weights = record.hub_weights._replace(sha256=file_digest(hub_vgg16))
+    monkeypatch.setitem(NETWORKS, "vgg16", replace(record, hub_weights=weights))
+    expected = outputs_of(vgg[0], relus(vgg[0]), STANDARDISED)[-1]
+    found = Backbone(recipe, "cpu", torch.float32).features(PIXELS)
+    assert (found - expected).norm() < 1e-4 * expected.norm()
+
+
+def test_torchvisions_download_of_vgg16_still_serves(vgg, tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
+    (folder := tmp_path / "hub" / "checkpoints").mkdir(parents=True)
+    torch.save(vgg[1], folder / Path(models.VGG16_Weights.IMAGENET1K_V1.url).name)
+    backbone = Backbone(Recipe(network="vgg16", layer="conv1_1"), "cpu", torch.float32)
+    assert torch.equal(backbone.network.features[0].weight, vgg[1]["features.0.weight"])
 
 
 def test_a_layer_that_the_file_lacks_is_an_error(tmp_path):

@@ -13,6 +13,7 @@ import yaml
 from socialcore.config.recipe import Part, Recipe
 from socialcore.errors import SocialcoreError
 from socialcore.faces.store import ImageFile
+from socialcore.features import devices
 from socialcore.features.backbone import Backbone
 from socialcore.features.loading import read_state
 from socialcore.features.matrix import read_matrix, write_matrix
@@ -178,7 +179,7 @@ def test_a_weights_file_runs_no_code(tmp_path):
 
 def test_an_extraction_resumes_with_the_same_result(tiny, aligned, tmp_path):
     class Faces:
-        owner = ""
+        owner = "mine"
 
         def __init__(self):
             self.asked = set()
@@ -201,3 +202,43 @@ def test_an_extraction_resumes_with_the_same_result(tiny, aligned, tmp_path):
     faces, matrix, recipe = read_matrix(tmp_path / "m.npz")
     assert (faces, recipe) == (list("abcdef"), tiny[1])
     np.testing.assert_array_equal(matrix, before)
+
+    resumed.keep_matrix(tmp_path / "m.npz", images)
+    linked = FeatureStore(tmp_path / "cache", tiny[1], Faces())
+    assert not list(linked.folder.glob("*.npy"))
+    assert not linked.missing(images)
+    np.testing.assert_array_equal(list(map(linked.vector, images[::-1])), before[::-1])
+    np.savez(tmp_path / "m.npz", **dict(np.load(tmp_path / "m.npz")) | {"matrix": 2 * matrix})
+    assert linked.missing(images) == images  # a matrix that was edited in place is no cache
+
+
+def test_a_card_that_cannot_compute_gives_way_to_the_processor(monkeypatch, capsys):
+    def no_code(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available\nmore")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_code)
+    monkeypatch.setattr(devices, "_card_runs", devices._card_runs.__wrapped__)
+    assert devices.choose_device("auto").type == devices.choose_device("cuda").type == "cpu"
+    assert "(CUDA error: no kernel image is available), so the proc" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("stand_in", "error", "message"),
+    [("cpu", 0, "agrees with"), ("cpu", 0.01, "other features"), ("meta", 0, "cannot run")],
+)
+def test_apples_gpu_is_used_only_if_it_agrees(tiny, monkeypatch, capsys, stand_in, error, message):
+    """Another device stands in for it."""
+    monkeypatch.setenv("SOCIALCORE_PRECISION", "float32")
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr("socialcore.features.network.APPLE_GPU", torch.device(stand_in))
+    made = []
+
+    class Off(Backbone):
+        def features(self, pixels):
+            made.append(self)
+            return super().features(pixels) * (1 + error * (self is not made[0]))
+
+    monkeypatch.setattr("socialcore.features.network.Backbone", Off)
+    assert (Extractor(tiny[1]).backbone is not made[0]) == (message == "agrees with")
+    assert message in capsys.readouterr().err

@@ -140,3 +140,25 @@ def test_a_model_of_chicago_says_how_its_raters_judged(scorer):
     chicago = replace(scorer.model, study={**scorer.model.study, "source": "cfd"})
     assert "its race and gender" in Scorer(chicago).notice
     assert "its race and gender" not in scorer.notice
+
+
+def test_a_person_gets_the_mean_and_spread_of_their_photos(command, scorer, photos):
+    result = command("score", photos, "--identity", "^(smile|frown|wall)", "--trait", "happy")
+    table = pd.read_csv(io.StringIO(result.stdout), index_col="identity")
+    smiles = scorer.score(sorted(photos.glob("smile*.png")))["happy"]
+    assert table["photos"].to_dict() == {"frown": 1, "smile": 2, "wall": 0}
+    assert table.loc["smile"].tolist() == pytest.approx([2, smiles.mean(), smiles.std()], abs=1e-3)
+    assert list(table) == ["photos", "happy", "happy_sd"]
+    assert "wall.jpg is left out: no face found" in result.stderr
+    with pytest.raises(SocialcoreError, match=r"finds no person in .*frown"):
+        command("score", photos, "--identity", "smile")
+
+
+def test_a_cold_command_and_its_helper_process_give_the_same_table(
+    command, demo_model_file, photos
+):
+    arguments = ["score", *map(str, [photos] * 6), "--details"]
+    cold = [sys.executable, "-m", "socialcore", *arguments, "--model", demo_model_file]
+    printed = subprocess.run(cold, capture_output=True, text=True, check=True).stdout
+    tables = (pd.read_csv(io.StringIO(text)) for text in (printed, command(*arguments).stdout))
+    pd.testing.assert_frame_equal(*tables, atol=1e-3)

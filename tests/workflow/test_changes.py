@@ -23,8 +23,13 @@ def study(own_study, tmp_path_factory):
 
 
 def cached(study):
-    files = (study.out.parent / "_cache").rglob("*.np?")
+    files = (study.out.parent / "_cache" / "faces").rglob("*.np?")
     return {(file, file.stat().st_mtime_ns) for file in files}
+
+
+def extracted(study):
+    """The vectors in the cache that are not yet in a matrix."""
+    return list((study.out.parent / "_cache" / "features").glob("*/*/*.npy"))
 
 
 def test_unusable_images_are_listed_and_shift_no_row(study):
@@ -51,9 +56,13 @@ def test_only_changed_images_are_computed_again(study):
     image = study.folder / "faces" / "001.png"
     Image.open(image).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(image)
     (study.folder / "faces" / "040.png").unlink()
+    study.run(MODEL, "--until", "extract_features")
+    assert len({file.stem for file in extracted(study)}) == 1
     study.run(MODEL)
     new = read_matrix(study.out / "features/geometry.npz")
-    assert (len(cached(study) - before), len(before - cached(study))) == (3, 6)
+    assert (len(cached(study) - before), len(before - cached(study))) == (1, 2)
+    assert not extracted(study)
+    assert (study.out / "features/geometry.npz").stat().st_nlink == 2
     assert new.faces == old.faces[:-1]
     assert list(np.flatnonzero((new.matrix != old.matrix[:-1]).any(axis=1))) == [0]
 
@@ -76,8 +85,9 @@ def test_a_comment_runs_nothing(study):
 def test_a_second_study_shares_the_caches(study):
     before = cached(study)
     study.config["studies"]["twin"] = study.config["studies"]["mine"]
-    study.run("results/twin/features/geometry.npz")
+    study.run("results/twin/features/geometry.npz", "--until", "extract_features")
     assert cached(study) == before
+    assert not extracted(study)
 
 
 def test_other_precision_or_another_network_in_the_folder_is_extracted_anew(study, tmp_path):

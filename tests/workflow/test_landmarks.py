@@ -7,7 +7,7 @@ from socialcore.studies.templates import read_template, template_text
 
 def test_a_corrected_template_changes_its_own_face_alone(own_study, tmp_path):
     study, model = own_study.copy(tmp_path), "results/mine/models/geometry.npz"
-    points, cache = tmp_path / "points", tmp_path / "results" / "_cache"
+    points, cache = tmp_path / "points", tmp_path / "results" / "_cache" / "faces"
     measure([tmp_path / "faces" / f"00{n}.png" for n in (1, 3)], write_templates=points)
     study.config["studies"]["mine"]["landmarks"] = "points"
     study.run(model)

@@ -5,6 +5,7 @@ import inspect
 import os
 from contextlib import contextmanager
 
+from socialcore.config.defaults import MAPPED_FACES
 from socialcore.errors import SocialcoreError
 from socialcore.fingerprints import code_digest
 from socialcore.workflow.paper import TRAINED, Paper
@@ -62,6 +63,14 @@ def threads_to_extract(study, features):
     return min(8, workflow.resource_settings.cores or 1) if alone else HALF_THE_CORES
 
 
+def memory_to_fit(wildcards, input):
+    """Return the megabytes for a fit. A large study's matrices stay on disk, but not its kernel."""
+    faces = sum(row["status"] == "ok" for row in RUN.plan(wildcards.study)["rows"])
+    if faces <= MAPPED_FACES:
+        return int(1500 + 3 * input.size_mb)
+    return max(6000, int(1500 + 12e-6 * faces**2))
+
+
 with plain_errors():
     validate(config, Path(workflow.basedir, "workflow", "schemas", "config.schema.json"))
     RUN = Run(config, lambda name, study: getattr(checkpoints, name).get(study=study))
@@ -87,9 +96,9 @@ GPUS = int(config["device"] == "cuda")
 ENV = None if "SOCIALCORE_IN_CPU_ENV" in os.environ else "../../envs/cpu.yaml"
 NETWORK_ENV = "../../envs/cuda.yaml" if GPUS else ENV
 # Half the cores, so that two such jobs overlap their imports and single-threaded stretches.
-# On a cluster's node, the cores are those that the one job asked for.
-SHARING = 1 if workflow.remote_exec else 2
-HALF_THE_CORES = max(1, min(8, (workflow.resource_settings.cores or 2) // SHARING))
+HALF_THE_CORES = max(1, min(8, (workflow.resource_settings.cores or 2) // 2))
+if workflow.remote_exec:  # on a cluster's node, the cores are those that this one job asked for
+    HALF_THE_CORES = int(os.getenv("SLURM_CPUS_PER_TASK") or workflow.resource_settings.cores or 1)
 
 
 wildcard_constraints:

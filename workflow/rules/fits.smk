@@ -79,7 +79,7 @@ rule fit_models:
         ENV
     threads: HALF_THE_CORES
     resources:
-        mem_mb=lambda wildcards, input: int(1500 + 3 * input.size_mb),
+        mem_mb=memory_to_fit,
         runtime=480,
     params:
         step=step("fits.fit_models"),
@@ -146,7 +146,7 @@ rule trace_learning_curve:
         ENV
     threads: HALF_THE_CORES
     resources:
-        mem_mb=lambda wildcards, input: int(1500 + 3 * input.size_mb),
+        mem_mb=memory_to_fit,
         runtime=240,
     params:
         step=step("fits.trace_learning_curve"),

@@ -30,6 +30,31 @@ rule make_ready_model:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
 
 
+rule learn_ready_editor:
+    input:
+        plan=PLAN,
+        rated=[OUT.info, OUT.faces, OUT.ratings],
+        model=SHIPPED["ready-2"].model,
+    output:
+        editor=OUT.ready(SHIPPED["ready-2"].editor.name),
+    log:
+        OUT.log("learn_ready_editor"),
+    wildcard_constraints:
+        study="omi",
+    conda:
+        NETWORK_ENV
+    threads: HALF_THE_CORES
+    resources:
+        mem_mb=3000,
+        runtime=60,
+        gpu=GPUS,
+    params:
+        **DEVICE,
+        step=step("ready.learn_ready_editor"),
+    run:
+        shell(job_command(RESULTS, wildcards, input, output, params, log))
+
+
 rule write_model_card:
     input:
         model=ask(lambda study, file: RUN.folder(study).ready(SHIPPED[CARDS[file]].model.name)),

@@ -39,7 +39,7 @@ rule score_baseline:
     conda:
         ENV
     resources:
-        mem_mb=lambda wildcards, input: int(1500 + 3 * input.size_mb),
+        mem_mb=memory_to_fit,
         runtime=120,
     params:
         step=step("sweep.score_baseline"),

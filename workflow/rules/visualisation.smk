@@ -1,7 +1,8 @@
 rule learn_editor:
     input:
         plan=PLAN,
-        rated=[OUT.info, OUT.faces, OUT.ratings],
+        rated=[OUT.info, OUT.faces, OUT.ratings, OUT.groups],
+        predicted=ask(RUN.ready_predictions),
     output:
         editor=OUT.editor,
     log:
@@ -13,22 +14,9 @@ rule learn_editor:
         runtime=30,
     params:
         step=step("visualisation.learn_editor"),
-        protected=True,
         images=IMAGES,
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
-
-
-# An editor to pass on, without the protected traits. Copy OMI's to socialcore/ready/.
-use rule learn_editor as learn_ready_editor with:
-    output:
-        editor=OUT.ready("{name}-editor.npz"),
-    log:
-        OUT.log("learn_ready_editor/{name}"),
-    params:
-        step=step("visualisation.learn_editor"),
-        protected=False,
-        images=IMAGES,
 
 
 rule portray_traits:

@@ -1,7 +1,6 @@
 """Editing many photos into one folder, with a manifest and a sheet. A second run resumes."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -16,24 +15,16 @@ from socialcore.faces.decode import UnusableImageError
 from socialcore.faces.sheets import draw_sheet
 from socialcore.files import atomic, digest, file_digest, read_json, write_json
 from socialcore.progress import say, track
-from socialcore.scoring.scorer import Scorer
 from socialcore.scoring.sources import load_model, model_file
-from socialcore.stimuli.editing.edit import SAME_PERSON, UneditableError, find_editor
-from socialcore.stimuli.editing.editor import Editor, read_editor
-from socialcore.stimuli.editing.series import Request, columns, make_request, write_series
-from socialcore.stimuli.pictures import (
-    AnyPath,
-    as_paths,
-    check_new,
-    list_photos,
-    photo_tile,
-    relative_names,
-)
+from socialcore.stimuli.editing.edit import UneditableError
+from socialcore.stimuli.editing.request import SAME_PERSON, Request
+from socialcore.stimuli.editing.series import Editing, plan_edits, write_series
+from socialcore.stimuli.pictures import AnyPath, as_paths, check_new, photo_tile
+from socialcore.stimuli.writing import MANIFEST, output_names
 from socialcore.streams import batched
 from socialcore.tables import to_csv
 
-# The sheet is a PDF so that whatever reads the folder's images finds stimuli alone.
-MANIFEST, SHEET = "manifest.csv", "sheet.pdf"
+SHEET = "sheet.pdf"  # a PDF, so that whatever reads the folder's images finds stimuli alone
 _RECORDS = ".socialcore-edit"
 _WRITTEN = f"{_RECORDS}/written"  # the checksums of each manifest and sheet
 _UNFINISHED = "unfinished"  # in place of the checksum of a file that is being made
@@ -42,12 +33,14 @@ _TILE, _SHEET_FILES = 320, 1000
 
 def edit_photos(
     photos: AnyPath | Iterable[AnyPath],
-    trait: str,
+    trait: str | Sequence[str],
     output: AnyPath,
     *,
     by: float | Sequence[float] = (),
+    strength: float | Sequence[float] = (),
     steps: int | None = None,
     hold: str | Sequence[str] = (),
+    free: str | Sequence[str] = (),
     size: tuple[int, int] | None = None,
     shape_only: bool = False,
     max_distance: float = SAME_PERSON,
@@ -63,16 +56,20 @@ def edit_photos(
     ----------
     photos : path or iterable of paths
         Photos, or folders of them. The largest face in each is edited.
-    trait : str
-        The trait to change.
+    trait : str or sequence of str
+        The trait to change. Several give the full grid of their levels.
     output : path
         The folder for the PNG files, `manifest.csv` and `sheet.pdf`.
     by : float or sequence of float, default 1
-        The changes to make, in standard deviations of the trait, from -3 to 3.
+        The changes in score to search for, in standard deviations, from -3 to 3.
+    strength : float or sequence of float
+        In place of `by`, fixed changes of face, in standard deviations of faces, from -3 to 3.
     steps : int, optional
-        Make this many even steps over the range that each face allows, within ±`by` if given.
+        This many even levels within ±`by` or ±`strength`; by default, a strength of ±2.
     hold : str or sequence of str
-        Traits whose scores stay as they are.
+        Further traits to keep as they are.
+    free : str or sequence of str
+        Which of "age", "sex" and "smile" may change.
     size : (width, height), optional
         First align each face, and cut the photo to this many pixels.
     shape_only : bool
@@ -88,32 +85,27 @@ def edit_photos(
     -------
     pandas.DataFrame
         A row a file: `source`, `status`, `file`, `trait`, `by`, `achieved`, `reached`, `strength`,
-        `identity_distance`, then its scores. A photo that cannot be edited has one row.
+        `identity_distance`, `held`, then its scores. A grid has `by_<trait>` and so on. A photo
+        that cannot be edited has one row.
 
     Examples
     --------
-    >>> table = socialcore.edit_photos("photos", "dominant", "stimuli", steps=5, hold="age")
+    >>> socialcore.edit_photos("photos", ["trustworthy", "dominant"], "stimuli", strength=[-2, 2])
     """
-    scorer = load_model(file := model_file(model, [trait]), device)
-    directions = read_editor(Path(editor)) if editor else find_editor(file, scorer.model.study)
-    held = [hold] if isinstance(hold, str) else hold
-    options = {"size": size, "shape_only": shape_only, "max_distance": max_distance}
-    request = make_request(scorer, directions, trait, np.ravel(by).tolist(), steps, held, **options)
-    return write_batch(as_paths(photos), Path(output), request, scorer, directions, file)
+    moved, held, freed, bys, strengths = (
+        np.ravel(given).tolist() for given in (trait, hold, free, by, strength)
+    )
+    request = Request(moved, held, freed, bys, strengths, steps, size, shape_only, max_distance)
+    scorer = load_model(model_file(model, moved), device)
+    editing = plan_edits(scorer, Path(editor) if editor else None, request)
+    return write_batch(as_paths(photos), Path(output), editing)
 
 
-def write_batch(
-    given: Sequence[Path],
-    folder: Path,
-    request: Request,
-    scorer: Scorer,
-    editor: Editor,
-    model: Path,
-) -> pd.DataFrame:
+def write_batch(given: Sequence[Path], folder: Path, editing: Editing) -> pd.DataFrame:
     """Edit the photos that are not yet done, and return their rows of the manifest."""
     records = {r["name"]: r for r in map(read_json, (folder / _RECORDS).glob("[!.]*.json"))}
-    names = _output_names(given, folder, records)
-    made_by = [file_digest(model), digest(editor.shapes.tolist())]
+    names, request = _with_earlier_names(output_names(given, folder), records), editing.request
+    made_by = [_checksum(editing.scorer.file or folder), editing.editor.shapes.round(4).tolist()]
     _check_folder(folder, names, records, request, digest([asdict(request), *made_by]))
     for photo, name in names.items():
         for row in records.get(name, {}).get("rows", []):
@@ -122,38 +114,31 @@ def write_batch(
     def table(of: Iterable[str]) -> pd.DataFrame:
         rows = [row for name in of for row in records[name]["rows"]]
         rows = [row | {"file": str(folder / row["file"])} if "file" in row else row for row in rows]
-        return pd.DataFrame(rows, columns=["source", "status", *columns(scorer)]).round(4)
+        return pd.DataFrame(rows, columns=["source", "status", *editing.columns]).round(4)
 
     todo = {p: name for p, name in names.items() if not _is_done(records.get(name), p, folder)}
     if len(todo) < len(names):
         say(f"{len(names) - len(todo)} of {len(names)} photos are already done.")
     for photo, name in track(todo.items(), "Editing", len(todo)):
-        records[name] = _edit(photo, folder, name, request, scorer, editor)
+        records[name] = _edit(photo, folder, name, editing)
         _write_manifest(folder, table(sorted(records)))
     _write_manifest(folder, whole := table(sorted(records)))
-    _write_sheet(folder, whole[whole["status"] == "ok"], len(request.files(Path("any.png"))))
+    made = whole[whole["status"] == "ok"]
+    _write_sheet(folder, made, request)
+    if short := len(made) - made["reached"].sum():
+        say(
+            f"{short} of {len(made)} pictures fall short of their level, and are named -unreached. "
+            "To reach more, ask for a smaller level, or --free what is held."
+        )
     return table(sorted(names.values()))
 
 
-def _output_names(given: Sequence[Path], folder: Path, records: dict[str, Any]) -> dict[Path, str]:
-    """Name each photo's output within the folder, without the step. An earlier name is kept."""
-    if folder.is_file() or folder.suffix.lower() in (".png", ".jpg", ".jpeg"):
-        raise SocialcoreError(f"For several photos --output is a folder, which {folder} is not.")
-    for path in given:
-        if path.resolve().is_relative_to(folder.resolve()):
-            raise SocialcoreError(f"{folder} holds photos to be edited. Choose another --output.")
-    found = list_photos(given)
-    photos = {p.resolve(): p for p in found if not p.resolve().is_relative_to(folder.resolve())}
-    if not photos:
-        raise SocialcoreError(f"There are no images in {', '.join(map(str, given))}.")
-    whole = relative_names(photos.values())
-    short = {photo: Path(name).with_suffix("").as_posix() for photo, name in whole.items()}
-    uses = Counter(name.casefold() for name in short.values())
-    names = {p: f"{whole[p] if uses[n.casefold()] > 1 else n}.png" for p, n in short.items()}
+def _with_earlier_names(names: dict[Path, str], records: dict[str, Any]) -> dict[Path, str]:
+    """Return the outputs' names, with the earlier one for a photo that has been edited before."""
     by_path = {Path(record["path"]): name for name, record in records.items()}
     moved = {name: records[name]["content"] for path, name in by_path.items() if not path.exists()}
-    for path, photo in photos.items():
-        if path in by_path:
+    for photo in names:
+        if (path := photo.resolve()) in by_path:
             names[photo] = by_path[path]
         elif moved and (content := _checksum(photo)) and content in moved.values():
             names[photo] = next(name for name in moved if moved[name] == content)
@@ -182,7 +167,7 @@ def _check_folder(
                 f"{folder} holds edits of {earlier.get('path', first)}, which those of {photo} "
                 "would replace. Choose another --output."
             )
-        for file in request.files(folder / name):
+        for file in request.all_files(folder / name):
             was = earlier["files"].get(file.relative_to(folder).as_posix(), "")
             if was not in (_UNFINISHED, _checksum(file)):
                 check_new([file])
@@ -214,40 +199,39 @@ def _is_done(record: dict[str, Any] | None, photo: Path, folder: Path) -> bool:
     return all(_checksum(folder / file) == was for file, was in record["files"].items())
 
 
-def _edit(
-    photo: Path, folder: Path, name: str, request: Request, scorer: Scorer, editor: Editor
-) -> dict[str, Any]:
-    files = {file.relative_to(folder).as_posix(): file for file in request.files(folder / name)}
+def _edit(photo: Path, folder: Path, name: str, editing: Editing) -> dict[str, Any]:
+    files = {f.relative_to(folder).as_posix(): f for f in editing.request.all_files(folder / name)}
     record: dict[str, Any] = {"name": name, "path": str(photo.resolve())}
     record["content"] = _checksum(photo)
     place = folder / _RECORDS / f"{digest(name)}.json"
     write_json(place, record | {"files": dict.fromkeys(files, _UNFINISHED), "rows": []})
     try:
-        made = write_series(photo, folder / name, request, scorer, editor)
         rows = [
-            dict(zip(columns(scorer), row, strict=True)) | {"file": file, "status": "ok"}
-            for file, row in zip(files, made, strict=True)
+            row | {"file": Path(row["file"]).relative_to(folder).as_posix(), "status": "ok"}
+            for row in write_series(photo, folder / name, editing)
         ]
     except (UnusableImageError, UneditableError) as error:
         status = str(error).removeprefix(f"{photo}: ").removesuffix(".")
         say(f"{photo}: {status}.")
-        for file in files.values():  # part of a series, or one made of what the photo once held
-            file.unlink(missing_ok=True)
-        files, rows = {}, [{"status": status, "trait": request.traits[0]}]
-    rows = [row | {"source": str(photo)} for row in rows]
-    record |= {"files": {key: _checksum(file) for key, file in files.items()}, "rows": rows}
+        rows = [{"status": status, "trait": " x ".join(editing.request.moved)}]
+    made = {row["file"]: _checksum(files[row["file"]]) for row in rows if "file" in row}
+    for other in set(files) - set(made):  # part of a series, or made of what the photo once held
+        files[other].unlink(missing_ok=True)
+    record |= {"files": made, "rows": [row | {"source": str(photo)} for row in rows]}
     write_json(place, record)
     return record
 
 
-def _write_sheet(folder: Path, table: pd.DataFrame, steps: int) -> None:
+def _write_sheet(folder: Path, table: pd.DataFrame, request: Request) -> None:
     """Draw the first edits on the pages of a PDF, with a row for each photo."""
+    steps, traits = len(request.files(Path("any.png"))), " and ".join(request.moved)
     across, pages = steps if 1 < steps < 12 else 5, []
-    rows = [row for row in table[:_SHEET_FILES].itertuples() if Path(row.file).is_file()]
+    changes = table[request.for_each_trait("achieved")].to_numpy()[:_SHEET_FILES]
+    rows = [row for row in zip(map(Path, table["file"]), changes, strict=False) if row[0].is_file()]
+    title = f"Edited faces, and the predicted change in raters' impression of {traits}."
     for page in batched(track(rows, "Drawing the sheet"), 5 * across):
-        tiles = [photo_tile(row.file, _TILE) for row in page]
-        labels = [f"{Path(row.file).name}\n{row.achieved:+.2f} SD" for row in page]
-        title = f"Edited faces, and the predicted change in raters' impression of {page[0].trait}."
+        tiles = [photo_tile(file, _TILE) for file, _ in page]
+        labels = [f"{f.name}\n{', '.join(f'{c:+.2f}' for c in own)} SD" for f, own in page]
         pages.append(draw_sheet(tiles, labels, title, across))
     if pages:
         with _own_file(folder, SHEET) as scratch:

@@ -1,6 +1,6 @@
 """Editing one photo: the editor gives the direction, and the model says how far to go."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os.path import commonprefix
@@ -14,17 +14,23 @@ from socialcore.errors import SocialcoreError
 from socialcore.faces.decode import UnusableImageError
 from socialcore.faces.find import open_photo
 from socialcore.faces.frame import Face
+from socialcore.faces.warp import symmetric
 from socialcore.features import dlib_descriptor
 from socialcore.progress import say
 from socialcore.results.layout import Layout
 from socialcore.scoring.scorer import Scorer
 from socialcore.stimuli.editing.editor import Editor, read_editor
 from socialcore.stimuli.editing.render import render
-from socialcore.stimuli.editing.search import Attempt, interpolate, search
+from socialcore.stimuli.editing.request import SAME_PERSON
+from socialcore.stimuli.editing.search import MAX_STRENGTH, Attempt, search, strength
+from socialcore.stimuli.editing.skin import Skin
 
-SAME_PERSON = 0.45
-"""A cautious limit on dlib's distance; its own threshold for one person is 0.6."""
-_MIN_RANGE = 0.1  # standard deviations; the landmarks' jitter alone moves a score nearly as far
+# A search stops before a held score moves by this many standard deviations. Among real adults,
+# that of age is under three years.
+_DRIFT = {"age": 0.45, "smile": 0.3}
+# A landmark or a patch's colour stays within this many standard deviations of the faces' mean.
+# One that starts near or beyond that may go `_FURTHER`.
+_RANGE, _FURTHER = 3.5, 1.0
 
 
 class UneditableError(SocialcoreError):
@@ -41,9 +47,9 @@ class Scored(NamedTuple):
     descriptor: Floats
 
 
-def find_editor(model_file: Path, fitted_on: Mapping[str, Any]) -> Editor:
+def find_editor(model_file: Path | None, fitted_on: Mapping[str, Any]) -> Editor:
     """Read the editor of a model's study, from beside the model or from its results folder."""
-    study, model = fitted_on["name"], model_file.resolve()
+    study, model = fitted_on["name"], (model_file or Path()).resolve()
     # Of several, the one whose name starts most like the model's: omi-editor for omi-fusion.
     beside = sorted(
         model.parent.glob("[!.]*-editor.npz"),
@@ -62,7 +68,7 @@ def find_editor(model_file: Path, fitted_on: Mapping[str, Any]) -> Editor:
 
 @dataclass
 class PhotoEdit:
-    """A face in a photo, to be moved along the editor's first trait while its others are held."""
+    """A face in a photo, to be moved along the editor's directions."""
 
     photo: Pixels
     face: Face
@@ -74,36 +80,55 @@ class PhotoEdit:
     def original(self) -> Scored:
         return self._score(self.photo, self.face)
 
-    def move(self, by: float) -> Attempt[Scored]:
-        """Find the edit nearest to a change of `by` standard deviations."""
-        if abs(by) < 1e-6:
-            nothing = np.zeros(len(self.editor.traits))
-            return Attempt(nothing, nothing, 0, self.original)
-        return search(self._attempt, by, self.editor.correlations)
+    def move(self, goal: Floats) -> Attempt[Scored]:
+        """Find the edit nearest to these changes in score, in standard deviations."""
 
-    def even_steps(self, count: int, by: float) -> list[tuple[float, Attempt[Scored]]]:
-        """Divide as much of ±`by` as this face allows, and return each step's goal and edit."""
-        trait, *held = self.editor.traits
-        known = [self.move(end) for end in (-abs(by), 0, abs(by))]
-        low, high = min(a.changes[0] for a in known[:2]), max(a.changes[0] for a in known[1:])
-        if high - low < _MIN_RANGE:
-            raise UneditableError(f"Editing hardly moves this face's score for {trait!r}.")
-        goals, step = np.linspace(low, high, count).tolist(), (high - low) / (count - 1)
-        # The mix of directions that holds a trait differs from step to step.
-        found = map(self.move, goals) if held else interpolate(self._attempt, known, goals, step)
-        return list(zip(goals, found, strict=True))
+        def attempt(amounts: Floats) -> Attempt[Scored]:
+            made, roles = self._attempt(amounts), self.editor.roles
+            watched = [t for t in roles if roles[t] in _DRIFT and t in self.scorer.traits]
+            drifts = self.changes(made.result, watched) / [_DRIFT[roles[t]] for t in watched]
+            return made._replace(excess=np.abs([made.excess, *drifts]).max())
+
+        if not goal.any():
+            return self._attempt(goal)
+        return search(attempt, goal, self.editor.gains, self.editor.correlations, self.room)
+
+    def apply(self, amounts: Floats) -> Attempt[Scored]:
+        """Make these amounts of each direction, or as much of them as the face can take."""
+        most = MAX_STRENGTH / max(strength(amounts, self.editor.correlations), 1e-9)
+        made = self._attempt(amounts * min(1, self.room(amounts), most))
+        return made if made.excess <= 1 else self._attempt(made.amounts * 0.85 / made.excess)
+
+    def room(self, amounts: Floats) -> float:
+        """Return the multiple of these amounts at which the face would leave the faces' range."""
+        if not self.editor.usual.size:
+            return np.inf
+        start, change = self._place[0], amounts @ self._place[1]
+        bound = np.maximum(_RANGE, np.abs(start) + _FURTHER)
+        return float(((bound - np.sign(change) * start) / np.abs(change).clip(1e-9)).min())
+
+    @cached_property
+    def _place(self) -> tuple[Floats, Floats]:
+        """The face's coordinates and each direction's, in standard deviations of the faces."""
+        editor, skin = self.editor, Skin(self.editor.mean_shape)
+        own = skin.coordinates(symmetric(self.face.landmarks), skin.of(self.face))
+        changes = np.stack(list(map(skin.coordinates, editor.shapes, editor.appearances)))
+        mean, sd = editor.usual[0], editor.usual[1].clip(1e-3)
+        return (own - mean) / sd, changes / sd
 
     def _attempt(self, amounts: Floats) -> Attempt[Scored]:
-        edited = self.rescore(render(self.photo, self.face, self.editor, amounts))
+        edited = self.original
+        if amounts.any():
+            edited = self.rescore(render(self.photo, self.face, self.editor, amounts))
         excess = self.identity_distance(edited) / self.max_distance
-        return Attempt(amounts, self.changes(edited), excess, edited)
+        return Attempt(amounts, self.changes(edited, self.editor.traits), excess, edited)
 
     def rescore(self, pixels: Pixels) -> Scored:
         """Find and score the face anew, as `socialcore score` would."""
         try:
             return self._score(pixels, open_photo(pixels)[1])
         except UnusableImageError:
-            raise UneditableError("No face is found after the edit. Try a smaller --by.") from None
+            raise UneditableError("No face is found after the edit. Try a smaller level.") from None
 
     def _score(self, pixels: Pixels, face: Face) -> Scored:
         model, features = self.scorer.model, self.scorer.features([face])
@@ -113,10 +138,9 @@ class PhotoEdit:
         scores = model.predict(features)[0].clip(*model.study["scale"] or (-np.inf, np.inf))
         return Scored(pixels, face, scores, by_kind["dlib_descriptor"][0])
 
-    def changes(self, edited: Scored) -> Floats:
-        """Return the change in each of the editor's traits, in the study's standard deviations."""
-        model, traits = self.scorer.model, self.editor.traits
-        points = edited.scores - self.original.scores
+    def changes(self, edited: Scored, traits: Sequence[str]) -> Floats:
+        """Return the change in each trait's score, in standard deviations."""
+        model, points = self.scorer.model, edited.scores - self.original.scores
         return np.array([points[model.traits.index(t)] / model.summary(t).sd for t in traits])
 
     def identity_distance(self, edited: Scored) -> float:

@@ -1,12 +1,13 @@
-"""The editor: how a study's faces differ along each trait, and its file, editor.npz."""
+"""The editor: a change of face for each trait, and its file, editor.npz."""
 
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from socialcore.arrays import Floats
@@ -14,71 +15,169 @@ from socialcore.errors import SocialcoreError
 from socialcore.faces.frame import FRAME
 from socialcore.faces.warp import SIDE
 from socialcore.files import atomic
+from socialcore.models.vocabulary import DERIVED, OPPOSITES, mix_of
+from socialcore.models.wording import notice
+from socialcore.studies.traits import counterparts
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+STILL = ("age", "sex", "smile")
+"""What every edit holds still, unless it is the trait or is freed."""
+PARTNERS = {"trustworthy": "dominant", "dominant": "trustworthy"}
+"""The two basic dimensions of impressions. An edit of one also holds the other."""
+_ROLES = {name: name for name in [*STILL, *PARTNERS]} | {"happy": "smile", "smiling": "smile"}
+_ROLES |= dict.fromkeys(["gender", "masculine", "feminine"], "sex")
+# Ridge penalties on holding. A direction that is nearly a held one keeps a part of it, since the
+# rest is mostly noise. Partners that were held fully would both change the face's width.
+_SLACK, _PARTNERS_SLACK = 0.15, 0.6
+# Raters also go by hair, teeth and clothes, which no edit changes.
+_GAIN_OF_A_SLOPE = 0.5
 _LEVELS = 127
+_PLAIN_ARRAYS = ("correlations", "mean_shape", "shapes", "gains", "usual")
+_STEREOTYPES = "An edit changes what raters would say of a face, and follows their stereotypes."
 
 
 @dataclass(frozen=True)
 class Editor:
-    """How the study's faces differ, on average, for each standard deviation of each trait."""
+    """For each trait, the change of face that has a strength of 1."""
 
     study: dict[str, Any]
     """The study's name, licence and so on, as a model records them."""
     notice: str
     traits: list[str]
+    roles: dict[str, str]
+    """The traits that an edit can hold still, each with its name in STILL or PARTNERS."""
     correlations: Floats
-    """(traits, traits) between the mean ratings."""
+    """(traits, traits) between the directions."""
     mean_shape: Floats
     """(68, 2) in pixels of the frame."""
     shapes: Floats
     """(traits, 68, 2) landmark movements."""
     appearances: Floats
-    """(traits, SIDE, SIDE, 4) changes in log RGB and log texture, on the mean shape's skin."""
+    """(traits, side, side, 4) changes in log RGB and log texture, on the mean shape's skin."""
+    gains: Floats
+    """(traits,) about how many standard deviations of its score each direction gives."""
+    usual: Floats
+    """(2, n) the mean and SD of the faces' `Skin.coordinates`. Empty in a file of format 1."""
+    sex_free: "Editor | None" = None
+    """If the directions have sex held already, the same editor without that."""
 
-    def select(self, traits: Sequence[str]) -> "Editor":
-        """Return the editor of these traits alone, in this order."""
-        if unknown := [trait for trait in traits if trait not in self.traits]:
-            raise SocialcoreError(
-                f"The editor has no trait {unknown[0]!r}. It has {', '.join(self.traits)}."
-            )
-        rows = [self.traits.index(trait) for trait in traits]
+    def select(
+        self, moved: Sequence[str], held: Sequence[str] = (), free: Sequence[str] = ()
+    ) -> "Editor":
+        """Return directions for `moved` and `held`, of which each keeps the others still.
+
+        Each also keeps the result's `roles` still.
+        """
+        freed = self._freed(free)
+        if self.sex_free and "sex" in freed:
+            return self.sex_free.select(moved, held, free)
+        traits = [*moved, *held]
+        own = [self.roles.get(OPPOSITES.get(trait, trait), "") for trait in traits]
+        wanted = {*STILL, *map(PARTNERS.get, own[: len(moved)])} - freed - set(own)
+        still = {trait: role for trait, role in self.roles.items() if role in wanted}
+        mixes = np.array([self._mix(trait) for trait in [*traits, *still]])
+        mixes, count = self._of_unit_strength(mixes), len(traits)
+        together, apart = mixes @ self.correlations @ mixes.T, []
+        for row, role in enumerate(own):
+            is_partner = [other == PARTNERS.get(role) for other in [*own, *still.values()]]
+            slack = np.where(is_partner, _PARTNERS_SLACK, _SLACK)
+            slack[row] = 0
+            apart.append(np.linalg.inv(together + np.diag(slack))[row])
+        weights, mixes = self._of_unit_strength(np.array(apart) @ mixes), mixes[:count]
+        gains = np.abs(mixes) @ self.gains / np.abs(mixes).sum(axis=1)
+        skins = np.tensordot(weights, self.appearances, axes=1).astype(np.float32)
         return replace(
             self,
-            traits=list(traits),
-            correlations=self.correlations[np.ix_(rows, rows)].astype(float),
-            shapes=self.shapes[rows],
-            appearances=self.appearances[rows],
+            traits=traits,
+            roles=still,
+            correlations=weights @ self.correlations @ weights.T,
+            shapes=np.tensordot(weights, self.shapes, axes=1),
+            appearances=np.stack([cv2.resize(skin, (SIDE, SIDE)) for skin in skins]),
+            gains=gains * np.diag(weights @ self.correlations @ mixes.T),
         )
+
+    def _freed(self, names: Sequence[str]) -> set[str]:
+        roles = roles_of(names) | self.roles
+        if unknown := [name for name in names if name not in roles]:
+            known = ", ".join([*STILL, *PARTNERS])
+            raise SocialcoreError(f"--free: no edit holds {unknown[0]!r}. Choose from {known}.")
+        return {roles[name] for name in names}
+
+    def _mix(self, trait: str) -> Floats:
+        """Return a trait's weight on each direction. A derived trait has several."""
+        if trait not in self.traits and trait in OPPOSITES:
+            return -self._mix(OPPOSITES[trait])
+        parts = mix_of(trait) if trait not in self.traits and trait in DERIVED else {trait: 1}
+        if not set(parts) <= set(self.traits):
+            raise SocialcoreError(
+                f"The editor has no trait {trait!r}. It has {', '.join(self.traits)}."
+            )
+        return np.array([parts.get(name, 0) for name in self.traits], float)
+
+    def _of_unit_strength(self, weights: Floats) -> Floats:
+        squares = np.diag(weights @ self.correlations @ weights.T).clip(1e-9)
+        return np.asarray(weights / np.sqrt(squares)[:, None])
+
+
+def roles_of(traits: Sequence[str], like: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Return those of the traits that an edit can hold still, each with its role."""
+    names = {trait: (like or {}).get(trait, trait) for trait in traits}
+    found = counterparts(list(names.values()), list(_ROLES), {})
+    return {trait: _ROLES[found[name]] for trait, name in names.items() if name in found}
+
+
+def new_editor(
+    study: Mapping[str, Any],
+    traits: list[str],
+    correlations: Floats,
+    mean_shape: Floats,
+    shapes: Floats,
+    appearances: Floats,
+    coordinates: Floats,
+) -> Editor:
+    """Return an editor whose edits stay within the range of these (faces, n) `coordinates`."""
+    about = dict(study), notice(study, traits, _STEREOTYPES), traits, roles_of(traits)
+    usual = np.stack([coordinates.mean(axis=0), coordinates.std(axis=0)])
+    gains = np.full(len(traits), _GAIN_OF_A_SLOPE)
+    return Editor(*about, correlations, mean_shape, shapes, appearances, gains, usual)
 
 
 def write_editor(path: Path, editor: Editor) -> None:
-    about = {"study": editor.study, "notice": editor.notice, "traits": editor.traits}
-    steps = np.abs(editor.appearances).max(axis=(1, 2), keepdims=True).clip(1e-9) / _LEVELS
+    about = {name: getattr(editor, name) for name in ("study", "notice", "traits", "roles")}
+    arrays = _arrays(editor, "") | (_arrays(editor.sex_free, "free_") if editor.sex_free else {})
     with atomic(path) as scratch:
-        np.savez_compressed(
-            scratch,
-            format_version=FORMAT_VERSION,
-            about=json.dumps(about | {"frame": FRAME}),
-            correlations=editor.correlations.astype(np.float32),
-            mean_shape=editor.mean_shape.astype(np.float32),
-            shapes=editor.shapes.astype(np.float32),
-            appearances=(editor.appearances / steps).round().astype(np.int8),
-            appearance_steps=steps.astype(np.float32),
-        )
+        described = json.dumps(about | {"frame": FRAME})
+        np.savez_compressed(scratch, format_version=FORMAT_VERSION, about=described, **arrays)
+
+
+def _arrays(editor: Editor, prefix: str) -> dict[str, Any]:
+    steps = np.abs(editor.appearances).max(axis=(1, 2), keepdims=True).clip(1e-9) / _LEVELS
+    arrays = {name: getattr(editor, name).astype(np.float32) for name in _PLAIN_ARRAYS}
+    arrays["appearances"] = (editor.appearances / steps).round().astype(np.int8)
+    arrays["appearance_steps"] = steps.astype(np.float32)
+    return {prefix + name: array for name, array in arrays.items()}
 
 
 def read_editor(path: Path) -> Editor:
+    """Read an editor file of any released format."""
     try:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as stored:
             if (version := int(stored["format_version"])) > FORMAT_VERSION:
                 raise SocialcoreError(f"{path} has format version {version}. Upgrade socialcore.")
-            about = json.loads(str(stored["about"]))
-            appearances = stored["appearances"] * stored["appearance_steps"]
-            if about.pop("frame") != FRAME or appearances.shape[1:] != (SIDE, SIDE, 4):
-                raise SocialcoreError(f"{path} aligns faces to a frame that this socialcore lacks.")
-            about |= {name: stored[name] for name in ("correlations", "mean_shape", "shapes")}
-            return Editor(**about, appearances=appearances)
+            about, arrays = json.loads(str(stored["about"])), dict(stored)
+        if about.pop("frame") != FRAME:
+            raise SocialcoreError(f"{path} aligns faces to a frame that this socialcore lacks.")
+        if version == 1:
+            about["roles"] = roles_of(about["traits"])
+            arrays["gains"] = np.full(len(about["traits"]), _GAIN_OF_A_SLOPE)
+            arrays["usual"] = np.empty((2, 0))
+
+        def editor(prefix: str) -> Editor:
+            skins = arrays[f"{prefix}appearances"] * arrays[f"{prefix}appearance_steps"]
+            plain: Any = {name: arrays[prefix + name] for name in _PLAIN_ARRAYS}
+            return Editor(**about, **plain, appearances=skins)
+
+        return replace(editor(""), sex_free=editor("free_") if "free_shapes" in arrays else None)
     except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError) as error:
         raise SocialcoreError(
             f"{path} is not a whole editor file. The workflow writes one as "

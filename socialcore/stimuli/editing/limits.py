@@ -10,7 +10,7 @@ import numpy as np
 from socialcore.arrays import Floats
 from socialcore.faces.frame import Face
 from socialcore.faces.warp import Spline, depth_inside, halve, outline, ramp
-from socialcore.stimuli.editing.learn import BLACK_LEVEL
+from socialcore.stimuli.editing.skin import BLACK_LEVEL
 
 _TEXTURE = -0.55, 0.6  # logs; past these, skin looks airbrushed or sharpened
 _DARKEST, _LIGHTEST = -0.3, 0.06  # changes in log brightness
@@ -30,10 +30,10 @@ _PARTING[_UPPER_LIP], _PARTING[_LOWER_LIP] = -0.5, 0.5
 
 def natural_moves(landmarks: Floats, moves: Floats) -> Floats:
     """Limit the (68, 2) `moves` of the landmarks to what looks natural on this face."""
-    return _limit_lip_gap(landmarks, _limit_mouth_and_nose(landmarks, moves))
+    return limit_lip_gap(landmarks, _limit_mouth_and_nose(landmarks, moves))
 
 
-def _limit_lip_gap(landmarks: Floats, moves: Floats) -> Floats:
+def limit_lip_gap(landmarks: Floats, moves: Floats) -> Floats:
     """Lips part or close by at most half their gap, since a warp can make no teeth."""
     gap, change = ((p[_LOWER_LIP, 1] - p[_UPPER_LIP, 1]).mean() for p in (landmarks, moves))
     limit = max(gap - 3, 0) / 2  # dlib leaves closed lips a few pixels apart

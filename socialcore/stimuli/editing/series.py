@@ -1,147 +1,113 @@
-"""Writing one photo's edits, each marked as edited, and the table of what they achieved."""
+"""Writing one photo's edits, and the table of what they achieved."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, PngImagePlugin
+from PIL import Image, ImageOps
 
-from socialcore.arrays import Pixels
+from socialcore.arrays import Pixels, to_pixels
 from socialcore.errors import SocialcoreError
 from socialcore.faces.decode import FORMATS, decode
 from socialcore.faces.find import open_photo
-from socialcore.files import atomic
 from socialcore.progress import say
 from socialcore.scoring.scorer import Scorer
-from socialcore.stimuli.editing.cut import SIDES, cut
-from socialcore.stimuli.editing.edit import SAME_PERSON, PhotoEdit, Scored
-from socialcore.stimuli.editing.editor import Editor
+from socialcore.stimuli.cut import cut
+from socialcore.stimuli.editing.edit import PhotoEdit, find_editor
+from socialcore.stimuli.editing.editor import STILL, Editor, read_editor
 from socialcore.stimuli.editing.render import render
-from socialcore.stimuli.editing.search import Attempt, reached, strength
+from socialcore.stimuli.editing.request import Request, unreached
+from socialcore.stimuli.editing.search import reached
+from socialcore.stimuli.writing import save_picture
 
-MAX_BY = 3.0
 _MIN_FREEDOM = 0.02  # the least variance that a combination of the traits may have
-MARK = "Edited by socialcore: this face has been altered."
-_OWN_COLUMNS = ("file", "trait", "by", "achieved", "reached", "strength", "identity_distance")
 
 
 @dataclass(frozen=True)
-class Request:
-    """The edits to make of each photo."""
+class Editing:
+    """A request, with the scorer and the directions that carry it out."""
 
-    traits: Sequence[str]
-    """The one to move, then those to hold."""
-    by: Sequence[float]
-    even_steps: int | None = None
-    """Divide as much of ±`by[0]` as the face allows, in place of going to each of `by`."""
-    size: tuple[int, int] | None = None
-    shape_only: bool = False
-    max_distance: float = SAME_PERSON
+    request: Request
+    scorer: Scorer
+    editor: Editor
 
-    def __post_init__(self) -> None:
-        if self.even_steps is not None and (self.even_steps < 2 or len(self.by) > 1):
-            raise SocialcoreError("--steps takes 2 or more, and at most one --by.")
-        if not all(abs(by) <= MAX_BY for by in self.by):
-            raise SocialcoreError(f"--by is in SD of the trait, from -{MAX_BY:g} to {MAX_BY:g}.")
-        if self.size and not all(SIDES[0] <= side <= SIDES[1] for side in self.size):
-            raise SocialcoreError(f"Each side of --size is from {SIDES[0]} to {SIDES[1]} pixels.")
-        if self.traits[0] in self.traits[1:]:
-            raise SocialcoreError(f"{self.traits[0]!r} cannot be both moved and held.")
+    @property
+    def held(self) -> list[str]:
+        """All that is meant to stay still."""
+        built_in = ["sex"] if self.editor.sex_free else []
+        return [*self.request.held, *self.editor.roles, *built_in]
 
-    def files(self, output: Path) -> dict[Path, float]:
-        """Name each step's file: `output` for one `by`, me_-1.png for several, else me_1.png."""
-        if count := self.even_steps:
-            steps: dict[str, float] = {f"{n:0{len(str(count))}}": n for n in range(1, count + 1)}
-        elif len(self.by) == 1:
-            return {output: self.by[0]}
-        else:
-            steps = {f"{by + 0:+.3g}": by for by in sorted(self.by)}
-        return {output.with_stem(f"{output.stem}_{name}"): by for name, by in steps.items()}
+    @property
+    def columns(self) -> list[str]:
+        return self.request.columns(self.scorer.traits)
 
 
-def make_request(
-    scorer: Scorer,
-    editor: Editor,
-    trait: str,
-    by: Sequence[float],
-    steps: int | None,
-    hold: Sequence[str],
-    **options: Any,
-) -> Request:
-    """Check a user's options against the model and editor. `options` are the rest of `Request`."""
-    moved, *held = (scorer.model.summary(name).name for name in [trait, *hold])
-    by = [float(step) for step in by] or [MAX_BY if steps else 1.0]
-    request = Request([moved, *dict.fromkeys(held)], by, steps, **options)
-    if np.linalg.eigvalsh(editor.select(request.traits).correlations)[0] < _MIN_FREEDOM:
+def plan_edits(scorer: Scorer, editor: Path | None, request: Request) -> Editing:
+    """Check a request against the model and its editor, and say what the edits will hold."""
+    moved, held = (
+        list(dict.fromkeys(scorer.model.summary(name).name for name in names))
+        for names in (request.moved, request.held)
+    )
+    request = replace(request, moved=moved, held=held)
+    whole = read_editor(editor) if editor else find_editor(scorer.file, scorer.model.study)
+    directions = whole.select(moved, held, request.free)
+    rows = [whole.traits.index(trait) for trait in directions.traits if trait in whole.traits]
+    if rows and np.linalg.eigvalsh(whole.correlations[np.ix_(rows, rows)])[0] < _MIN_FREEDOM:
         raise SocialcoreError(
-            f"The study's ratings of {', '.join(request.traits)} go together too closely to be "
-            "moved apart. Hold fewer traits."
+            f"{', '.join(directions.traits)} go together too closely to be moved apart. "
+            "Name fewer traits."
         )
-    return request
-
-
-def columns(scorer: Scorer) -> list[str]:
-    taken = (*_OWN_COLUMNS, "source", "status")
-    return [*_OWN_COLUMNS, *(f"{t} (trait)" if t in taken else t for t in scorer.traits)]
+    if request.shape_only:
+        directions = replace(directions, appearances=np.zeros_like(directions.appearances))
+    editing = Editing(request, scorer.select([*scorer.traits, *moved, *held]), directions)
+    say(whole.notice.replace("\n\n", "\n"))
+    say(f"Held still: {', '.join(editing.held) or 'nothing'}.")
+    known = [*whole.roles.values(), *(["sex"] if whole.sex_free else [])]
+    if lacking := [role for role in STILL if role not in known]:
+        say(f"This editor's study says nothing of {', '.join(lacking)}, which can change too.")
+    return editing
 
 
 def write_series(
-    photo: Path, output: Path, request: Request, scorer: Scorer, editor: Editor
-) -> Iterator[list[Any]]:
-    """Write `request.files(output)`, and yield a row of `columns` for each file as written."""
-    pixels, face = open_photo(photo)
+    photo: Path, output: Path, editing: Editing, keep_name: bool = False
+) -> Iterator[dict[str, Any]]:
+    """Write `request.files(output)`, and yield each one's row as it is written.
+
+    A picture that falls short of its level is named `unreached`, unless `keep_name` is set.
+    """
+    request, editor, (pixels, face) = editing.request, editing.editor, open_photo(photo)
     opacity = _opacity(photo) if output.suffix.lower() == ".png" else None
     if request.size:
-        opacity = None if opacity is None else cut(opacity, face, request.size)[0]
-        pixels, filled = cut(pixels, face, request.size)
-        if filled > 0.01:
-            say(f"{photo}: {filled:.0%} of the cut lies outside the photo, and is filled in plain.")
-        face = open_photo(pixels)[1]
-    editor = editor.select(request.traits)
-    shape_alone = replace(editor, appearances=np.zeros_like(editor.appearances))
-    editor = shape_alone if request.shape_only else editor
-    edit = PhotoEdit(pixels, face, scorer, editor, request.max_distance)
-    traits, files, kept = request.traits, request.files(output), _density(photo)
-    trait, *held = traits
-    edits: Iterable[tuple[float, Attempt[Scored]]]
-    if request.even_steps:
-        edits = edit.even_steps(request.even_steps, request.by[0])
-        _say_range(photo, trait, [attempt.changes[0] for _, attempt in edits])
-    else:
-        edits = ((by, edit.move(by)) for by in files.values())
-    how = {"held": held, "shape_only": request.shape_only, "study": editor.study["name"]}
-    how["simulated_study"] = editor.study["simulated"]
-    for file, (by, (amounts, _, _, edited)) in zip(files, edits, strict=True):
-        picture = edited.pixels
+        opacity = None if opacity is None else cut(opacity, face, request.size)
+        face = open_photo(pixels := cut(pixels, face, request.size, photo))[1]
+    edit = PhotoEdit(pixels, face, editing.scorer, editor, request.max_distance)
+    count, is_fixed = len(request.moved), request.mode == "strength"
+    how = {"trait": " x ".join(request.moved), "held": editing.held, "study": editor.study["name"]}
+    how |= {"shape_only": request.shape_only, "simulated_study": editor.study["simulated"]}
+    for planned, cell in request.files(output).items():
+        goal = np.array([*cell, *np.zeros(len(request.held))])
+        amounts, changes, excess, edited = edit.apply(goal) if is_fixed else edit.move(goal)
+        close = np.allclose(amounts[:count], cell) if is_fixed else reached(changes, goal, 1.5)
+        close, picture = close and excess <= 1, edited.pixels
         if opacity is not None:  # a cut-out's edge moves with the jaw
+            shape_alone = replace(editor, appearances=np.zeros_like(editor.appearances))
             picture = _off_white(picture, render(opacity, face, shape_alone, amounts)[..., :1])
-        _save(file, picture, {"trait": trait, "by": round(by, 6)} | how, kept)
+        file = planned if close or keep_name else unreached(planned)
+        level = {request.mode: cell[0] if count == 1 else cell, "reached": close}
+        save_picture(file, picture, how | level, photo)
         if file.suffix.lower() != ".png" or opacity is not None:
             edited = edit.rescore(decode(file))
-        changes, distance = edit.changes(edited), edit.identity_distance(edited)
-        # The search's tolerance, and a little for what JPEG does to a score.
-        if not (close := reached(changes, by, slack=1.5)):
-            moved = ", ".join(f"{t} {c:+.2f}" for t, c in zip(traits, changes, strict=True))
-            say(f"{file}: the nearest that this face comes to {by:+.3g} is {moved}.")
-        if distance > edit.max_distance:
-            say(f"{file}: its identity distance, {distance:.3f}, is over {edit.max_distance:g}.")
-        size, scores = strength(amounts, editor.correlations), edited.scores.tolist()
-        yield [str(file), trait, by, float(changes[0]), close, size, distance, *scores]
-
-
-def _say_range(photo: Path, trait: str, changes: Sequence[float]) -> None:
-    gaps = np.diff(changes)
-    uneven = " Its steps are uneven: ask for fewer." if gaps.min() < gaps.mean() / 2 else ""
-    say(f"{photo}: {trait} runs from {changes[0]:+.2f} to {changes[-1]:+.2f} SD.{uneven}")
-
-
-def _density(photo: Path) -> dict[str, Any]:
-    """Read the metadata to keep. The rest could hold a place, or an unedited thumbnail."""
-    with Image.open(photo, formats=FORMATS) as image:
-        return {"dpi": image.info["dpi"]} if image.info.get("dpi") else {}
+        changes, distance = edit.changes(edited, request.moved), edit.identity_distance(edited)
+        if not close:
+            moves = ", ".join(f"{t} {c:+.2f}" for t, c in zip(request.moved, changes, strict=True))
+            say(f"{file}: its level is out of this face's reach. The nearest is {moves} SD.")
+        by = np.full(count, np.nan) if is_fixed else cell
+        strengths = amounts[:count] if is_fixed else np.abs(amounts[:count])
+        row = [str(file), how["trait"], *by, *changes, close, *strengths, distance]
+        row += ["; ".join(editing.held), *edited.scores]
+        yield dict(zip(editing.columns, row, strict=True))
 
 
 def _opacity(photo: Path) -> Pixels | None:
@@ -155,16 +121,4 @@ def _opacity(photo: Path) -> Pixels | None:
 
 def _off_white(pixels: Pixels, alpha: Pixels) -> Pixels:
     """Return the RGBA picture that gives these pixels when it is laid on white."""
-    colours = 255 - (255.0 - pixels) * 255 / alpha.clip(1)
-    return np.dstack([colours.round().clip(0, 255).astype(np.uint8), alpha])
-
-
-def _save(file: Path, pixels: Pixels, how: Mapping[str, object], kept: Mapping[str, Any]) -> None:
-    description = f"{MARK} {json.dumps(how)}"
-    exif, text = Image.Exif(), PngImagePlugin.PngInfo()
-    exif[ExifTags.Base.ImageDescription], exif[ExifTags.Base.Software] = description, "socialcore"
-    text.add_text("Description", description)
-    text.add_text("Software", "socialcore")
-    with atomic(file) as scratch:
-        jpeg: dict[str, Any] = {"quality": 98, "subsampling": 0, "comment": description}
-        Image.fromarray(pixels).save(scratch, exif=exif, pnginfo=text, **jpeg, **kept)
+    return np.dstack([to_pixels(255 - (255.0 - pixels) * 255 / alpha.clip(1)), alpha])

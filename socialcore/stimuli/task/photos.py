@@ -1,6 +1,5 @@
 """A task's photos: their codes, who is in them, their copies for the web, and the key."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from socialcore.files import digest, file_digest
 from socialcore.progress import say, track
 from socialcore.ratings import names
 from socialcore.stimuli.pictures import AnyPath, list_photos, open_image, relative_names
+from socialcore.studies.identity import people_in
 from socialcore.tables import write_table
 
 MAX_SIDE = 1200  # pixels: twice the largest that a photo is shown
@@ -33,12 +33,7 @@ def list_faces(photos: AnyPath | Iterable[AnyPath], identity: str | None) -> pd.
 
 
 def _people(faces: pd.Series, identity: str) -> pd.Series:
-    try:
-        pattern = re.compile(identity)
-    except re.error as error:
-        raise SocialcoreError(f"--identity is not a valid pattern: {error}.") from error
-    hits = (pattern.search(face if "/" in identity else Path(face).name) for face in faces)
-    people = pd.Series([hit and hit[min(pattern.groups, 1)] for hit in hits]).fillna("")
+    people = pd.Series(people_in(list(faces), identity))
     if (people == "").all():
         raise SocialcoreError(f"--identity '{identity}' finds nothing in names like {faces[0]}.")
     if unknown := list(faces[people == ""]):

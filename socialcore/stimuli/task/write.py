@@ -76,7 +76,8 @@ def write_task(
     traits_each : int, optional
         The most traits that one participant rates. By default, all.
     identity : str, optional
-        A pattern that finds the person in a file's name. A participant sees one photo of each.
+        A pattern that finds the person in a file's name, or a manifest that gives its source.
+        A participant sees one photo of each person.
     exposure : int, optional
         Milliseconds for which a face is shown. By default, until the answer.
     ask : str or sequence of str

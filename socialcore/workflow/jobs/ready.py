@@ -4,15 +4,41 @@ from pathlib import Path
 
 import numpy as np
 
+from socialcore.faces.find import open_photo
+from socialcore.faces.frame import Face
+from socialcore.faces.warp import symmetric
 from socialcore.files import atomic, write_text
 from socialcore.fits.card import model_card
+from socialcore.models.file import read_model
+from socialcore.progress import track
 from socialcore.results.folder import StudyFolder
+from socialcore.results.images import StudyImages
 from socialcore.results.shipping import fit_shipped, write_shipped
+from socialcore.results.yardstick import are_male, real_adults
+from socialcore.stimuli.editing.editor import write_editor
 from socialcore.studies.locate import data_root
+
+_GRADIENT_FACES = 40
 
 
 def make_ready_model(folder: StudyFolder, name: str, device: str, model: Path) -> None:
     write_shipped(model, fit_shipped(folder, name, device), folder, data_root(), device)
+
+
+def learn_ready_editor(folder: StudyFolder, model: Path, device: str, editor: Path) -> None:
+    """Learn on OMI's most frontal unsmiling adults, along the modes of London's faces."""
+    from socialcore.stimuli.editing.gradients import learn_from_gradients, pixel_gradients
+
+    rated, data, ready = folder.rated, data_root(), read_model(model)
+    ids = rated.index[rated["age"].between(20, 50) & (rated["happy"] < 50)]
+    faces = sorted(StudyImages(folder).faces(ids), key=_asymmetry)[:_GRADIENT_FACES]
+    gradients = zip(track(faces, "Gradients"), pixel_gradients(ready, faces, device), strict=True)
+    adults = [open_photo(data / file)[1] for file in track(real_adults(data), "Real adults")]
+    write_editor(editor, learn_from_gradients(ready, gradients, adults, are_male(data)))
+
+
+def _asymmetry(face: Face) -> float:
+    return float(np.abs(face.landmarks - symmetric(face.landmarks)).mean())
 
 
 def write_model_card(name: str, model: Path, card: Path) -> None:

@@ -1,12 +1,13 @@
 """The editor, and pictures and tables of what goes with each trait."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from socialcore.config.training import VisualisationSettings
 from socialcore.features.matrix import read_matrix
-from socialcore.models.wording import describe_recipe, is_protected
+from socialcore.models.wording import describe_recipe
 from socialcore.paper.portraits import average_face, correlate_measures, extremes, shape_table
 from socialcore.progress import track
 from socialcore.report.sections import write_section
@@ -15,19 +16,24 @@ from socialcore.results.folder import StudyFolder
 from socialcore.results.images import StudyImages
 from socialcore.results.slugs import slugs
 from socialcore.stimuli.editing import learn
-from socialcore.stimuli.editing.editor import read_editor, write_editor
-from socialcore.tables import write_table
+from socialcore.stimuli.editing.editor import read_editor, roles_of, write_editor
+from socialcore.tables import read_by_face, read_table, write_table
 from socialcore.tracking.experiments import traits_run, units_run
 from socialcore.tracking.run_record import write_record
 
 
-def learn_editor(folder: StudyFolder, editor: Path, protected: bool) -> None:
-    """Write the study's editor. `protected` keeps guesses at protected characteristics in it."""
+def learn_editor(folder: StudyFolder, predicted: list[Path]) -> None:
+    """Write the study's editor. `predicted` is the ready model's scores, if the run has them."""
     images, rated = StudyImages(folder), folder.rated
-    rated = rated[[trait for trait in rated if protected or not is_protected(trait)]]
+    roles = roles_of(list(rated), folder.study.like)
+    scores = read_by_face(predicted[0]) if predicted else rated[[]]
+    groups = read_table(folder.groups, text=["face"]).set_index("face")
+    others = learn.stand_ins(scores, groups).reindex(rated.index)
+    others = others.drop(columns=[*roles.values(), *rated], errors="ignore")
     landmarks = np.stack([face.landmarks for face in images.faces(rated.index)])
     faces = track(images.faces(rated.index), "Learning directions", len(rated))
-    write_editor(editor, learn.learn_editor(faces, landmarks, rated, folder.about))
+    editor = learn.learn_editor(faces, landmarks, rated.join(others), folder.about)
+    write_editor(folder.editor, replace(editor, roles=roles | roles_of(list(others))))
 
 
 def portray_traits(
@@ -45,8 +51,8 @@ def portray_traits(
         write_picture(file(f"averages/{slug}.png"), np.hstack(pairs[trait]), simulated)
     ids, geometry, _ = read_matrix(folder.features("geometry"))
     write_table(file("measures.csv"), measures := correlate_measures(geometry, ids, rated))
-    write_table(file("shapes.csv"), shape_table(editor.traits, editor.mean_shape, editor.shapes))
-    changes = dict(zip(editor.traits, editor.shapes, strict=True))
+    changes = dict(zip(rated, editor.shapes, strict=False))  # what else it holds comes last
+    write_table(file("shapes.csv"), shape_table(editor.mean_shape, changes))
     write_section(
         section, drawn := traits_section(pairs, count, editor.mean_shape, changes, measures)
     )

@@ -1,0 +1,30 @@
+"""Scores by person: one photo's score says much about the photo, and several say more."""
+
+import pandas as pd
+
+from socialcore.errors import SocialcoreError
+from socialcore.progress import say
+from socialcore.ratings import names
+from socialcore.studies.identity import people_in
+
+
+def name_people(files: list[str], identity: str) -> list[str]:
+    """Return who is in each photo, or stop at one that `identity` does not fit."""
+    people = people_in([names.as_path(file) for file in files], identity)
+    if unknown := [file for file, person in zip(files, people, strict=True) if not person]:
+        raise SocialcoreError(
+            f"The identity '{identity}' finds no person in {names.listing(unknown, 3)}. "
+            r"Use a pattern such as '^(\d+)_', which gives 001 for 001_smiling.jpg."
+        )
+    return people
+
+
+def by_person(scores: pd.DataFrame, people: list[str]) -> pd.DataFrame:
+    """Return `identity`, its number of usable `photos`, each trait's mean, then `<trait>_sd`."""
+    for file, status in scores.loc[scores["status"] != "ok", ["file", "status"]].to_numpy():
+        say(f"{file} is left out: {status}.")
+    traits = scores.drop(columns=["file", "face_index", "status"])
+    traits = traits.rename(columns={own: f"{own} (trait)" for own in ("identity", "photos")})
+    groups = traits.groupby(pd.Index(people, name="identity"), sort=False)
+    counts = groups.count().iloc[:, 0].rename("photos")
+    return pd.concat([counts, groups.mean(), groups.std().add_suffix("_sd")], axis=1).reset_index()

@@ -1,0 +1,1 @@
+"""Averages, morphs, transforms and matched stimuli, made from the user's photos alone."""

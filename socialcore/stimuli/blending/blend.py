@@ -1,0 +1,181 @@
+"""Blending faces: each is warped to one shape, and the texture that their mean loses is put back.
+
+Points bring the faces close. Optical flow then takes up what is left between them, at the jaw, the
+hairline and the collar, which would otherwise show double.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from socialcore.arrays import Floats, Pixels, to_pixels
+from socialcore.faces.decode import decode
+from socialcore.faces.frame import invert, scale_of, similarity, to_frame, transform
+from socialcore.faces.templates import to_68
+from socialcore.faces.warp import Size, Spline, grid, hull, outline, sample
+from socialcore.progress import track
+from socialcore.stimuli.blending.head import head_points
+from socialcore.stimuli.blending.photos import Portrait
+from socialcore.stimuli.cut import shrink
+
+_BANDS = (0.4, 0.8, 1.6)  # pixels of the frame: the blurs between which skin's texture lies
+_MOST_GAIN = 5
+_RARE = 2.2  # standard deviations from the mean, past which a spot counts ever less
+_FLOW_BLUR = 4  # pixels of the frame
+
+
+class Canvas(NamedTuple):
+    size: Size
+    placement: Floats
+    """(2, 3) from the frame to the canvas."""
+
+
+class Layer(NamedTuple):
+    """A photo, at about the canvas's scale, and its points. The first 68 are dlib's landmarks."""
+
+    pixels: Pixels
+    points: Floats
+
+
+def points_of(portraits: Sequence[Portrait]) -> list[Floats]:
+    """Return matching points in each photo: its template's if all have one, else found ones."""
+    if len(given := [p.template for p in portraits if p.template is not None]) == len(portraits):
+        return [np.vstack([to_68(points), points]) for points in given]
+    return [
+        np.vstack(
+            [portrait.face.photo_landmarks, head_points(decode(portrait.path), portrait.face)]
+        )
+        for portrait in track(portraits, "Outlining heads")
+    ]
+
+
+def own_canvas(portraits: Sequence[Portrait]) -> Canvas:
+    """Return the photos' commonest size, with the face where they have it on average."""
+    sizes = [portrait.size for portrait in portraits]
+    size = max(sizes, key=sizes.count)
+    places = [invert(portrait.face.to_frame) for portrait in portraits if portrait.size == size]
+    return Canvas(size, np.median(places, axis=0))
+
+
+def layer_of(portrait: Portrait, points: Floats, zoom: float) -> Layer:
+    pixels, shrunk = shrink(
+        decode(portrait.path), min(1.25 * zoom * scale_of(portrait.face.to_frame), 1)
+    )
+    return Layer(pixels, transform(shrunk, points))
+
+
+class Blender:
+    """Warps faces to one shape, which is given as points on a canvas of `size`."""
+
+    def __init__(self, shape: Floats, size: Size) -> None:
+        self.shape, self.size, self.zoom = shape, size, 1 / scale_of(to_frame(shape[:68]))
+        # Points round the canvas keep the surroundings rigid.
+        corners = np.array(
+            [(x, y) for x in (0, 0.5, 1) for y in (0, 0.5, 1) if (x, y) != (0.5, 0.5)]
+        )
+        self._border = (corners - 0.5) * (np.array(size) + 200 * self.zoom) + np.array(size) / 2
+        self._face = hull(outline(shape[:68]), size) > 0
+        self._spline = Spline(np.vstack([shape, self._border]), size, self.zoom)
+
+    def places(self, layer: Layer) -> Floats:
+        """Return the spot in the layer that each pixel of the canvas shows."""
+        border = transform(similarity(self.shape[:68], layer.points[:68]), self._border)
+        return self._spline.places(np.vstack([layer.points, border]))
+
+    def warp(self, layer: Layer, flow: Floats | None = None) -> Floats:
+        places = self.places(layer)
+        if flow is not None:
+            pixels = grid(self.size, self.size)
+            places = sample(places - pixels, pixels + flow) + pixels + flow
+        return sample(layer.pixels, places)
+
+    def flow(self, fixed: Floats, moving: Floats) -> Floats:
+        """Return the smooth shift from each pixel of one warped face to its match in another."""
+        scale = min(1, 1 / self.zoom)
+        greys = (
+            cv2.cvtColor(shrink(to_pixels(p), scale)[0], cv2.COLOR_RGB2GRAY)
+            for p in (fixed, moving)
+        )
+        finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+        found = finder.calc(*greys, None)  # type: ignore[call-overload]
+        return np.asarray(
+            cv2.resize(cv2.GaussianBlur(found, (0, 0), _FLOW_BLUR), self.size) / scale
+        )
+
+    def mean(self, weighted: Iterable[tuple[Floats, Any]], texture: bool = True) -> Pixels:
+        """Return the mean of pictures, each with a weight or a (height, width) map of weights.
+
+        With `texture`, its skin has as much of that as the pictures have.
+        """
+        total, amounts, weights = np.zeros((3, 1, 1, 1), np.float32)
+        for picture, weight in weighted:
+            total = total + np.atleast_3d(weight) * picture
+            amounts = amounts + weight * self._spread(self._bands(picture))
+            weights = weights + weight
+        total, amounts = (total / weights[0, ..., None]).astype(np.float32), amounts / weights
+        bands = self._bands(total)
+        gains = texture * ((amounts / self._spread(bands).clip(1e-3)).clip(1, _MOST_GAIN) - 1)
+        # Only faint detail is raised: a strong edge would get a halo.
+        added = (gains * bands / (1 + (bands / 4) ** 2)).sum(axis=0)
+        return to_pixels(total + (added * self._blur(self._face.astype(np.float32), 6))[..., None])
+
+    def shading(self, picture: Floats) -> Floats:
+        """Return the (height, width) log brightness, against that of the face's own skin."""
+        light = np.log(self._blur(picture.mean(axis=2), 1).clip(0) + 16)
+        return np.asarray(light - np.median(light[self._face]))
+
+    def _bands(self, picture: Floats) -> Floats:
+        grey = picture.mean(axis=2)
+        return np.stack(
+            [a - b for a, b in pairwise([grey, *(self._blur(grey, s) for s in _BANDS)])]
+        )
+
+    def _spread(self, bands: Floats) -> Floats:
+        return np.stack([self._blur(np.abs(band), 3) for band in bands])
+
+    def _blur(self, values: Floats, pixels: float) -> Floats:
+        return np.asarray(cv2.GaussianBlur(values, (0, 0), pixels * self.zoom))
+
+
+def mean_face(portraits: Sequence[Portrait], canvas: Canvas, texture: bool = True) -> Pixels:
+    """Return the average of the faces' shapes and colours."""
+    points = points_of(portraits)
+    framed = [transform(p.face.to_frame, own) for p, own in zip(portraits, points, strict=True)]
+    blender = Blender(transform(canvas.placement, np.mean(framed, axis=0)), canvas.size)
+
+    def layers(label: str) -> Iterable[Layer]:
+        pairs = zip(track(portraits, label), points, strict=True)
+        return (layer_of(portrait, own, blender.zoom) for portrait, own in pairs)
+
+    sums = np.zeros((*canvas.size[::-1], 5), np.float32)
+    for picture in map(blender.warp, layers("A first average")):
+        sums += np.dstack([picture, shading := blender.shading(picture), shading**2])
+    means = sums / len(portraits)
+    rough, usual = means[..., :3], means[..., 3]
+    spread = np.sqrt((means[..., 4] - usual**2).clip(0)) + 0.05
+
+    def weighted(layer: Layer) -> tuple[Floats, Floats]:
+        """What one face alone shows, such as a fringe or a stray hair, would be a ghost."""
+        picture = blender.warp(layer, blender.flow(rough, blender.warp(layer)))
+        rarity = np.abs(blender.shading(picture) - usual) / spread / _RARE
+        side = (2 * round(3 * blender.zoom) + 1,) * 2
+        return picture, cv2.blur(cv2.erode(1 / (1 + rarity**8), np.ones(side)), side) + 1e-3
+
+    return blender.mean(map(weighted, layers("Averaging")), texture)
+
+
+def between(
+    first: Layer, last: Layer, ends: Floats, size: Size, shares: Iterable[float]
+) -> Iterable[Pixels]:
+    """Yield the face at each share of the way between two layers, whose shapes are `ends`."""
+    halfway = Blender(ends.mean(axis=0), size)
+    one, other = halfway.warp(first), halfway.warp(last)
+    flow = (halfway.flow(one, other) - halfway.flow(other, one)) / 2
+    for share in shares:
+        blender = Blender((1 - share) * ends[0] + share * ends[1], size)
+        moved = sample(flow, blender.places(Layer(first.pixels, halfway.shape)))
+        pair = blender.warp(first, -share * moved), blender.warp(last, (1 - share) * moved)
+        yield blender.mean(zip(pair, [1 - share, share], strict=True))

@@ -1,0 +1,160 @@
+"""`prepare`: photos made alike in framing, background, luminance and contrast."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+from PIL import ImageColor
+from scipy.optimize import least_squares
+from scipy.special import expit, logit
+
+from socialcore.arrays import Floats, Mask, Pixels, to_pixels
+from socialcore.errors import SocialcoreError
+from socialcore.faces import frame
+from socialcore.faces.align import align
+from socialcore.faces.decode import decode
+from socialcore.faces.warp import Size, grid, hull
+from socialcore.progress import say, track
+from socialcore.stimuli.blending.head import behind
+from socialcore.stimuli.blending.photos import Portrait, find_templates, open_portraits
+from socialcore.stimuli.cut import WHOLE_HEAD, check_size, cut, placement
+from socialcore.stimuli.pictures import AnyPath, as_paths
+from socialcore.stimuli.writing import (
+    MANIFEST,
+    check_folder,
+    output_names,
+    save_picture,
+    write_manifest,
+)
+
+_OVAL_CENTRE, _OVAL_RADII = np.array([167.5, 182]), np.array([82, 116])  # in the frame
+_OVAL_FILL = 1.25
+_ROUNDS = 2  # of matching, since a colour that a screen cannot show is clipped
+_SAMPLE = 20_000  # pixels that the tone curve is fitted on
+
+
+def prepare(
+    photos: AnyPath | Iterable[AnyPath],
+    output: AnyPath,
+    *,
+    size: Size = (600, 800),
+    oval: bool = False,
+    background: str | None = None,
+    grey: bool = False,
+    match: bool = True,
+    templates: AnyPath | None = None,
+) -> pd.DataFrame:
+    """Align and crop photos, and give all their faces one luminance and contrast.
+
+    Parameters
+    ----------
+    photos : path or iterable of paths
+        Photos, or folders of them.
+    output : path
+        The folder for the PNG files and `manifest.csv`.
+    size : (width, height)
+        In pixels.
+    oval : bool
+        Show only an oval from forehead to chin, the same for every face.
+    background : str, optional
+        A colour such as "white" or "#808080", round the oval (by default grey) or the person.
+    grey : bool
+        Take out the colour.
+    match : bool
+        Give each face, or oval, the set's mean of CIE L* and its mean standard deviation.
+    templates : path, optional
+        As for `average`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The manifest: `source`, `status`, `file`, then `luminance` and `contrast` as written, and
+        `luminance_before` and `contrast_before`.
+
+    Examples
+    --------
+    >>> socialcore.prepare("photos", "stimuli", oval=True, grey=True)
+    """
+    check_size(size)
+    try:
+        colour = np.array(ImageColor.getcolor(background or "grey", "RGB"), np.uint8)
+    except ValueError:
+        raise SocialcoreError(
+            f"--background {background!r} is no colour. Try white or #808080."
+        ) from None
+    folder = Path(output)
+    files = {photo: folder / name for photo, name in output_names(as_paths(photos), folder).items()}
+    check_folder(folder, files.values())
+    portraits, failed = open_portraits(files, find_templates(list(files), templates))
+    fill = _OVAL_FILL if oval else WHOLE_HEAD
+    place = placement(size, fill)
+    outside = _outside_the_oval(size, place)
+
+    def framed(portrait: Portrait, name: Path | None = None) -> tuple[Pixels, Floats, Mask]:
+        """The cut, its landmarks, and the pixels that are matched."""
+        landmarks = frame.transform(place, portrait.face.landmarks)
+        region = outside[..., 0] == 0 if oval else hull(landmarks, size) > 0
+        return cut(decode(portrait.path), portrait.face, size, name, fill), landmarks, region
+
+    cuts = (framed(portrait) for portrait in track(portraits, "Measuring"))
+    before = np.array([_light(_lab(pixels), region) for pixels, _, region in cuts])
+    goal, rows = before.mean(axis=0), []
+    if match:
+        say("Matching also evens out how light the faces' skin is. --no-match leaves that.")
+    for portrait, (luminance, contrast) in zip(track(portraits, "Preparing"), before, strict=True):
+        pixels, landmarks, region = framed(portrait, None if oval else portrait.path)
+        share, person = (outside, pixels) if oval else behind(pixels, align(pixels, landmarks))
+        person, wall = (person, colour) if oval or background else (pixels, pixels)
+        person = _matched(person, region, goal, grey) if match else person
+        made = to_pixels(share * wall + (1 - share) * person)
+        made = _to_rgb(_lab(made), grey=True) if grey else made
+        how = {"prepared": True, "oval": oval, "grey": grey, "matched": match}
+        save_picture(file := files[portrait.path], made, how, portrait.path)
+        row = {"source": str(portrait.path), "status": "ok", "file": str(file)}
+        after = dict(zip(("luminance", "contrast"), _light(_lab(made), region), strict=True))
+        rows.append(row | after | {"luminance_before": luminance, "contrast_before": contrast})
+    return write_manifest(folder / MANIFEST, [*rows, *failed])
+
+
+def _outside_the_oval(size: Size, place: Floats) -> Floats:
+    """Return (height, width, 1): 0 in the oval and 1 round it, with an edge one pixel wide."""
+    points = frame.transform(frame.invert(place), grid(size, size))
+    radius = np.linalg.norm((points - _OVAL_CENTRE) / _OVAL_RADII, axis=2, keepdims=True)
+    return np.asarray((0.5 + (radius - 1) * _OVAL_RADII[0] * frame.scale_of(place)).clip(0, 1))
+
+
+def _matched(pixels: Pixels, region: Mask, goal: Floats, grey: bool) -> Pixels:
+    """Return the picture under the tone curve that gives the region the goal's mean and SD.
+
+    The curve is a straight line in the log odds of lightness, so black and white stay as they are.
+    """
+    lab = _lab(pixels)
+    odds = logit((lab[..., 0] / 100).clip(1e-3, 1 - 1e-3))
+    some = odds[region][:: 1 + region.sum() // _SAMPLE]
+
+    def errors(curve: Floats, wanted: Floats) -> Floats:
+        lightness = 100 * expit(curve[0] + np.exp(curve[1]) * some.astype(float))
+        return np.asarray([lightness.mean(), lightness.std()] - wanted)
+
+    wanted = goal
+    for _ in range(_ROUNDS):
+        shift, stretch = least_squares(errors, [0, 0], args=[wanted]).x
+        lab[..., 0] = 100 * expit(shift + np.exp(stretch) * odds)
+        wanted = wanted + goal - _light(_lab(made := _to_rgb(lab, grey)), region)
+    return made
+
+
+def _light(lab: Floats, region: Mask) -> tuple[float, float]:
+    return float(lab[region, 0].mean()), float(lab[region, 0].std())
+
+
+def _lab(pixels: Pixels) -> Floats:
+    return np.asarray(cv2.cvtColor(pixels / np.float32(255), cv2.COLOR_RGB2Lab))
+
+
+def _to_rgb(lab: Floats, grey: bool) -> Pixels:
+    within = lab.clip([0, -128, -128], [100, 127, 127]) * [1, not grey, not grey]
+    values = 255 * cv2.cvtColor(within.astype(np.float32), cv2.COLOR_Lab2RGB)
+    return to_pixels(values[..., [1, 1, 1]] if grey else values)

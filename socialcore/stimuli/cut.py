@@ -1,0 +1,48 @@
+"""Cutting photos to one size, with each face's eyes and mouth in the same place."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from socialcore.arrays import Floats, Pixels
+from socialcore.errors import SocialcoreError
+from socialcore.faces.frame import FRAME_SIZE, Face, scale_of
+from socialcore.faces.warp import Size
+from socialcore.progress import say
+
+WHOLE_HEAD = 0.8
+"""The `fill` that leaves room for the hair."""
+_SIDES = (128, 4096)
+_HEAD = 0.75  # the share of the frame's width that holds a head and its ears
+
+
+def check_size(size: Size | None) -> None:
+    if size and not all(_SIDES[0] <= side <= _SIDES[1] for side in size):
+        raise SocialcoreError(f"Each side of --size is from {_SIDES[0]} to {_SIDES[1]} pixels.")
+
+
+def placement(size: Size, fill: float = 1) -> Floats:
+    """Return the (2, 3) transform from the frame to a cut. A `fill` under 1 shows more round it."""
+    zoom = fill * min(size[0] / _HEAD, size[1]) / FRAME_SIZE
+    return np.column_stack([zoom * np.eye(2), (np.array(size) - zoom * FRAME_SIZE) / 2])
+
+
+def cut(photo: Pixels, face: Face, size: Size, name: Path | None = None, fill: float = 1) -> Pixels:
+    """Return the aligned head in a picture of this size. Given a `name`, says what is filler."""
+    matrix = placement(size, fill) @ np.vstack([face.to_frame, [0, 0, 1]])
+    filled = 1 - np.mean(cv2.warpAffine(np.ones(photo.shape[:2], np.uint8), matrix, size))
+    if name and filled > 0.01:
+        say(f"{name}: {filled:.0%} of the cut lies outside the photo, and is filled in plain.")
+    backdrop = np.median(np.vstack([photo[0], photo[:, 0], photo[:, -1]]), axis=0).tolist()
+    photo, shrunk = shrink(photo, scale_of(matrix))
+    matrix = matrix @ np.linalg.inv(np.vstack([shrunk, [0, 0, 1]]))
+    return np.asarray(cv2.warpAffine(photo, matrix, size, None, cv2.INTER_CUBIC, 0, backdrop))
+
+
+def shrink(photo: Pixels, scale: float) -> tuple[Pixels, Floats]:
+    """Return the photo shrunk by area, since warping alone would alias, and the transform."""
+    if scale >= 1:
+        return photo, np.eye(2, 3)
+    small = cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return np.asarray(small), np.column_stack([scale * np.eye(2), np.full(2, (scale - 1) / 2)])

@@ -1,0 +1,92 @@
+"""What to make of each photo: the levels of each trait, and the files' names and columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from socialcore.errors import SocialcoreError
+from socialcore.results.slugs import slugs
+from socialcore.stimuli.cut import check_size
+from socialcore.stimuli.writing import step_name
+
+MAX_LEVEL = 3.0
+SAME_PERSON = 0.45
+"""A cautious limit on dlib's distance; its own threshold for one person is 0.6."""
+_USUAL_RANGE = 2.0  # the strength of the ends, where only --steps is given
+_MOST_FILES = 1000
+
+Cell = tuple[float, ...]
+"""A level of each moved trait."""
+
+
+@dataclass(frozen=True)
+class Request:
+    moved: Sequence[str]
+    held: Sequence[str] = ()
+    free: Sequence[str] = ()
+    by: Sequence[float] = ()
+    strength: Sequence[float] = ()
+    steps: int | None = None
+    size: tuple[int, int] | None = None
+    shape_only: bool = False
+    max_distance: float = SAME_PERSON
+
+    def __post_init__(self) -> None:
+        given = [*self.by, *self.strength]
+        if self.by and self.strength:
+            raise SocialcoreError("Give --by or --strength, and not both.")
+        if self.steps is not None and (self.steps < 2 or len(given) > 1 or 0 in given):
+            raise SocialcoreError(f"--steps takes 2 or more, and at most one --{self.mode}, not 0.")
+        if not all(abs(level) <= MAX_LEVEL for level in given):
+            raise SocialcoreError(f"--{self.mode} is in SD, from -{MAX_LEVEL:g} to {MAX_LEVEL:g}.")
+        if len(self.levels) ** len(self.moved) > _MOST_FILES:
+            raise SocialcoreError(f"That grid has over {_MOST_FILES} pictures of each face.")
+        if both := set(self.moved) & set(self.held):
+            raise SocialcoreError(f"{min(both)!r} cannot be both moved and held.")
+        check_size(self.size)
+
+    @property
+    def mode(self) -> str:
+        """`by` for one change in score on every face, or `strength` for one change of face."""
+        return "strength" if self.strength or (self.steps and not self.by) else "by"
+
+    @property
+    def levels(self) -> list[float]:
+        given = [*self.by, *self.strength] or [_USUAL_RANGE if self.steps else 1.0]
+        levels = np.linspace(-given[0], given[0], self.steps) if self.steps else given
+        return sorted({round(float(level), 4) + 0 for level in levels})
+
+    def files(self, output: Path) -> dict[Path, Cell]:
+        """Name each cell's file: me.png for one, else me_-1.png or me_happy-1_smart+1.png."""
+        cells = list(product(self.levels, repeat=len(self.moved)))
+        if len(cells) == 1:
+            return {output: cells[0]}
+        labels = {level: step_name(level) for level in self.levels}
+        if not (self.by or self.strength):
+            labels = {level: f"{n:0{len(str(self.steps))}}" for n, level in enumerate(labels, 1)}
+        traits = list(slugs(list(self.moved)).values()) if len(self.moved) > 1 else [""]
+        names = ("_".join(t + labels[v] for t, v in zip(traits, c, strict=True)) for c in cells)
+        files = (output.with_stem(f"{output.stem}_{name}") for name in names)
+        return dict(zip(files, cells, strict=True))
+
+    def all_files(self, output: Path) -> list[Path]:
+        """List every name that its pictures can get."""
+        return [name for file in self.files(output) for name in (file, unreached(file))]
+
+    def for_each_trait(self, column: str) -> list[str]:
+        """Return the column's name, or in a grid one name for each moved trait."""
+        return [f"{column}_{trait}" for trait in self.moved] if len(self.moved) > 1 else [column]
+
+    def columns(self, scored: Sequence[str]) -> list[str]:
+        """Return the columns of the table, which ends with the scores."""
+        by, achieved, strength = map(self.for_each_trait, ("by", "achieved", "strength"))
+        own = ["file", "trait", *by, *achieved, "reached", *strength, "identity_distance", "held"]
+        return [*own, *(f"{t} (trait)" if t in [*own, "source", "status"] else t for t in scored)]
+
+
+def unreached(file: Path) -> Path:
+    """Return the name of the picture that is nearest to a level that is out of reach."""
+    return file.with_stem(f"{file.stem}-unreached")

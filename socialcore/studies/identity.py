@@ -1,0 +1,62 @@
+"""Who is in each image: by a pattern over its name, or by the manifest that it was made with."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
+
+from socialcore.config.study import TableSettings
+from socialcore.errors import SocialcoreError
+from socialcore.ratings import names
+from socialcore.ratings.sheets import read_table
+from socialcore.studies.locate import is_manifest
+from socialcore.studies.matching import ImageIndex
+from socialcore.tables import unquote
+
+
+def read_manifest(path: Path) -> pd.DataFrame:
+    """Return, as text, the rows of a manifest that have a file. A spreadsheet may have saved it."""
+    table = read_table(path, TableSettings())
+    rows = pd.DataFrame(map(table.row, range(len(table))), columns=table.header).map(unquote)
+    if "file" not in rows or not {"source", "trait"} & set(rows):
+        raise SocialcoreError(f"{path} is no manifest: it needs the columns `source` and `file`.")
+    rows["source"] = rows.get("source", path.stem)  # the table of one photo's series
+    return rows[rows["file"] != ""].reset_index(drop=True)
+
+
+def people_in(files: Sequence[str], identity: str) -> list[str]:
+    """Return who is in each file, or "" where `identity`, a pattern or a manifest, does not say.
+
+    A pattern gives its first group, or all that it matches. One with a slash sees the folders too.
+    """
+    if is_manifest(identity):
+        return _sources(files, Path(identity).expanduser())
+    try:
+        pattern = re.compile(identity)
+    except re.error as error:
+        raise SocialcoreError(
+            f"The identity '{identity}' is not a valid pattern: {error}."
+        ) from None
+    hits = (pattern.search(f if "/" in identity else PurePosixPath(f).name) for f in files)
+    return [(hit and hit[min(pattern.groups, 1)]) or "" for hit in hits]
+
+
+def _sources(files: Sequence[str], path: Path) -> list[str]:
+    """Name each file after its source. All that went into one morph or average count as one."""
+    manifest = read_manifest(path).filter(["source", "target", "file"]).map(names.as_path)
+    groups, index = DisjointSet(manifest.to_numpy().ravel()), ImageIndex(filter(None, files))
+    for source, *others in manifest.to_numpy():
+        for other in filter(None, others):
+            groups.merge(source, other)
+    first = {groups[source]: source for source in reversed(manifest["source"].tolist())}
+    found = {
+        file: first[groups[name]]
+        for column in manifest  # `file` is last, and so has the last word
+        for name in filter(None, manifest[column])
+        for file in index.find(name)
+    }
+    if not found:
+        raise SocialcoreError(f"The manifest {path} lists none of these images.")
+    return [found.get(file, "") for file in files]
