@@ -104,17 +104,19 @@ def test_the_hairline_is_found_where_the_sets_own_lab_marked_it(london, real_dat
 
 def test_a_template_beside_a_photo_or_in_a_folder_is_used(pair, tmp_path):
     points = open_photo(pair[0])[1].photo_landmarks
-    points[5:12, 1] += 14
+    points[17:27, 1] -= 10
     (tmp_path / "points").mkdir()
     (tmp_path / "points" / "a.tem").write_text(template_text(points, []))
 
-    def chin(name, **options):
-        table = socialcore.transform(pair[1], pair[1], pair[0], tmp_path / name, by=1, **options)
-        return open_photo(table["file"][0])[1].landmarks[8, 1]
+    def brow_height(name, **options):
+        table = socialcore.transform(
+            pair[1], pair[1], pair[0], tmp_path / name, by=1, colour=False, **options
+        )
+        return -open_photo(table["file"][0])[1].landmarks[17:27, 1].mean()
 
-    plain, from_folder = chin("plain"), chin("folder", templates=tmp_path / "points")
+    plain, from_folder = brow_height("plain"), brow_height("folder", templates=tmp_path / "points")
     shutil.copy(tmp_path / "points" / "a.tem", pair[0].parent)
-    assert chin("beside") == from_folder > plain + 5
+    assert brow_height("beside") == from_folder > plain + 5
 
 
 @pytest.mark.parametrize(

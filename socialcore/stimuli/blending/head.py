@@ -118,7 +118,7 @@ def head_points(photo: Pixels, face: Face) -> Floats:
 
 def _hairline(colours: Floats, start: int, edge: int) -> float:
     """Return the radius that best splits a ray's (radii, 3) colours into skin and then hair."""
-    part = colours[start : edge - 2]
+    part = colours[start : edge - 2] * [0.2, 1, 1]  # lightness also changes with shine and shade
     counts = np.arange(1, len(part))
     sums = np.cumsum(part - part.mean(axis=0), axis=0)[:-1]
     return float(start + 1 + ((sums**2).sum(axis=1) / (counts * counts[::-1])).argmax())

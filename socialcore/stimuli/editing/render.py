@@ -35,7 +35,8 @@ def change_face(
     before = face.landmarks - _LOWER
     forehead = outline(before)[17:]  # which stays, or the brows would carry the hairline along
     spline = Spline(np.vstack([before + moves, forehead]))
-    reach = ramp(depth_inside(outline(before)), -MARGIN, 0)[..., None]
+    both = np.vstack([outline(before), before + moves])
+    reach = ramp(depth_inside(both), -MARGIN, 0)[..., None]
     offsets = spline.offsets(np.vstack([before, forehead]))
     gains = spline.pull(appearance, np.vstack([shape, outline(shape)[17:]]))
     to_grid = np.column_stack([face.to_frame[:, :2] / CELL, to_cells(face.to_frame[:, 2] - _LOWER)])

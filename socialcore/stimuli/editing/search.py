@@ -53,7 +53,7 @@ def search(
             slopes = np.diag(gains)
         proposal = amounts + np.linalg.solve(slopes, goal - changes)
         proposal *= min(1, room(proposal), limit / max(strength(proposal, correlations), 1e-12))
-        if attempts and strength(proposal - amounts, correlations) < 0.05 * limit:
+        if attempts and strength(proposal - amounts, correlations) < 0.015 * limit:
             break
         attempts.append(last := attempt(proposal))
         if last.excess > 1:

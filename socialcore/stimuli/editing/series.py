@@ -90,7 +90,7 @@ def write_series(
         goal = np.array([*cell, *np.zeros(len(request.held))])
         amounts, changes, excess, edited = edit.apply(goal) if is_fixed else edit.move(goal)
         close = np.allclose(amounts[:count], cell) if is_fixed else reached(changes, goal, 1.5)
-        close, picture = close and excess <= 1, edited.pixels
+        close, picture = bool(close and excess <= 1), edited.pixels
         if opacity is not None:  # a cut-out's edge moves with the jaw
             shape_alone = replace(editor, appearances=np.zeros_like(editor.appearances))
             picture = _off_white(picture, render(opacity, face, shape_alone, amounts)[..., :1])

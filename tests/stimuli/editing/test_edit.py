@@ -65,11 +65,12 @@ def test_several_traits_make_the_full_grid(edit, photo, tmp_path):
 def test_a_level_out_of_reach_is_never_passed_off(edit, photo, tmp_path, level):
     (folder := tmp_path / "in").mkdir()
     shutil.copy(photo, folder)
-    options = [level, "0", level, "3", "--max-distance", "0.2", "--trait", "dominant"]
+    options = [level, "0", level, "3", "--max-distance", "0.2"]
     table, messages = edit(folder, output := tmp_path / "out", *options)
     assert {file.name for file in output.glob("*.png")} == {"me_+0.png", "me_+3-unreached.png"}
     assert table["reached"].tolist() == [True, False]
-    assert table["strength"][1] < 3
+    assert 0 < table["achieved"][1] < 2.5
+    assert table["identity_distance"][1] <= 0.2
     assert '"reached": false' in Image.open(table["file"][1]).text["Description"]
     assert "1 of 2 pictures fall short" in messages
 
