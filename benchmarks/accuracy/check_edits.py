@@ -31,10 +31,11 @@ def fit_judge(amfd: Path, features: str) -> RidgeCV:
 def main(data: Path, output: Path, by: bool = False, faces: int = 102) -> None:
     photos = list_images(data / "london" / "neutral_front")
     photos = [photos[i] for i in np.linspace(0, len(photos) - 1, faces).round().astype(int)]
-    scorer, levels = socialcore.load_model(), {"by" if by else "strength": [-1, 1]}
-    before = scorer.score(photos).set_index("file")[scorer.traits]
+    scorer, levels = socialcore.load_model(), {"by" if by else "strength": [-1, 0, 1]}
     unit = pd.Series({trait.name: trait.sd for trait in scorer.model.summaries} | {"age": 1})
     tables = {t: socialcore.edit_photos(photos, t, output / t, **levels) for t in TRAITS}
+    before = tables[TRAITS[0]][1::3].set_index("source")[scorer.traits]
+    tables = {trait: table.drop(table.index[1::3]) for trait, table in tables.items()}
     judges, rows = {name: fit_judge(data / "amfd", name) for name in JUDGES}, {}
     for trait, table in tables.items():
         moved = (table.set_index("source")[scorer.traits] - before.loc[table["source"]]) / unit
