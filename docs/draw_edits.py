@@ -9,11 +9,14 @@ from PIL import Image
 
 from socialcore import edit_photos
 
-figure, axes = plt.subplots(1, 5, figsize=(9, 2.1), layout="constrained")
+figure, axes = plt.subplots(1, 5, figsize=(9, 2.25), layout="constrained")
 with tempfile.TemporaryDirectory() as folder:
-    steps = edit_photos(Path(sys.argv[1], "omi/images/19.jpg"), "trustworthy", folder, steps=5)
-    for axis, file, change in zip(axes, steps["file"], steps["achieved"], strict=True):
-        axis.imshow(Image.open(Path(folder, file)))
-        axis.set_title(f"{change:+.1f} SD")
+    face, traits = Path(sys.argv[1], "omi/images/19.jpg"), ["trustworthy", "dominant"]
+    grid = edit_photos(face, traits, folder, strength=[-2, 2])
+    levels = grid[[f"strength_{trait}" for trait in traits]].to_numpy()
+    titles = [f"trustworthy {t:+.0f}\ndominant {d:+.0f}" for t, d in levels]
+    for axis, file, title in zip(axes, [face, *grid["file"]], ["original", *titles], strict=True):
+        axis.imshow(Image.open(file))
+        axis.set_title(title, fontsize=10)
         axis.set_axis_off()
 figure.savefig(Path(__file__).with_name("edits.jpg"), dpi=100, pil_kwargs={"quality": 88})

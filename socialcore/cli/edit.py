@@ -61,7 +61,7 @@ def edit(
     from socialcore.progress import track
     from socialcore.stimuli.editing.batch import write_batch
     from socialcore.stimuli.editing.request import SAME_PERSON, Request
-    from socialcore.stimuli.editing.series import plan_edits, write_series
+    from socialcore.stimuli.editing.series import plan_edits, say_shortfall, write_series
     from socialcore.stimuli.pictures import check_new
     from socialcore.stimuli.writing import check_outputs
     from socialcore.tables import write_table
@@ -80,6 +80,7 @@ def edit(
             check_new([*editing.request.all_files(output), output.with_suffix(".csv")])
         rows = write_series(photo[0], output, editing, keep_name=not is_series)
         table = pd.DataFrame(track(rows, "Editing", len(files))).round(4)
+        say_shortfall(table)
         if is_series:
             write_table(output.with_suffix(".csv"), table)
     show(table)

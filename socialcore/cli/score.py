@@ -67,7 +67,9 @@ def score(
     if identity:
         if all_faces or intervals or percentiles or details or among:
             raise SocialcoreError("--identity gives means and SDs alone. Drop the other columns.")
-        _print([scorer.score_people(_files(scorer, photos), identity)], output_format)
+        from socialcore.scoring.people import score_people
+
+        _print([score_people(scorer, _files(scorer, photos), identity)], output_format)
         return
     scorer = scorer.among(among) if among else scorer
     tables = _scored(scorer, photos, all_faces, intervals, percentiles or bool(among))

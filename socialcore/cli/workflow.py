@@ -95,6 +95,10 @@ def run(
         given.insert(len(given) - len(sys.argv[sys.argv.index("--") + 1 :]), "--")
     require("snakemake")
     move_read_only_cache()
+    from socialcore.workflow.commands import warm_up_launcher
+
+    if not details:
+        warm_up_launcher()
     gc.disable()  # collecting is a third of its import, and finds nothing
     from snakemake.cli import main
     from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry

@@ -72,5 +72,6 @@ def _serve() -> None:
 
 
 def _load() -> None:
-    for name in ("detector", "landmarker"):
+    pkgutil.resolve_name("socialcore.faces.find")
+    for name in ("detector", "landmarker", "describer"):
         pkgutil.resolve_name(f"socialcore.faces.dlib_models:{name}")()

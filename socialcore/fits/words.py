@@ -7,7 +7,6 @@ import numpy as np
 
 from socialcore.arrays import Floats
 from socialcore.config.recipe import Recipe
-from socialcore.features.hub import hub_errors
 from socialcore.progress import track
 
 _SENTENCES = (
@@ -39,6 +38,7 @@ def _word_embedder(name: str, revision: str) -> Callable[[str], Floats]:
     from safetensors.torch import load_file
     from transformers import AutoConfig, AutoTokenizer, SiglipTextModel, logging
 
+    from socialcore.features.hub import hub_errors
     from socialcore.features.towers import TEXT_TOWER, tower_file
 
     logging.set_verbosity_error()

@@ -111,31 +111,6 @@ class Scorer:
         tables = list(self.stream(photos, all_faces=all_faces, **extras))
         return pd.concat(tables or [self._table([], **extras)], ignore_index=True)
 
-    def score_people(self, photos: Photos, identity: str) -> pd.DataFrame:
-        r"""Give each person's mean score, and its spread over their photos.
-
-        Parameters
-        ----------
-        photos : path or iterable of paths
-            Photos, or folders of them.
-        identity : str
-            A pattern whose first group is the person in a file's name, or a manifest.
-
-        Returns
-        -------
-        DataFrame
-            `identity`, the number of usable `photos`, a column a trait, then each `<trait>_sd`.
-
-        Examples
-        --------
-        >>> socialcore.load_model().score_people("faces/", r"^(\d+)_")
-        """
-        from socialcore.scoring.people import by_person, name_people
-
-        files = list(each_photo(photos))
-        people = name_people([name_of(file, row) for row, file in enumerate(files)], identity)
-        return by_person(self.score(track(files, "Scoring")), people)
-
     def stream(
         self,
         photos: Photos,

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
-from scipy.cluster.hierarchy import DisjointSet
 
 from socialcore.config.study import TableSettings
 from socialcore.errors import SocialcoreError
@@ -45,6 +44,8 @@ def people_in(files: Sequence[str], identity: str) -> list[str]:
 
 def _sources(files: Sequence[str], path: Path) -> list[str]:
     """Name each file after its source. All that went into one morph or average count as one."""
+    from scipy.cluster.hierarchy import DisjointSet
+
     manifest = read_manifest(path).filter(["source", "target", "file"]).map(names.as_path)
     groups, index = DisjointSet(manifest.to_numpy().ravel()), ImageIndex(filter(None, files))
     for source, *others in manifest.to_numpy():

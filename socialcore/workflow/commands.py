@@ -7,6 +7,7 @@ a space.
 import os
 import pickle
 import shlex
+import subprocess
 import sys
 import tempfile
 import threading
@@ -16,9 +17,11 @@ from typing import Any
 
 from socialcore.config.defaults import WORKFLOW
 from socialcore.fingerprints import PACKAGE
-from socialcore.workflow.launcher import LIFELINE
+from socialcore.workflow.launcher import LIFELINE, NO_LAUNCHER
+from socialcore.workflow.logs import IN_QUIET_JOBS
 
 _lock = threading.Lock()
+_THREADS = [f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")]
 
 
 def job_command(
@@ -32,14 +35,27 @@ def job_command(
     folder = {"root": results / wildcards.get("study", "")}
     arguments = {**wildcards, **files, **params, "folder": folder}
     job = {"function": params.step["function"], "arguments": arguments, "log": str(log[0])}
-    with _lock, tempfile.NamedTemporaryFile(dir=_scratch().name, delete=False) as job_file:
-        pickle.dump(job, job_file)
     # Under --use-conda, the shell has another environment active, whose Python it is to be.
     unchanged = f'[ "$(printenv CONDA_PREFIX)" = {shlex.quote(os.getenv("CONDA_PREFIX", ""))} ]'
     python = f'"$({unchanged} && echo {shlex.quote(sys.executable)} || echo python)"'
-    words = [WORKFLOW / "workflow" / "scripts" / "run_step.py", PACKAGE.parent, job_file.name]
-    command = f"{python} {shlex.join(map(str, words))}"
+    command = f"{python} {shlex.join(_script_for(job))}"
     return command.replace("{", "{{").replace("}", "}}")  # Snakemake fills in braces
+
+
+def warm_up_launcher() -> None:
+    """Have the launcher import a quiet run's libraries while Snakemake is still starting."""
+    if sys.platform == "linux" and not os.environ.get(NO_LAUNCHER):
+        job = {"function": "socialcore.workflow.jobs.warm:nothing", "arguments": {}}
+        script = _script_for(job | {"log": os.devnull})
+        variables = os.environ | IN_QUIET_JOBS | dict.fromkeys(_THREADS, "1")
+        variables["TMPDIR"], nowhere = tempfile.gettempdir(), subprocess.DEVNULL
+        subprocess.Popen([sys.executable, *script], env=variables, stdout=nowhere, stderr=nowhere)
+
+
+def _script_for(job: dict[str, Any]) -> list[str]:
+    with _lock, tempfile.NamedTemporaryFile(dir=_scratch().name, delete=False) as job_file:
+        pickle.dump(job, job_file)
+    return [str(WORKFLOW / "workflow/scripts/run_step.py"), str(PACKAGE.parent), job_file.name]
 
 
 @cache

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from socialcore.progress import say
 from socialcore.workflow.ending import closing_lines
-from socialcore.workflow.logs import ERROR_MARK, QUIET, read_log
+from socialcore.workflow.logs import ERROR_MARK, IN_QUIET_JOBS, read_log
 
 # The rules that begin a stage. Any other is counted with the stage that is under way.
 STAGES = {
@@ -41,7 +41,6 @@ STAGES = {
 }
 _BAR = "{desc} |{bar:16}| {n}/{total} jobs, {elapsed}{postfix}"
 # In its log, a job's own bar is a bare count that vanishes when it is done.
-_IN_JOBS = {QUIET: "1", "TQDM_BAR_FORMAT": "{desc} {n_fmt}/{total_fmt}", "TQDM_LEAVE": ""}
 
 
 class LogHandler(LogHandlerBase):
@@ -67,7 +66,7 @@ class LogHandler(LogHandlerBase):
         self._ended = threading.Event()
         self._bar: Any = None
         if self.writes_to_stream:
-            os.environ.update(_IN_JOBS)
+            os.environ.update(IN_QUIET_JOBS)
             if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
                 signal.signal(signal.SIGINT, self._interrupt)
 

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from socialcore.files import digest
-from socialcore.workflow.logs import ERROR_MARK
+from socialcore.workflow.logs import ERROR_MARK, QUIET
 
 NO_LAUNCHER = "SOCIALCORE_NO_LAUNCHER"
 LIFELINE = "lifeline"
@@ -45,7 +45,8 @@ def launch(job_file: Path) -> int:
 def _ask_server(job_file: Path) -> int | None:
     """Return the job's exit status, or None if no server can be started or reached."""
     # Libraries read their number of threads as they load, so each number has its own server.
-    settings = [sys.executable, os.environ.get("OMP_NUM_THREADS"), os.environ.get("TMPDIR")]
+    variables = map(os.environ.get, ("OMP_NUM_THREADS", "TMPDIR", QUIET))
+    settings = [sys.executable, str(Path.cwd()), *variables]
     address = str(job_file.with_name(digest(settings)))
     with suppress(OSError), socket.create_server(address, family=socket.AF_UNIX) as listener:
         if os.fork() == 0:  # only the first client can take the address

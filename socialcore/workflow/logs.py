@@ -7,6 +7,7 @@ from typing import NamedTuple
 ERROR_MARK = "socialcore: error: "
 QUIET = "SOCIALCORE_QUIET"
 """Set where the run shows its jobs' messages itself, so that they stay off the terminal."""
+IN_QUIET_JOBS = {QUIET: "1", "TQDM_BAR_FORMAT": "{desc} {n_fmt}/{total_fmt}", "TQDM_LEAVE": ""}
 
 
 class JobLog(NamedTuple):

@@ -18,7 +18,7 @@ from socialcore.progress import say, track
 from socialcore.scoring.sources import load_model, model_file
 from socialcore.stimuli.editing.edit import UneditableError
 from socialcore.stimuli.editing.request import SAME_PERSON, Request
-from socialcore.stimuli.editing.series import Editing, plan_edits, write_series
+from socialcore.stimuli.editing.series import Editing, plan_edits, say_shortfall, write_series
 from socialcore.stimuli.pictures import AnyPath, as_paths, check_new, photo_tile
 from socialcore.stimuli.writing import MANIFEST, output_names
 from socialcore.streams import batched
@@ -123,13 +123,8 @@ def write_batch(given: Sequence[Path], folder: Path, editing: Editing) -> pd.Dat
         records[name] = _edit(photo, folder, name, editing)
         _write_manifest(folder, table(sorted(records)))
     _write_manifest(folder, whole := table(sorted(records)))
-    made = whole[whole["status"] == "ok"]
-    _write_sheet(folder, made, request)
-    if short := len(made) - made["reached"].sum():
-        say(
-            f"{short} of {len(made)} pictures fall short of their level, and are named -unreached. "
-            "To reach more, ask for a smaller level, or --free what is held."
-        )
+    _write_sheet(folder, made := whole[whole["status"] == "ok"], request)
+    say_shortfall(made)
     return table(sorted(names.values()))
 
 

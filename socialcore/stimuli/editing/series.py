@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from PIL import Image, ImageOps
 
 from socialcore.arrays import Pixels, to_pixels
@@ -108,6 +109,14 @@ def write_series(
         row = [str(file), how["trait"], *by, *changes, close, *strengths, distance]
         row += ["; ".join(editing.held), *edited.scores]
         yield dict(zip(editing.columns, row, strict=True))
+
+
+def say_shortfall(made: pd.DataFrame) -> None:
+    if short := len(made) - made["reached"].sum():
+        say(
+            f"{short} of {len(made)} pictures fall short of their level. Ask for a smaller one, "
+            "--free what is held, or give every face one change, such as --strength 2."
+        )
 
 
 def _opacity(photo: Path) -> Pixels | None:
