@@ -12,9 +12,9 @@ from socialcore import edit_photos
 figure, axes = plt.subplots(1, 5, figsize=(9, 2.25), layout="constrained")
 with tempfile.TemporaryDirectory() as folder:
     face, traits = Path(sys.argv[1], "omi/images/19.jpg"), ["trustworthy", "dominant"]
-    grid = edit_photos(face, traits, folder, strength=[-2, 2])
+    grid = edit_photos(face, traits, folder, strength=[-1.5, 1.5])
     levels = grid[[f"strength_{trait}" for trait in traits]].to_numpy()
-    titles = [f"trustworthy {t:+.0f}\ndominant {d:+.0f}" for t, d in levels]
+    titles = [f"trustworthy {t:+g}\ndominant {d:+g}" for t, d in levels]
     for axis, file, title in zip(axes, [face, *grid["file"]], ["original", *titles], strict=True):
         axis.imshow(Image.open(file))
         axis.set_title(title, fontsize=10)
