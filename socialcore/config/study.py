@@ -124,6 +124,11 @@ class TableSettings(Settings):
     def needs_raters(self) -> bool:
         return self.adjust_leniency or self.screening != Screening()
 
+    @field_validator("identity", mode="before")
+    @classmethod
+    def _path_as_text(cls, identity: object) -> object:
+        return str(identity) if isinstance(identity, Path) else identity
+
     @field_validator("words", mode="before")
     @classmethod
     def _yes_and_no(cls, words: object) -> object:

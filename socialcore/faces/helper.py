@@ -13,7 +13,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -27,8 +27,9 @@ def start() -> None:
     """Start the helper, unless this process has dlib already, and perhaps threads."""
     global _pool
     if "dlib" not in sys.modules and (os.cpu_count() or 1) > 1:
-        _pool = ProcessPoolExecutor(1, initializer=_serve)
-        _pool.submit(_load)
+        with suppress(OSError, NotImplementedError):  # where the system allows no such process
+            (pool := ProcessPoolExecutor(1, initializer=_serve)).submit(_load)
+            _pool = pool
 
 
 def is_running() -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 
 from socialcore.arrays import Floats
 from socialcore.config.recipe import Recipe
+from socialcore.errors import SocialcoreError
 from socialcore.faces.store import FaceStore, ImageFile
 from socialcore.features.extractors import make_extractor
 from socialcore.features.matrix import read_matrix
@@ -51,8 +52,14 @@ class FeatureStore:
         with suppress(FileNotFoundError):
             return np.asarray(np.load(self._file(image)))
         if image.sha256 not in self._rows:
-            file, names = next(pair for pair in self._matrices().items() if image.sha256 in pair[1])
-            self._rows.update(zip(names, read_matrix(file).matrix, strict=True))
+            for file, names in self._matrices().items():
+                # Another study's run can replace its matrix while this one reads it.
+                rows = read_matrix(file).matrix if image.sha256 in names else None
+                if rows is not None and self._matrices().get(file) == names:
+                    self._rows.update(zip(names, rows, strict=True))
+                    break
+            else:
+                raise SocialcoreError(f"The cache lost {image.path}'s features. Run again.")
         return self._rows[image.sha256]
 
     def keep_matrix(self, matrix: Path, images: Sequence[ImageFile]) -> None:

@@ -24,19 +24,20 @@ _SPELLINGS = {"gender": "sex", "smile": "happy", "smiling": "happy"}
 
 def check_manipulation(path: Path, ratings: Ratings, like: Mapping[str, str]) -> pd.DataFrame:
     """Return the mean rated change at each step, within faces, with its 95% interval over them."""
-    manifest = read_manifest(path)
+    manifest = read_manifest(path).drop_duplicates("file")
     if short := sum(is_short := manifest.get("reached", manifest["file"]).str.upper() == "FALSE"):
         say(f"Left out, as they fell short of their level: {short:,} pictures.")
     steps = _steps(manifest := manifest[~is_short], path)
     held = [name for cell in manifest.get("held", []) for name in cell.split("; ") if name]
     pictures = steps.set_axis(manifest["file"].map(names.as_path))
-    pictures.insert(0, "", manifest["source"].map(names.as_path).to_numpy())
+    faces = manifest["source"].map(names.as_path) + manifest.get("target", "")  # or morphed pairs
+    pictures.insert(0, "", faces.to_numpy())
     if steps.shape[1] == 1 and (steps != 0).all(axis=None):  # the photos themselves are step 0
         sources = pictures[""].unique()
         originals = pd.DataFrame({"": sources, steps.columns[0]: 0.0}, sources)
         pictures = pd.concat([pictures, originals])
     rated = _by_file(ratings, list(pictures.index), set(manifest["file"].map(names.as_path)))
-    rated.index = pd.MultiIndex.from_frame(pictures.loc[rated.index])
+    rated = rated.groupby([column for _, column in pictures.loc[rated.index].items()]).mean()
     known = [_SPELLINGS.get(name, name) for name in dict.fromkeys([*steps, *held])]
     paired = counterparts(list(rated), [*known, *_SPELLINGS], like)
     paired = {trait: _SPELLINGS.get(name, name) for trait, name in paired.items()}

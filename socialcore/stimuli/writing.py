@@ -69,9 +69,10 @@ def output_names(given: Sequence[Path], folder: Path) -> dict[Path, str]:
     return {p: f"{whole[p] if uses[n.casefold()] > 1 else n}.png" for p, n in short.items()}
 
 
-def step_name(level: float) -> str:
-    """Return a level as it stands in a file's name, such as `+0.5`."""
-    return f"{level + 0:+g}"
+def step_names(levels: Iterable[float]) -> dict[float, str]:
+    """Return the levels in order, to three digits, each as it stands in a file's name: `+0.5`."""
+    rounded = {float(f"{round(level, 9):.3g}") + 0 for level in levels}
+    return {level: f"{level:+g}" for level in sorted(rounded)}
 
 
 def write_manifest(file: Path, rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:

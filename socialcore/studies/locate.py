@@ -35,15 +35,19 @@ def is_manifest(identity: object) -> bool:
     return str(identity).lower().endswith(".csv")
 
 
+def path_keys(entry: Mapping[str, Any]) -> list[str]:
+    """Return the keys of a study's entry that name a file or folder."""
+    keys = [key for key in PATH_KEYS if entry.get(key)]
+    return [*keys, "identity"] if is_manifest(entry.get("identity")) else keys
+
+
 def study_stamp(entry: Mapping[str, Any], photos: bool = True) -> str:
     """A digest that changes with any file behind a raw entry of `studies`.
 
     Tables and templates count by their content. Photos are too many to read on every run, so they
     count by their size and times, or without `photos` by their names alone.
     """
-    paths = {key: Path(str(entry[key])).expanduser() for key in PATH_KEYS if entry.get(key)}
-    if is_manifest(entry.get("identity")):
-        paths["identity"] = Path(entry["identity"]).expanduser()
+    paths = {key: Path(str(entry[key])).expanduser() for key in path_keys(entry)}
     if entry.get("source"):
         paths["folder"] = study_folder(str(entry["source"]), paths.get("folder"))
     stamps = {}

@@ -12,7 +12,7 @@ from ruamel.yaml.error import YAMLError
 from socialcore.config.defaults import WORKFLOW
 from socialcore.errors import SocialcoreError
 from socialcore.files import write_text
-from socialcore.studies.locate import PATH_KEYS
+from socialcore.studies.locate import path_keys
 
 
 def add_study(file: Path, name: str, keys: dict[str, Any], header: str) -> None:
@@ -20,7 +20,7 @@ def add_study(file: Path, name: str, keys: dict[str, Any], header: str) -> None:
     # Or the defaults' study of this name would lend its keys, and the run would read otherwise.
     built_in = yaml.safe_load((WORKFLOW / "config.yaml").read_bytes())["studies"].get(name, {})
     entry = dict.fromkeys(built_in) | keys
-    for key in keys.keys() & PATH_KEYS:  # the run starts from the config's folder
+    for key in path_keys(keys):  # the run starts from the config's folder
         if not Path(keys[key]).expanduser().is_absolute():
             entry[key] = os.path.relpath(Path(keys[key]).absolute(), file.parent.resolve())
     # PyYAML quotes what Snakemake would misread, such as `no`, and ruamel.yaml keeps the quotes.

@@ -25,7 +25,7 @@ from socialcore.stimuli.writing import (
     check_folder,
     output_names,
     save_picture,
-    step_name,
+    step_names,
     write_manifest,
 )
 
@@ -68,14 +68,14 @@ def transform(
     --------
     >>> socialcore.transform("photos", "women", "men", "masculinity", by=[-0.5, 0.5], colour=False)
     """
-    levels, folder = sorted(set(np.ravel(by).astype(float).tolist())), Path(output)
+    levels, folder = step_names(np.ravel(by).tolist()), Path(output)
     if not levels or not all(abs(level) <= MAX_LEVEL for level in levels):
         raise SocialcoreError("--by is a share of the difference, such as 0.5: from -3 to 3.")
     if not (shape or colour):
         raise SocialcoreError("Give --shape-only or --colour-only, and not both.")
     check_size(size)
     files = {
-        photo: [folder / f"{name.removesuffix('.png')}_{step_name(level)}.png" for level in levels]
+        photo: [folder / f"{name.removesuffix('.png')}_{step}.png" for step in levels.values()]
         for photo, name in output_names(as_paths(photos), folder).items()
     }
     check_folder(folder, (file for own in files.values() for file in own))
@@ -93,11 +93,10 @@ def transform(
     for path, _, face, _ in track(portraits, "Transforming"):
         photo = decode(path)
         # The overall tone goes on the neck and ears as well, or the face would look like a mask.
-        where = skin_mask(photo, face) if colour else 0
+        own = tone if np.ptp(photo, axis=2).any() else tone.mean()  # a grey photo stays grey
+        toning = own * skin_mask(photo, face) if colour else 0
         for level, file in zip(levels, files[path], strict=True):
-            toned = to_pixels(
-                (photo + float(BLACK_LEVEL)) * np.exp(level * tone * where) - BLACK_LEVEL
-            )
+            toned = to_pixels((photo + float(BLACK_LEVEL)) * np.exp(level * toning) - BLACK_LEVEL)
             limited = limit_lip_gap(face.landmarks, level * moves)
             pixels = to_pixels(change_face(toned, face, limited, level * shading, skin.shape))
             how = {"transform": level, "shape": shape, "colour": colour}

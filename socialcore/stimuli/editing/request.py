@@ -10,7 +10,7 @@ import numpy as np
 from socialcore.errors import SocialcoreError
 from socialcore.results.slugs import slugs
 from socialcore.stimuli.cut import check_size
-from socialcore.stimuli.writing import step_name
+from socialcore.stimuli.writing import step_names
 
 MAX_LEVEL = 3.0
 SAME_PERSON = 0.45
@@ -36,6 +36,8 @@ class Request:
 
     def __post_init__(self) -> None:
         given = [*self.by, *self.strength]
+        if not self.moved:
+            raise SocialcoreError("Name a --trait to change.")
         if self.by and self.strength:
             raise SocialcoreError("Give --by or --strength, and not both.")
         if self.steps is not None and (self.steps < 2 or len(given) > 1 or 0 in given):
@@ -56,15 +58,16 @@ class Request:
     @property
     def levels(self) -> list[float]:
         given = [*self.by, *self.strength] or [_USUAL_RANGE if self.steps else 1.0]
-        levels = np.linspace(-given[0], given[0], self.steps) if self.steps else given
-        return sorted({round(float(level), 4) + 0 for level in levels})
+        return list(
+            step_names(np.linspace(-given[0], given[0], self.steps) if self.steps else given)
+        )
 
     def files(self, output: Path) -> dict[Path, Cell]:
         """Name each cell's file: me.png for one, else me_-1.png or me_happy-1_smart+1.png."""
         cells = list(product(self.levels, repeat=len(self.moved)))
         if len(cells) == 1:
             return {output: cells[0]}
-        labels = {level: step_name(level) for level in self.levels}
+        labels = step_names(self.levels)
         if not (self.by or self.strength):
             labels = {level: f"{n:0{len(str(self.steps))}}" for n, level in enumerate(labels, 1)}
         traits = list(slugs(list(self.moved)).values()) if len(self.moved) > 1 else [""]
