@@ -31,13 +31,18 @@ def placement(size: Size, fill: float = 1) -> Floats:
 def cut(photo: Pixels, face: Face, size: Size, name: Path | None = None, fill: float = 1) -> Pixels:
     """Return the aligned head in a picture of this size. Given a `name`, says what is filler."""
     matrix = placement(size, fill) @ np.vstack([face.to_frame, [0, 0, 1]])
-    filled = 1 - np.mean(cv2.warpAffine(np.ones(photo.shape[:2], np.uint8), matrix, size))
-    if name and filled > 0.01:
+    if name and (filled := filler((photo.shape[1], len(photo)), face, size, fill).mean()) > 0.01:
         say(f"{name}: {filled:.0%} of the cut lies outside the photo, and is filled in plain.")
     backdrop = np.median(np.vstack([photo[0], photo[:, 0], photo[:, -1]]), axis=0).tolist()
     photo, shrunk = shrink(photo, scale_of(matrix))
     matrix = matrix @ np.linalg.inv(np.vstack([shrunk, [0, 0, 1]]))
     return np.asarray(cv2.warpAffine(photo, matrix, size, None, cv2.INTER_CUBIC, 0, backdrop))
+
+
+def filler(photo: Size, face: Face, size: Size, fill: float) -> Pixels:
+    """Return (height, width): 1 where a cut lies outside the photo."""
+    matrix = placement(size, fill) @ np.vstack([face.to_frame, [0, 0, 1]])
+    return np.asarray(1 - cv2.warpAffine(np.ones(photo[::-1], np.uint8), matrix, size))
 
 
 def shrink(photo: Pixels, scale: float) -> tuple[Pixels, Floats]:

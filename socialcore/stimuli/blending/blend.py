@@ -1,10 +1,11 @@
 """Blending faces: each is warped to one shape, and the texture that their mean loses is put back.
 
-Points bring the faces close. Optical flow then takes up what is left between them, at the jaw, the
-hairline and the collar, which would otherwise show double.
+Points bring the faces close. Optical flow then takes up what is left between them, at the ears, the
+jaw and the neck, which would otherwise show double.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from socialcore.arrays import Floats, Pixels, to_pixels
 from socialcore.faces.decode import decode
 from socialcore.faces.frame import invert, scale_of, similarity, to_frame, transform
 from socialcore.faces.templates import to_68
-from socialcore.faces.warp import Size, Spline, grid, hull, outline, sample
+from socialcore.faces.warp import Size, Spline, grid, hull, outline, ramp, sample
 from socialcore.progress import track
 from socialcore.stimuli.blending.head import head_points
 from socialcore.stimuli.blending.photos import Portrait
@@ -93,17 +94,27 @@ class Blender:
         return sample(layer.pixels, places)
 
     def flow(self, fixed: Floats, moving: Floats) -> Floats:
-        """Return the smooth shift from each pixel of one warped face to its match in another."""
+        """Return the smooth shift from each pixel of one warped face to its match in another.
+
+        It is 0 among the features and above the eyes, which the points place well.
+        """
         scale = min(1, 1 / self.zoom)
-        greys = (
-            cv2.cvtColor(shrink(to_pixels(p), scale)[0], cv2.COLOR_RGB2GRAY)
-            for p in (fixed, moving)
-        )
-        finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-        found = finder.calc(*greys, None)  # type: ignore[call-overload]
-        return np.asarray(
-            cv2.resize(cv2.GaussianBlur(found, (0, 0), _FLOW_BLUR), self.size) / scale
-        )
+        one, other = (shrink(self._evened(picture), scale)[0] for picture in (fixed, moving))
+        finder: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+        found = cv2.GaussianBlur(finder.calc(one, other, None), (0, 0), _FLOW_BLUR)
+        return np.asarray(cv2.resize(found, self.size) / scale * self._loose)
+
+    @cached_property
+    def _loose(self) -> Floats:
+        features = self._blur(hull(self.shape[17:68], self.size).astype(np.float32), 6)
+        height = transform(to_frame(self.shape[:68]), grid(self.size, self.size))[..., 1]
+        return (ramp(features, 0.3, 0) * ramp(height, 125, 165))[..., None].astype(np.float32)
+
+    def _evened(self, picture: Floats) -> Pixels:
+        """Return the picture in grey, with light and dark skin brought to one level."""
+        grey = picture.mean(axis=2)
+        skin = np.clip(np.median(grey[self._face]), 5, 205)
+        return to_pixels(np.interp(grey, [0, skin, 215, 255], [0, 100, 215, 255]))
 
     def mean(self, weighted: Iterable[tuple[Floats, Any]], texture: bool = True) -> Pixels:
         """Return the mean of pictures, each with a weight or a (height, width) map of weights.

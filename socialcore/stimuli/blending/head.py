@@ -18,6 +18,7 @@ _BUST = np.array(
 )  # fmt: skip
 _NECK = np.array([(130, 260), (206, 260), (206, 2000), (130, 2000)], float)
 _REACH = 260  # pixels of the frame from the centre, past which only shoulders lie
+_THINNEST_HAIR = 14  # also on a bald head, since stretching less would fold the warp
 _WALL, _NOT_WALL = 28, 60  # levels from a plain wall's colour
 _RADII = np.arange(0.0, _REACH)
 _HAIRLINE, _HEAD = np.linspace(-155, -25, 11), np.linspace(-225, 45, 19)  # degrees; -90 is up
@@ -108,9 +109,8 @@ def head_points(photo: Pixels, face: Face) -> Floats:
     places = transform(shrunk, points).T[::-1]
     colours = np.dstack([map_coordinates(c, places, order=1, mode="nearest").T for c in lab.T.mT])
     found = list(map(_hairline, colours, starts.astype(int), edges.astype(int)))
-    radii = np.clip(
-        gaussian_filter1d(median_filter(found, 3, mode="nearest"), 0.6), starts, edges - 4
-    )
+    radii = gaussian_filter1d(median_filter(found, 3, mode="nearest"), 0.8)
+    radii = np.maximum(np.minimum(radii, edges - _THINNEST_HAIR), starts)
     around, _, edges = rays(_HEAD)
     pairs = [*zip(points, radii, strict=True), *zip(around, edges, strict=True)]
     return np.array([ray[min(int(radius), _REACH - 1)] for ray, radius in pairs])

@@ -19,7 +19,7 @@ from socialcore.faces.warp import Size, grid, hull
 from socialcore.progress import say, track
 from socialcore.stimuli.blending.head import behind
 from socialcore.stimuli.blending.photos import Portrait, find_templates, open_portraits
-from socialcore.stimuli.cut import WHOLE_HEAD, check_size, cut, placement
+from socialcore.stimuli.cut import WHOLE_HEAD, check_size, cut, filler, placement
 from socialcore.stimuli.pictures import AnyPath, as_paths
 from socialcore.stimuli.writing import (
     MANIFEST,
@@ -40,6 +40,7 @@ def prepare(
     output: AnyPath,
     *,
     size: Size = (600, 800),
+    zoom: float = 1,
     oval: bool = False,
     background: str | None = None,
     grey: bool = False,
@@ -56,6 +57,8 @@ def prepare(
         The folder for the PNG files and `manifest.csv`.
     size : (width, height)
         In pixels.
+    zoom : float
+        From 0.5 to 2. Above 1 the face is larger, for photos with little room round it.
     oval : bool
         Show only an oval from forehead to chin, the same for every face.
     background : str, optional
@@ -78,6 +81,8 @@ def prepare(
     >>> socialcore.prepare("photos", "stimuli", oval=True, grey=True)
     """
     check_size(size)
+    if not 0.5 <= zoom <= 2:
+        raise SocialcoreError("--zoom is from 0.5 to 2.")
     try:
         colour = np.array(ImageColor.getcolor(background or "grey", "RGB"), np.uint8)
     except ValueError:
@@ -88,7 +93,7 @@ def prepare(
     files = {photo: folder / name for photo, name in output_names(as_paths(photos), folder).items()}
     check_folder(folder, files.values())
     portraits, failed = open_portraits(files, find_templates(list(files), templates))
-    fill = _OVAL_FILL if oval else WHOLE_HEAD
+    fill = zoom * (_OVAL_FILL if oval else WHOLE_HEAD)
     place = placement(size, fill)
     outside = _outside_the_oval(size, place)
 
@@ -106,6 +111,7 @@ def prepare(
     for portrait, (luminance, contrast) in zip(track(portraits, "Preparing"), before, strict=True):
         pixels, landmarks, region = framed(portrait, None if oval else portrait.path)
         share, person = (outside, pixels) if oval else behind(pixels, align(pixels, landmarks))
+        share = np.maximum(share, filler(portrait.size, portrait.face, size, fill)[..., None])
         person, wall = (person, colour) if oval or background else (pixels, pixels)
         person = _matched(person, region, goal, grey) if match else person
         made = to_pixels(share * wall + (1 - share) * person)
