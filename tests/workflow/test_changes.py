@@ -11,6 +11,7 @@ from transformers import ViTConfig, ViTModel
 from socialcore.features.matrix import read_matrix
 
 MODEL = "results/mine/models/geometry/happy.npz"
+SHARD = "results/{}/work/shards/features/geometry/0.txt"
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +57,7 @@ def test_only_changed_images_are_computed_again(study):
     image = study.folder / "faces" / "001.png"
     Image.open(image).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(image)
     (study.folder / "faces" / "040.png").unlink()
-    study.run(MODEL, "--until", "extract_features")
+    study.run(SHARD.format("mine"))
     assert len({file.stem for file in extracted(study)}) == 1
     study.run(MODEL)
     new = read_matrix(study.out / "features/geometry.npz")
@@ -85,7 +86,7 @@ def test_a_comment_runs_nothing(study):
 def test_a_second_study_shares_the_caches(study):
     before = cached(study)
     study.config["studies"]["twin"] = study.config["studies"]["mine"]
-    study.run("results/twin/features/geometry.npz", "--until", "extract_features")
+    assert study.run(SHARD.format("twin"))["extract_features"] == 1
     assert cached(study) == before
     assert not extracted(study)
 

@@ -108,7 +108,7 @@ def test_clean_removes_the_caches_and_nothing_else(finished, tmp_path):
     cached = {f for f in before if study.cache in f.parents and f.suffix != ".txt"}
     said = CliRunner().invoke(app, ["clean", "--results", str(results)]).output
     assert f"Freed {sum(before[file][0] for file in cached) / 1e6:.1f} MB" in said
-    assert len(cached) > 70
+    assert len(cached) > 40  # a file for each face, and the matrices
     assert files() == {file: same for file, same in before.items() if file not in cached}
 
 
