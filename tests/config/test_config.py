@@ -88,9 +88,11 @@ def test_the_environments_differ_only_in_their_build_of_torch():
         yaml.safe_load(t)["dependencies"] for t in (cpu, cuda)
     )
     torch = [pin for pin in conda if "torch" in pin]
-    wheels = [re.sub(r"(?:py)?(\w+)=(.+)=cpu\*", r"\1===\2", pin) for pin in torch]
+    wheels = [re.sub(r"(?:py)?(\w+)=(.+)=cpu\*", r"\1==\2+cu126", pin) for pin in torch]
     assert cuda_conda == [pin for pin in conda if pin not in torch]
-    assert cuda_pip["pip"] == [*pip["pip"], "cuda-toolkit==13.0.3", *wheels]
+    (index,) = (line for line in cuda_pip["pip"] if line.startswith("--extra-index-url"))
+    assert index.endswith("/cu126")
+    assert cuda_pip["pip"] == [*pip["pip"], index, *wheels]
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
         "optional-dependencies"
     ]

@@ -148,7 +148,7 @@ def test_the_batch_is_halved_when_memory_runs_out(tiny, frames, monkeypatch):
         return features(pixels)
 
     monkeypatch.setattr(extractor.backbone, "features", scarce)
-    assert len(next(extractor.from_pixels([frames.numpy()]))) == 6
+    assert len(extractor._compute(frames)) == 6  # a GPU's way, since a CPU takes each face alone
     assert extractor.batch_size == 2
 
 

@@ -184,8 +184,18 @@ def test_a_model_of_format_2_gives_its_scores(fit, format_2, photos, float32):
 
 
 def test_fba50d2s_editor_achieves_what_it_did(format_2, command, photos, float32, tmp_path):
+    """A search stops anywhere within 0.1 of its goal, so the two are compared at one strength."""
     models, released = format_2
-    options = ["--trait", "happy", "--by", "1", "--output", tmp_path / "edited.png"]
-    row = command("edit", photos[0], "--model", models / "informed.npz", *options).iloc[0]
-    for column, atol in {"achieved": 0.15, "strength": 0.15, "identity_distance": 0.04}.items():
+    options = [
+        "--trait",
+        "happy",
+        "--model",
+        models / "informed.npz",
+        "--output",
+        tmp_path / "a.png",
+    ]
+    searched = command("edit", photos[0], *options, "--by", "1").iloc[0]
+    assert searched["achieved"] == pytest.approx(1, abs=0.1)
+    row = command("edit", photos[0], *options, "--strength", released["edit"]["strength"]).iloc[0]
+    for column, atol in {"achieved": 0.15, "identity_distance": 0.04}.items():
         assert row[column] == pytest.approx(released["edit"][column], abs=atol), column
