@@ -30,6 +30,7 @@ def save_picture(file: Path, pixels: Pixels, how: Mapping[str, object], source: 
     text.add_text("Description", description)
     text.add_text("Software", "socialcore")
     options: dict[str, Any] = {"quality": 98, "subsampling": 0, "comment": description}
+    options["compress_level"] = 1  # a PNG in a third of the time, and little larger
     with Image.open(source, formats=FORMATS) as image:
         options |= {"dpi": image.info["dpi"]} if image.info.get("dpi") else {}
     with atomic(file) as scratch:
