@@ -34,7 +34,7 @@ def measure_face(pixels: Pixels, face: Face) -> dict[str, float]:
     """Return each measure in NAMES, for a face and the photo that it is in."""
     inside = hull(face.landmarks, (FRAME_SIZE, FRAME_SIZE))
     every = math.ceil(max(pixels.shape) / _LARGEST)
-    own, whole = _lightness(face.pixels)[inside > 0], _lightness(pixels[::every, ::every])
+    own, whole = to_lab(face.pixels)[inside > 0, 0], to_lab(pixels[::every, ::every])[..., 0]
     values = [
         fwhr(face.landmarks),
         *pose(face),
@@ -71,6 +71,6 @@ def pose(face: Face) -> tuple[float, float, float]:
     return yaw, pitch, roll
 
 
-def _lightness(pixels: Pixels) -> Floats:
-    """CIE L*, 0 to 100."""
-    return np.asarray(cv2.cvtColor(pixels.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)[..., 0])
+def to_lab(pixels: Pixels) -> Floats:
+    """Return the picture in CIE L*a*b*, whose L* runs from 0 to 100."""
+    return np.asarray(cv2.cvtColor(pixels.astype(np.float32) / 255, cv2.COLOR_RGB2Lab))

@@ -30,7 +30,7 @@ def placement(size: Size, fill: float = 1) -> Floats:
 
 def cut(photo: Pixels, face: Face, size: Size, name: Path | None = None, fill: float = 1) -> Pixels:
     """Return the aligned head in a picture of this size. Given a `name`, says what is filler."""
-    matrix = placement(size, fill) @ np.vstack([face.to_frame, [0, 0, 1]])
+    matrix = _to_cut(face, size, fill)
     if name and (filled := filler((photo.shape[1], len(photo)), face, size, fill).mean()) > 0.01:
         say(f"{name}: {filled:.0%} of the cut lies outside the photo, and is filled in plain.")
     backdrop = np.median(np.vstack([photo[0], photo[:, 0], photo[:, -1]]), axis=0).tolist()
@@ -41,8 +41,12 @@ def cut(photo: Pixels, face: Face, size: Size, name: Path | None = None, fill: f
 
 def filler(photo: Size, face: Face, size: Size, fill: float) -> Pixels:
     """Return (height, width): 1 where a cut lies outside the photo."""
-    matrix = placement(size, fill) @ np.vstack([face.to_frame, [0, 0, 1]])
+    matrix = _to_cut(face, size, fill)
     return np.asarray(1 - cv2.warpAffine(np.ones(photo[::-1], np.uint8), matrix, size))
+
+
+def _to_cut(face: Face, size: Size, fill: float) -> Floats:
+    return np.asarray(placement(size, fill) @ np.vstack([face.to_frame, [0, 0, 1]]))
 
 
 def shrink(photo: Pixels, scale: float) -> tuple[Pixels, Floats]:

@@ -15,6 +15,7 @@ from socialcore.files import atomic
 from socialcore.folders import list_files
 
 SHEET_FACES = 400
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
 AnyPath = str | os.PathLike[str]
 
 
@@ -47,7 +48,7 @@ def relative_names(paths: Iterable[Path]) -> dict[Path, str]:
 
 
 def check_sheet(path: AnyPath | None, photos: Iterable[AnyPath] = ()) -> None:
-    if path and (Path(path).is_dir() or Path(path).suffix.lower() not in (".jpg", ".jpeg", ".png")):
+    if path and (Path(path).is_dir() or Path(path).suffix.lower() not in PICTURE_SUFFIXES):
         raise SocialcoreError(f"The sheet {path} must be a file that ends in .png or .jpg.")
     existing = filter(Path.exists, as_paths(photos))
     if path and Path(path).exists() and any(map(Path(path).samefile, existing)):

@@ -14,12 +14,11 @@ from socialcore.errors import SocialcoreError
 from socialcore.faces.decode import FORMATS
 from socialcore.files import atomic
 from socialcore.progress import say
-from socialcore.stimuli.pictures import check_new, list_photos, relative_names
+from socialcore.stimuli.pictures import PICTURE_SUFFIXES, check_new, list_photos, relative_names
 from socialcore.tables import write_table
 
 MANIFEST = "manifest.csv"
 MARK = "Edited by socialcore: this face has been altered."
-SUFFIXES = (".png", ".jpg", ".jpeg")
 
 
 def save_picture(file: Path, pixels: Pixels, how: Mapping[str, object], source: Path) -> None:
@@ -41,7 +40,7 @@ def check_outputs(photos: Iterable[Path], outputs: Iterable[Path]) -> None:
     """Refuse a picture's file that is of another kind, or is one of the photos."""
     photos = list(filter(Path.exists, photos))
     for output in outputs:
-        if output.is_dir() or output.suffix.lower() not in SUFFIXES:
+        if output.is_dir() or output.suffix.lower() not in PICTURE_SUFFIXES:
             raise SocialcoreError(f"The output {output} must be a file that ends in .png or .jpg.")
         if output.exists() and any(map(output.samefile, photos)):
             raise SocialcoreError(f"{output} is the photo itself. Choose another --output.")
@@ -49,7 +48,7 @@ def check_outputs(photos: Iterable[Path], outputs: Iterable[Path]) -> None:
 
 def check_folder(folder: Path, files: Iterable[Path] = ()) -> None:
     """Refuse an output that is no folder, or in which these files or a manifest exist."""
-    if folder.is_file() or folder.suffix.lower() in SUFFIXES:
+    if folder.is_file() or folder.suffix.lower() in PICTURE_SUFFIXES:
         raise SocialcoreError(f"For several photos --output is a folder, which {folder} is not.")
     if files := list(files):
         check_new([*files, folder / MANIFEST])

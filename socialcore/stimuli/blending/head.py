@@ -7,6 +7,7 @@ from scipy.ndimage import gaussian_filter1d, map_coordinates, median_filter
 from socialcore.arrays import Floats, Pixels, to_pixels
 from socialcore.faces.frame import Face, invert, scale_of, transform
 from socialcore.faces.warp import depth_inside, hull, outline, ramp, to_cells
+from socialcore.stimuli.appearance import to_lab
 from socialcore.stimuli.cut import shrink
 
 _SMALL = 0.4  # pixels in which the person is cut out, for each pixel of the frame
@@ -92,7 +93,7 @@ def head_points(photo: Pixels, face: Face) -> Floats:
     """Return points in the photo on the hairline and round the head, along fixed rays."""
     to_photo, person = invert(face.to_frame), person_mask(photo, face)
     small, shrunk = shrink(photo, scale_of(face.to_frame))
-    lab = cv2.cvtColor(cv2.GaussianBlur(small, (0, 0), 2) / np.float32(255), cv2.COLOR_RGB2Lab)
+    lab = to_lab(np.asarray(cv2.GaussianBlur(small, (0, 0), 2)))
     depth = depth_inside(face.landmarks)
 
     def rays(angles: Floats) -> tuple[Floats, Floats, Floats]:

@@ -17,6 +17,7 @@ from socialcore.faces.align import align
 from socialcore.faces.decode import decode
 from socialcore.faces.warp import Size, grid, hull
 from socialcore.progress import say, track
+from socialcore.stimuli.appearance import to_lab
 from socialcore.stimuli.blending.head import behind
 from socialcore.stimuli.blending.photos import Portrait, find_templates, open_portraits
 from socialcore.stimuli.cut import WHOLE_HEAD, check_size, cut, filler, placement
@@ -104,7 +105,7 @@ def prepare(
         return cut(decode(portrait.path), portrait.face, size, name, fill), landmarks, region
 
     cuts = (framed(portrait) for portrait in track(portraits, "Measuring"))
-    before = np.array([_light(_lab(pixels), region) for pixels, _, region in cuts])
+    before = np.array([_light(to_lab(pixels), region) for pixels, _, region in cuts])
     goal, rows = before.mean(axis=0), []
     if match:
         say("Matching also evens out how light the faces' skin is. --no-match leaves that.")
@@ -115,11 +116,11 @@ def prepare(
         person, wall = (person, colour) if oval or background else (pixels, pixels)
         person = _matched(person, region, goal, grey) if match else person
         made = to_pixels(share * wall + (1 - share) * person)
-        made = _to_rgb(_lab(made), grey=True) if grey else made
+        made = _to_rgb(to_lab(made), grey=True) if grey else made
         how = {"prepared": True, "oval": oval, "grey": grey, "matched": match}
         save_picture(file := files[portrait.path], made, how, portrait.path)
         row = {"source": str(portrait.path), "status": "ok", "file": str(file)}
-        after = dict(zip(("luminance", "contrast"), _light(_lab(made), region), strict=True))
+        after = dict(zip(("luminance", "contrast"), _light(to_lab(made), region), strict=True))
         rows.append(row | after | {"luminance_before": luminance, "contrast_before": contrast})
     return write_manifest(folder / MANIFEST, [*rows, *failed])
 
@@ -136,7 +137,7 @@ def _matched(pixels: Pixels, region: Mask, goal: Floats, grey: bool) -> Pixels:
 
     The curve is a straight line in the log odds of lightness, so black and white stay as they are.
     """
-    lab = _lab(pixels)
+    lab = to_lab(pixels)
     odds = logit((lab[..., 0] / 100).clip(1e-3, 1 - 1e-3))
     some = odds[region][:: 1 + region.sum() // _SAMPLE]
 
@@ -148,16 +149,12 @@ def _matched(pixels: Pixels, region: Mask, goal: Floats, grey: bool) -> Pixels:
     for _ in range(_ROUNDS):
         shift, stretch = least_squares(errors, [0, 0], args=[wanted]).x
         lab[..., 0] = 100 * expit(shift + np.exp(stretch) * odds)
-        wanted = wanted + goal - _light(_lab(made := _to_rgb(lab, grey)), region)
+        wanted = wanted + goal - _light(to_lab(made := _to_rgb(lab, grey)), region)
     return made
 
 
 def _light(lab: Floats, region: Mask) -> tuple[float, float]:
     return float(lab[region, 0].mean()), float(lab[region, 0].std())
-
-
-def _lab(pixels: Pixels) -> Floats:
-    return np.asarray(cv2.cvtColor(pixels / np.float32(255), cv2.COLOR_RGB2Lab))
 
 
 def _to_rgb(lab: Floats, grey: bool) -> Pixels:

@@ -96,6 +96,10 @@ class Editor:
             gains=gains * np.diag(weights @ self.correlations @ mixes.T),
         )
 
+    def without_skin(self) -> "Editor":
+        """Return the editor that changes shape alone."""
+        return replace(self, appearances=np.zeros_like(self.appearances))
+
     def _freed(self, names: Sequence[str]) -> set[str]:
         roles = roles_of(names) | self.roles
         if unknown := [name for name in names if name not in roles]:

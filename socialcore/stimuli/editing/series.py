@@ -61,7 +61,7 @@ def plan_edits(scorer: Scorer, editor: Path | None, request: Request) -> Editing
             "Name fewer traits."
         )
     if request.shape_only:
-        directions = replace(directions, appearances=np.zeros_like(directions.appearances))
+        directions = directions.without_skin()
     editing = Editing(request, scorer.select([*scorer.traits, *moved, *held]), directions)
     say(whole.notice.replace("\n\n", "\n"))
     say(f"Held still: {', '.join(editing.held) or 'nothing'}.")
@@ -93,7 +93,7 @@ def write_series(
         close = np.allclose(amounts[:count], cell) if is_fixed else reached(changes, goal, 1.5)
         close, picture = bool(close and excess <= 1), edited.pixels
         if opacity is not None:  # a cut-out's edge moves with the jaw
-            shape_alone = replace(editor, appearances=np.zeros_like(editor.appearances))
+            shape_alone = editor.without_skin()
             picture = _off_white(picture, render(opacity, face, shape_alone, amounts)[..., :1])
         file = planned if close or keep_name else unreached(planned)
         level = {request.mode: cell[0] if count == 1 else cell, "reached": close}
