@@ -32,7 +32,7 @@ def job_command(
         name: str(file) if isinstance(file, str) else list(map(str, file))
         for name, file in [*inputs.items(), *outputs.items()]
     }
-    folder = {"root": results / wildcards.get("study", "")}
+    folder = {"root": str(results / wildcards.get("study", ""))}
     arguments = {**wildcards, **files, **params, "folder": folder}
     job = {"function": params.step["function"], "arguments": arguments, "log": str(log[0])}
     # Under --use-conda, the shell has another environment active, whose Python it is to be.

@@ -44,9 +44,9 @@ def file(model, data, request):
 
 @pytest.fixture
 def float32(monkeypatch):
-    """A machine with neither a GPU nor bfloat16."""
+    """The processor in float32, whatever the machine would choose."""
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    monkeypatch.setenv("SOCIALCORE_PRECISION", "float32")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from socialcore.config.defaults import MAPPED_FACES
 from socialcore.errors import SocialcoreError
+from socialcore.files import read_json
 from socialcore.fingerprints import code_digest
 from socialcore.workflow.paper import TRAINED, Paper
 from socialcore.workflow.run import Run, fit_pattern, step
@@ -63,11 +64,18 @@ def threads_to_extract(study, features):
     return min(8, workflow.resource_settings.cores or 1) if alone else HALF_THE_CORES
 
 
+def megabytes(files):
+    """Return the size of those files that exist. In a dry run, some do not."""
+    return sum(os.path.getsize(file) for file in files if os.path.exists(file)) / 2**20
+
+
 def memory_to_fit(wildcards, input):
     """Return the megabytes for a fit. A large study's matrices stay on disk, but not its kernel."""
-    faces = sum(row["status"] == "ok" for row in RUN.plan(wildcards.study)["rows"])
+    plan = RUN.folder(wildcards.study).plan
+    rows = read_json(plan)["rows"] if plan.exists() else []
+    faces = sum(row["status"] == "ok" for row in rows)
     if faces <= MAPPED_FACES:
-        return int(1500 + 3 * input.size_mb)
+        return int(1500 + 3 * megabytes(input))
     return max(6000, int(1500 + 12e-6 * faces**2))
 
 

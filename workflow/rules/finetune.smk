@@ -18,7 +18,7 @@ rule finetune_network:
         NETWORK_ENV
     threads: HALF_THE_CORES
     resources:
-        mem_mb=lambda wildcards, input: int(3000 + 6 * input.size_mb),
+        mem_mb=lambda wildcards, input: int(3000 + 6 * megabytes(input)),
         runtime=720,
         gpu=GPUS,
     params:

@@ -16,7 +16,7 @@ rule measure_transfer:
     conda:
         ENV
     resources:
-        mem_mb=lambda wildcards, input: int(1500 + 2 * input.size_mb),
+        mem_mb=lambda wildcards, input: int(1500 + 2 * megabytes(input)),
         runtime=30,
     params:
         step=step("transfer.measure_transfer"),

@@ -36,7 +36,7 @@ rule portray_traits:
     conda:
         ENV
     resources:
-        mem_mb=lambda wildcards, input: int(1500 + 2 * input.size_mb),
+        mem_mb=lambda wildcards, input: int(1500 + 2 * megabytes(input)),
         runtime=30,
     params:
         step=step("visualisation.portray_traits"),
@@ -62,7 +62,7 @@ rule draw_units:
         NETWORK_ENV
     threads: HALF_THE_CORES
     resources:
-        mem_mb=lambda wildcards, input: int(3000 + 3 * input.size_mb),
+        mem_mb=lambda wildcards, input: int(3000 + 3 * megabytes(input)),
         runtime=120,
         gpu=GPUS,
     params:
