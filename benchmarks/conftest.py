@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from socialcore.demo.drawing import draw_face, sample_face
+from socialcore.studies.demo.drawing import draw_face, sample_face
 
 SIDES = ("socialcore", "baseline")
 REPORT = []
@@ -89,7 +89,7 @@ def seeded_vgg16(tmp_path_factory):
     import torch
     import torchvision
 
-    from socialcore.config.recipe import Recipe
+    from socialcore.common.recipe import Recipe
 
     torch.manual_seed(0)
     network, file = torchvision.models.vgg16().eval(), tmp_path_factory.mktemp("vgg") / "seeded.pt"

@@ -15,19 +15,19 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
-from socialcore.config.analysis import EvaluationSettings
-from socialcore.config.recipe import Recipe
+from socialcore.common.files import write_json
+from socialcore.common.recipe import Recipe
+from socialcore.common.settings import EvaluationSettings
+from socialcore.common.tables import write_table
 from socialcore.features.matrix import write_matrix
-from socialcore.files import write_json
-from socialcore.fits.methods import METHODS, prior_of
-from socialcore.fits.priors import shipped_model
+from socialcore.models.evaluation import Problem
 from socialcore.models.file import read_model
-from socialcore.regression.evaluation import Problem
-from socialcore.regression.fit import Prior
-from socialcore.regression.kernels import Design
-from socialcore.regression.metrics import pearson
-from socialcore.results.folder import StudyFolder
-from socialcore.tables import write_table
+from socialcore.models.methods import METHODS, prior_of
+from socialcore.models.metrics import pearson
+from socialcore.models.priors import shipped_model
+from socialcore.models.solvers.fit import Prior
+from socialcore.models.solvers.kernels import Design
+from socialcore.studies.folder import StudyFolder
 
 WIDTHS = {
     "geometry": 4592,
@@ -117,7 +117,7 @@ def run_job(folder, fit):
     task = Task(fit=fit, solver=method.solver, features=SETS[fit], prior=prior_of(fit, SETS[fit]))
     noise = np.random.default_rng(0).normal(size=folder.rated.shape)
     skipped = {"score_splits": lambda *_: None, "predict_folds": lambda *_: noise}
-    with mock.patch.multiple("socialcore.fits.build", **skipped):
+    with mock.patch.multiple("socialcore.models.build", **skipped):
         fit_models(folder, task, EvaluationSettings())
     # Unlike getrusage's, this peak does not start from the parent process's.
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]

@@ -9,10 +9,10 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import RidgeCV
 
 from benchmarks.synthetic import simulate
-from socialcore.regression.evaluation import Problem, score_splits
-from socialcore.regression.kernels import Design
-from socialcore.regression.paper import PAPER_GRID, PENALTIES, fit_paper
-from socialcore.regression.splits import repeated_splits
+from socialcore.models.evaluation import Problem, score_splits
+from socialcore.models.solvers.kernels import Design
+from socialcore.models.solvers.paper import PAPER_GRID, PENALTIES, fit_paper
+from socialcore.models.splits import repeated_splits
 
 PEOPLE = np.arange(1004)
 

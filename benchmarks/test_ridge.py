@@ -8,9 +8,8 @@ pytest.importorskip("himalaya")
 from himalaya.kernel_ridge import KernelRidge, KernelRidgeCV
 
 from benchmarks.synthetic import simulate
-from socialcore.regression.kernels import Design
-from socialcore.regression.leave_out import blocks_of
-from socialcore.regression.ridge import RELATIVE_PENALTIES, mean_length, solve_ridge
+from socialcore.models.solvers.kernels import Design
+from socialcore.models.solvers.ridge import RELATIVE_PENALTIES, blocks_of, mean_length, solve_ridge
 
 TRAIN, TEST = np.arange(803), np.arange(803, 1004)
 

@@ -31,11 +31,11 @@ def test_a_split(measure, side, data):
     from sklearn.decomposition import PCA
     from sklearn.linear_model import RidgeCV
 
-    from socialcore.regression.evaluation import Problem, score_splits
-    from socialcore.regression.kernels import Design
-    from socialcore.regression.metrics import pearson
-    from socialcore.regression.paper import PAPER_GRID, PENALTIES, fit_paper
-    from socialcore.regression.splits import repeated_splits
+    from socialcore.models.evaluation import Problem, score_splits
+    from socialcore.models.metrics import pearson
+    from socialcore.models.solvers.kernels import Design
+    from socialcore.models.solvers.paper import PAPER_GRID, PENALTIES, fit_paper
+    from socialcore.models.splits import repeated_splits
 
     matrix, ratings = data
     problem = Problem([Design(matrix)], ratings, np.arange(FACES))
@@ -94,8 +94,8 @@ def test_the_job_fits_in_8_gb(measure, large_folder, fit):
 @pytest.mark.parametrize("fit", ["informed", "fusion"])
 def test_anchors_agree_with_the_exact_solution(measure, monkeypatch, fit):
     """With a fifth of the faces, the features and the anchors, where an exact fit is affordable."""
-    from socialcore.regression import anchors, kernels
-    from socialcore.regression.metrics import pearson
+    from socialcore.models.metrics import pearson
+    from socialcore.models.solvers import anchors, kernels
 
     train, test = np.arange(FACES // 5), FACES // 5 + np.arange(1000)
     problem, solver = large_study.in_memory(len(train) + len(test), fit, narrower=5)

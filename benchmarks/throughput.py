@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from socialcore.files import digest
+from socialcore.common.files import digest
 from socialcore.tracking.location import tracking_uri
 from socialcore.tracking.runs import Runs
 from socialcore.tracking.store import open_experiment

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from socialcore.demo.drawing import draw_face
-from socialcore.demo.parameters import FaceParameters
 from socialcore.faces.find import open_photo
 from socialcore.features.measures import TOP
 from socialcore.features.skin import patch_centres
+from socialcore.studies.demo.drawing import draw_face
+from socialcore.studies.demo.parameters import FaceParameters
 
 face = open_photo(draw_face(FaceParameters(), size=900))[1]
 p = face.landmarks

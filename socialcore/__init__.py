@@ -5,75 +5,50 @@ socialcore.load_model().score(["me.jpg"])
 socialcore.fit("faces/", "ratings.csv").accuracy
 """
 
-import pkgutil
+import ast
+import importlib
+import inspect
+import sys
 from typing import TYPE_CHECKING, Any
 
-from socialcore.errors import SocialcoreError
-from socialcore.version import __version__
-
+# The public names. Each is imported on first use, so that the Snakefile and `--help` need none of
+# the heavy libraries.
 if TYPE_CHECKING:
-    from socialcore.api.embedding import embed
-    from socialcore.api.fitting import Fitted, fit
-    from socialcore.api.transformer import Embedder
-    from socialcore.ratings.read import Ratings, read_ratings
-    from socialcore.regression.estimator import PaperRegressor
-    from socialcore.scoring.check import check
-    from socialcore.scoring.scorer import Scorer
-    from socialcore.scoring.sources import load_model
-    from socialcore.stimuli.blending.averages import average, morph
-    from socialcore.stimuli.blending.preparing import prepare
-    from socialcore.stimuli.blending.transforms import transform
-    from socialcore.stimuli.editing.batch import edit_photos
-    from socialcore.stimuli.measuring import measure
-    from socialcore.stimuli.selection.select import Selection, select
-    from socialcore.stimuli.task.write import write_task
+    from socialcore.api.checking import check as check
+    from socialcore.api.embedding import embed as embed
+    from socialcore.api.fitting import Fitted as Fitted
+    from socialcore.api.fitting import fit as fit
+    from socialcore.api.models import load_model as load_model
+    from socialcore.api.transformer import Embedder as Embedder
+    from socialcore.common.errors import SocialcoreError as SocialcoreError
+    from socialcore.common.errors import SocialcoreWarning as SocialcoreWarning
+    from socialcore.common.version import __version__ as __version__
+    from socialcore.models.estimator import PaperRegressor as PaperRegressor
+    from socialcore.ratings.read import Ratings as Ratings
+    from socialcore.ratings.read import read_ratings as read_ratings
+    from socialcore.scoring.scorer import Scorer as Scorer
+    from socialcore.stimuli.blending.averages import average as average
+    from socialcore.stimuli.blending.averages import morph as morph
+    from socialcore.stimuli.blending.preparing import prepare as prepare
+    from socialcore.stimuli.blending.transforms import transform as transform
+    from socialcore.stimuli.editing.batch import edit_photos as edit_photos
+    from socialcore.stimuli.measuring import measure as measure
+    from socialcore.stimuli.selection.select import Selection as Selection
+    from socialcore.stimuli.selection.select import select as select
+    from socialcore.task.write import write_task as write_task
 
-__all__ = [
-    "Embedder",
-    "Fitted",
-    "PaperRegressor",
-    "Ratings",
-    "Scorer",
-    "Selection",
-    "SocialcoreError",
-    "__version__",
-    "average",
-    "check",
-    "edit_photos",
-    "embed",
-    "fit",
-    "load_model",
-    "measure",
-    "morph",
-    "prepare",
-    "read_ratings",
-    "select",
-    "transform",
-    "write_task",
-]
 
-# Imported on first use, so that the Snakefile and `--help` need none of the heavy libraries.
-_LAZY = {
-    "Embedder": "socialcore.api.transformer",
-    "Fitted": "socialcore.api.fitting",
-    "PaperRegressor": "socialcore.regression.estimator",
-    "Ratings": "socialcore.ratings.read",
-    "Scorer": "socialcore.scoring.scorer",
-    "Selection": "socialcore.stimuli.selection.select",
-    "average": "socialcore.stimuli.blending.averages",
-    "check": "socialcore.scoring.check",
-    "edit_photos": "socialcore.stimuli.editing.batch",
-    "embed": "socialcore.api.embedding",
-    "fit": "socialcore.api.fitting",
-    "load_model": "socialcore.scoring.sources",
-    "measure": "socialcore.stimuli.measuring",
-    "morph": "socialcore.stimuli.blending.averages",
-    "prepare": "socialcore.stimuli.blending.preparing",
-    "read_ratings": "socialcore.ratings.read",
-    "select": "socialcore.stimuli.selection.select",
-    "transform": "socialcore.stimuli.blending.transforms",
-    "write_task": "socialcore.stimuli.task.write",
-}
+def _homes() -> dict[str, str]:
+    """Return the module of each public name, as the imports above give it."""
+    nodes = ast.walk(ast.parse(inspect.getsource(sys.modules[__name__])))
+    imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+    return {
+        alias.name: str(node.module) for node in imports for alias in node.names if alias.asname
+    }
+
+
+_HOMES = _homes()
+__all__ = sorted(_HOMES)
 
 
 def __dir__() -> list[str]:
@@ -81,6 +56,6 @@ def __dir__() -> list[str]:
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    if name not in _HOMES:
         raise AttributeError(f"module 'socialcore' has no attribute {name!r}")
-    return pkgutil.resolve_name(f"{_LAZY[name]}:{name}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from socialcore.demo.drawing import draw_face, sample_face
+from socialcore.studies.demo.drawing import draw_face, sample_face
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 pytest_plugins = ["tests.browser"]

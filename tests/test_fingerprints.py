@@ -8,13 +8,13 @@ import sys
 
 import pytest
 
-from socialcore.fingerprints import PACKAGE
+from socialcore.workflow.fingerprints import PACKAGE
 
 DIGESTS = """
 import json
-from socialcore.config.recipe import Recipe
+from socialcore.common.recipe import Recipe
 from socialcore.workflow.run import step
-from socialcore.results.caches import faces_key, features_key
+from socialcore.studies.caches import faces_key, features_key
 from socialcore.tracking.bundle import scoring_digest
 
 print(json.dumps({

@@ -14,7 +14,7 @@ import yaml
 from huggingface_hub import constants
 
 from socialcore import SocialcoreError, load_model
-from socialcore.config.recipe import Recipe
+from socialcore.common.recipe import Recipe
 from socialcore.features.loading import load_network
 from socialcore.features.resolve import resolve
 from socialcore.tracking.store import open_experiment

@@ -5,8 +5,8 @@ import sys
 import pandas as pd
 import pytest
 
-from socialcore.files import atomic
-from socialcore.tables import read_table, write_table
+from socialcore.common.files import atomic
+from socialcore.common.tables import read_table, write_table
 
 
 def test_text_stays_text_in_a_spreadsheet_and_comes_back_whole(tmp_path):

@@ -14,8 +14,8 @@ import typer
 from sklearn.linear_model import RidgeCV
 
 import socialcore
+from socialcore.common.files import list_images
 from socialcore.faces.decode import decode
-from socialcore.folders import list_images
 
 TRAITS = ["trustworthy", "dominant"]
 JUDGES = ["vit_base", "siglip_base"]

@@ -16,12 +16,11 @@ import pandas as pd
 import typer
 
 from socialcore import load_model
-from socialcore.arrays import Mask
+from socialcore.common.arrays import Mask
+from socialcore.common.progress import track
 from socialcore.faces.find import open_photo
 from socialcore.faces.frame import Face
-from socialcore.progress import track
-from socialcore.scoring.explain import explain
-from socialcore.scoring.regions import REGIONS, hide_area
+from socialcore.scoring.explain import REGIONS, explain, hide_area
 
 TRAITS = ("happy", "trustworthy", "dominant", "attractive")
 TOP, RANDOM = 2, 2  # regions hidden together, and random draws to compare with

@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from socialcore.common.progress import track
 from socialcore.faces.find import look, open_photo
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import anchors_of
-from socialcore.progress import track
 
 
 def eye_distance(points):

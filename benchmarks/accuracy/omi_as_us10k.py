@@ -14,9 +14,9 @@ import pandas as pd
 import typer
 from PIL import Image
 
+from socialcore.common.progress import track
 from socialcore.faces.find import open_photo
 from socialcore.faces.warp import grid
-from socialcore.progress import track
 from socialcore.stimuli.cut import cut
 
 SIZE, RATERS = (200, 256), 15

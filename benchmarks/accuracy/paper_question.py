@@ -14,13 +14,13 @@ import pandas as pd
 import typer
 from real_photographs import CONFIG, SEEDS, Features, read_tests
 
-from socialcore.config.recipe import Recipe
+from socialcore.common.recipe import Recipe
 from socialcore.features.catalogue import network_of
 from socialcore.features.resolve import resolve
-from socialcore.regression.evaluation import Problem, predict_folds
-from socialcore.regression.metrics import pearson
-from socialcore.regression.paper import fit_paper
-from socialcore.regression.splits import assign_folds
+from socialcore.models.evaluation import Problem, predict_folds
+from socialcore.models.metrics import pearson
+from socialcore.models.solvers.paper import fit_paper
+from socialcore.models.splits import assign_folds
 
 SETS = [
     *("vgg16_conv5_2", "resnet50", "dlib_descriptor", "siamese_conv2", "landmark_net_conv3_2"),
@@ -33,7 +33,7 @@ def main(data: Path, networks: Path) -> None:
     features, rows = Features(data, tests), []
     for name in SETS:
         recipe = Recipe.from_json(CONFIG["feature_sets"][name])
-        if network_of(recipe.network).trainer:
+        if network_of(recipe.network).trained_here:
             recipe = replace(recipe, weights=str(networks / f"{recipe.network}.safetensors"))
         recipe = resolve(recipe)
         for test in tests:

@@ -16,28 +16,28 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from socialcore.analysis.resampling import Bootstrap
-from socialcore.analysis.transfer import agreement
-from socialcore.config.analysis import AnalysisSettings
-from socialcore.config.defaults import DEFAULT_FEATURES
-from socialcore.config.recipe import Recipe
+from ready_models.yardstick import panels
+from socialcore.common.config import DEFAULT_FEATURES
+from socialcore.common.files import file_digest, write_json
+from socialcore.common.progress import track
+from socialcore.common.recipe import Recipe
+from socialcore.common.settings import AnalysisSettings
+from socialcore.common.tables import write_table
 from socialcore.features.resolve import resolve
-from socialcore.files import file_digest, write_json
-from socialcore.fits.methods import feature_sets_of, method_of, prior_of
-from socialcore.fits.priors import model_prior, shipped_model
+from socialcore.models import metrics as intervals
+from socialcore.models.evaluation import Problem, predict_folds
+from socialcore.models.methods import feature_sets_of, method_of, prior_of
+from socialcore.models.metrics import pearson
+from socialcore.models.priors import model_prior, shipped_model
 from socialcore.models.shipped import REAL_PHOTOGRAPHS, SHIPPED
-from socialcore.progress import track
-from socialcore.regression import intervals
-from socialcore.regression.evaluation import Problem, predict_folds
-from socialcore.regression.kernels import Design
-from socialcore.regression.metrics import pearson
-from socialcore.regression.splits import assign_folds
-from socialcore.results.images import StudyImages
-from socialcore.results.layout import Layout
-from socialcore.results.plan import make_plan
-from socialcore.results.yardstick import panels
+from socialcore.models.solvers.kernels import Design
+from socialcore.models.splits import assign_folds
+from socialcore.studies.analysis.accuracy import agreement
+from socialcore.studies.analysis.resampling import Bootstrap
+from socialcore.studies.images import StudyImages
 from socialcore.studies.info import StudyInfo
-from socialcore.tables import write_table
+from socialcore.studies.layout import Layout
+from socialcore.studies.plan import make_plan
 
 CONFIG = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text())
 ALONE = [*DEFAULT_FEATURES, "dlib_descriptor", "geometry"]

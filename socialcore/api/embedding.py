@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from PIL import Image
 
-from socialcore.config.project import project_config
+from socialcore.common.messages import log
+from socialcore.common.settings import project_config
 from socialcore.faces.decode import Photo
 from socialcore.faces.find import Photos, each_photo, name_of, read
 from socialcore.features.geometry import NAMES
-from socialcore.progress import say
-from socialcore.results.in_memory import cached_images, feature_set
+from socialcore.studies.in_memory import cached_images, feature_set
 from socialcore.studies.info import StudyInfo
 
 
@@ -52,7 +52,7 @@ def embed(photos: Photos, features: str = "siglip2", *, device: str | None = Non
             matrix = images.matrix(features, recipe, device, usable) if usable else None
     for name, status in zip(index, statuses.values(), strict=True):
         if status != "ok":
-            say(f"{name} has no features: {status}.")
+            log.warning(f"{name} has no features: {status}.")
     table = pd.DataFrame(matrix, usable).reindex(range(len(index))).set_axis(index)
     if recipe.kind == "geometry":
         return table.rename(columns=dict(enumerate(NAMES)))

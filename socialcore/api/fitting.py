@@ -7,21 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from socialcore.analysis.accuracy import measure_accuracy
-from socialcore.analysis.resampling import Bootstrap
-from socialcore.config.defaults import features_of
-from socialcore.config.definition import Config
-from socialcore.config.project import project_config
-from socialcore.errors import SocialcoreError
-from socialcore.fits.methods import default_fits, feature_sets_of, fit_names, method_of, prior_of
+from socialcore.common.config import features_of
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
+from socialcore.common.settings import Config, project_config
 from socialcore.models.file import write_model
+from socialcore.models.methods import default_fits, feature_sets_of, fit_names, method_of, prior_of
 from socialcore.models.wording import cautions
-from socialcore.progress import say
 from socialcore.ratings.read import RatingSource
-from socialcore.results.fitting import Task, fit_sample, with_photos
-from socialcore.results.in_memory import MemorySample, cached_images
-from socialcore.results.informed import choose_prior
 from socialcore.scoring.scorer import Scorer
+from socialcore.studies.analysis.accuracy import measure_accuracy
+from socialcore.studies.analysis.resampling import Bootstrap
+from socialcore.studies.fitting import Task, fit_sample, with_photos
+from socialcore.studies.in_memory import MemorySample, cached_images
+from socialcore.studies.informed import choose_prior
 from socialcore.studies.study import given_study, load_study
 
 if TYPE_CHECKING:
@@ -122,7 +121,7 @@ def fit(
         )
     study = load_study(name, settings, read)
     for note in study.info.notes:
-        say(note)
+        log.warning(note)
     with cached_images(study.info, study.matches, config.results) as cached:
         sample = MemorySample(study, cached, config)
         method = method or _default_method(sample, config)

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 from socialcore.api.embedding import embed
-from socialcore.arrays import Floats
+from socialcore.common.arrays import Floats
 from socialcore.faces.find import Photos
 
 

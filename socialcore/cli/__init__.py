@@ -9,7 +9,6 @@ from socialcore import __version__
 from socialcore.cli import (
     blend,
     check,
-    clean,
     edit,
     explain,
     measure,
@@ -20,7 +19,8 @@ from socialcore.cli import (
     tracking,
     workflow,
 )
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import shown_messages
 
 app = typer.Typer(
     help="Predict what raters would say of a face. Never what a person is like.",
@@ -47,7 +47,7 @@ app.command()(workflow.init)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
     workflow.run
 )
-app.command()(clean.clean)
+app.command()(workflow.clean)
 app.command()(tracking.ui)
 app.command()(tracking.restore)
 
@@ -60,11 +60,12 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    context.with_resource(shown_messages())
 
 
 def main() -> None:

@@ -7,9 +7,10 @@ import typer
 
 from socialcore.cli.options import Device, DeviceOption, ModelOption, open_model, show
 from socialcore.cli.table_options import with_table_options
+from socialcore.common.messages import say
 
 if TYPE_CHECKING:
-    from socialcore.config.study import TableSettings
+    from socialcore.common.study_settings import TableSettings
 
 
 @with_table_options
@@ -26,8 +27,7 @@ def check(
     device: DeviceOption = Device.auto,
 ) -> None:
     """Print how well a model agrees with your raters, or how they rated a manifest's steps."""
-    from socialcore.progress import say
-    from socialcore.scoring import check as checking
+    from socialcore.api import checking
 
     if any("=" not in pair for pair in like or []):
         raise typer.BadParameter("--like takes two names, as in Trust_mean=trustworthy.")

@@ -14,7 +14,7 @@ from socialcore.cli.options import (
     parse_size,
     show,
 )
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 
 def edit(
@@ -58,13 +58,13 @@ def edit(
     """Change the impression that a face would make on raters, and print what was achieved."""
     import pandas as pd
 
-    from socialcore.progress import track
+    from socialcore.common.progress import track
+    from socialcore.common.tables import write_table
     from socialcore.stimuli.editing.batch import write_batch
     from socialcore.stimuli.editing.request import SAME_PERSON, Request
     from socialcore.stimuli.editing.series import plan_edits, say_shortfall, write_series
     from socialcore.stimuli.pictures import check_new
     from socialcore.stimuli.writing import check_outputs
-    from socialcore.tables import write_table
 
     if len(photo) == 1 and not photo[0].exists():
         raise SocialcoreError(f"{photo[0]}: no such file.")

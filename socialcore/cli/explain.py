@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from socialcore.cli.options import Device, DeviceOption, ModelOption, open_model, show
+from socialcore.common.messages import say
 
 
 def explain(
@@ -19,10 +20,8 @@ def explain(
     device: DeviceOption = Device.auto,
 ) -> None:
     """Draw where on a face its score comes from, and print each region's effect."""
+    from socialcore.common.files import atomic, slugs
     from socialcore.faces.find import open_photo
-    from socialcore.files import atomic
-    from socialcore.progress import say
-    from socialcore.results.slugs import slugs
     from socialcore.scoring import explain as explaining
     from socialcore.stimuli.pictures import check_new
     from socialcore.stimuli.writing import check_outputs

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from socialcore.cli.options import PhotosArgument, TemplatesOption, show
+from socialcore.common.messages import say
 
 
 def measure(
@@ -18,7 +19,6 @@ def measure(
     all_faces: Annotated[bool, Option("--all-faces", help="Every face in a photo.")] = False,
 ) -> None:
     """Measure each face's shape, pose, skin, luminance and contrast."""
-    from socialcore.progress import say
     from socialcore.stimuli import measuring
 
     table = measuring.measure(

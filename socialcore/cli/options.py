@@ -4,11 +4,14 @@ import re
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import say
 from socialcore.models.shipped import READY, SHIPPED
 
 if TYPE_CHECKING:
@@ -53,7 +56,7 @@ ResultsOption = Annotated[
 
 def show(table: "pd.DataFrame") -> None:
     """Print a table as CSV."""
-    from socialcore.tables import to_csv
+    from socialcore.common.tables import to_csv
 
     sys.stdout.write(to_csv(table))
 
@@ -68,11 +71,16 @@ def parse_size(text: str | None) -> tuple[int, int] | None:
 
 def open_model(source: str | None, device: str, traits: Sequence[str]) -> "Scorer":
     """Return the model's scorer, and say which fit that is."""
-    from socialcore.progress import say
-    from socialcore.scoring.sources import load_model, model_file
+    from socialcore.api.models import load_model, model_file
 
     scorer = load_model(file := model_file(source, traits), device)
     shipped = (name for name, record in SHIPPED.items() if record.model == file)
     name = next(shipped, f"the fit {scorer.model.fit}")
     say(f"Model: {name}, from {scorer.model.study['title']}.")
     return scorer
+
+
+def require(*modules: str) -> None:
+    """Raise an error that says what to install, if one of these is missing."""
+    if absent := [module for module in modules if find_spec(module) is None]:
+        raise SocialcoreError(f'This needs {absent[0]}. In a clone, run: pip install ".[workflow]"')

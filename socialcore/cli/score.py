@@ -18,7 +18,8 @@ from socialcore.cli.options import (
     PhotosArgument,
     open_model,
 )
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import say
 from socialcore.faces import helper
 from socialcore.features.catalogue import KINDS
 
@@ -67,7 +68,7 @@ def score(
     if identity:
         if all_faces or intervals or percentiles or details or among:
             raise SocialcoreError("--identity gives means and SDs alone. Drop the other columns.")
-        from socialcore.scoring.people import score_people
+        from socialcore.studies.identity import score_people
 
         _print([score_people(scorer, _files(scorer, photos), identity)], output_format)
         return
@@ -89,7 +90,6 @@ def rank(
     scorer = _open_quickly(model, device, [spec.rpartition("=")[0] or spec for spec in trait])
     import pandas as pd
 
-    from socialcore.progress import say
     from socialcore.scoring import rank as ranking
     from socialcore.stimuli.pictures import check_sheet, list_photos
 
@@ -113,7 +113,6 @@ def rank(
 
 def traits(model: ModelOption = None) -> None:
     """List a model's traits, rated or derived, with their r on real photographs."""
-    from socialcore.progress import say
     from socialcore.scoring.traits import list_traits
 
     scorer = open_model(model, Device.cpu, [])
@@ -141,7 +140,6 @@ def _open_quickly(model: str | None, device: str, traits: list[str]) -> "Scorer"
 def _files(scorer: "Scorer", photos: list[Path]) -> list[Path]:
     """List the images to score, and say what the scores are not."""
     from socialcore.faces.find import each_photo
-    from socialcore.progress import say
 
     files = [Path(str(file)) for file in each_photo(photos)]
     if not any(file.exists() for file in files):
@@ -157,7 +155,7 @@ def _scored(
     intervals: bool = False,
     percentiles: bool = False,
 ) -> "Iterator[pd.DataFrame]":
-    from socialcore.progress import say, track
+    from socialcore.common.progress import track
 
     files = _files(scorer, photos)
     options = {"all_faces": all_faces, "intervals": intervals, "percentiles": percentiles}
@@ -168,7 +166,7 @@ def _scored(
 
 
 def _print(tables: "Iterable[pd.DataFrame]", output_format: Format) -> None:
-    from socialcore.tables import to_csv
+    from socialcore.common.tables import to_csv
 
     for index, table in enumerate(t.round(4) for t in tables):
         if output_format == Format.csv:

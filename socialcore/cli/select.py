@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 from socialcore.cli.options import show
+from socialcore.common.messages import say
 
 if TYPE_CHECKING:
     from socialcore.stimuli.selection.select import Tolerance
@@ -42,7 +43,6 @@ def select(
     encoding: Annotated[str, Option(help="The tables' text encoding.")] = "utf-8-sig",
 ) -> None:
     """Choose faces high and low in a trait, matched on other columns."""
-    from socialcore.progress import say
     from socialcore.stimuli.pictures import check_empty, check_sheet
     from socialcore.stimuli.selection import photos
     from socialcore.stimuli.selection.select import select as choose

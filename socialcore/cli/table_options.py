@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 if TYPE_CHECKING:
-    from socialcore.config.study import TableSettings
+    from socialcore.common.study_settings import TableSettings
 
 
 def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -92,7 +92,7 @@ def _options(
 def _settings(options: dict[str, Any]) -> "TableSettings":
     from pydantic import ValidationError
 
-    from socialcore.config.study import TableSettings
+    from socialcore.common.study_settings import TableSettings
 
     face = options.pop("face_column") or []
     roles = ("rater", "trait", "rating", "repeat", "left", "right", "chosen")

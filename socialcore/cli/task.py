@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from socialcore.cli.options import PhotosArgument, show
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import say
 
 
 def task(
@@ -43,9 +44,8 @@ def task(
     jspsych: Annotated[Path | None, Option(help="Use this npm install of jsPsych.")] = None,
 ) -> None:
     """Write a rating experiment that runs in a browser, from disk or online."""
-    from socialcore.progress import say
-    from socialcore.stimuli.task.hosts import JATOS_ARCHIVE
-    from socialcore.stimuli.task.write import write_task
+    from socialcore.task.hosts import JATOS_ARCHIVE
+    from socialcore.task.write import write_task
 
     faces = write_task(
         photos,

@@ -7,10 +7,11 @@ from typing import Annotated
 
 import typer
 
-from socialcore.cli.options import ResultsOption
-from socialcore.errors import SocialcoreError
+from socialcore.cli.options import ResultsOption, require
+from socialcore.common.config import results_folder
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import command
 from socialcore.tracking.location import default_uri, tracking_uri
-from socialcore.workflow.project import command, require, results_folder
 
 _HOST = "127.0.0.1"
 

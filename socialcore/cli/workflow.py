@@ -1,6 +1,7 @@
 """`socialcore init` and `run`."""
 
 import gc
+import os
 import re
 import sys
 from importlib.util import find_spec
@@ -10,14 +11,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from socialcore.cli.options import ResultsOption, require
 from socialcore.cli.table_options import with_table_options
-from socialcore.config.defaults import WORKFLOW
-from socialcore.errors import SocialcoreError
-from socialcore.files import write_text
-from socialcore.workflow.project import command, move_read_only_cache, require
+from socialcore.common.config import WORKFLOW, results_folder
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import can_write, write_text
+from socialcore.common.messages import command, listed, say
+from socialcore.studies.locate import data_root, user_cache
+from socialcore.studies.study import Study
 
 if TYPE_CHECKING:
-    from socialcore.config.study import TableSettings
+    from socialcore.common.study_settings import TableSettings
 
 _HEADER = "# docs/workflow.md describes every key. Those that are not here keep their defaults.\n"
 _EXAMPLE = """
@@ -65,10 +69,9 @@ def init(
 
 def _show_and_add_study(target: Path, name: str, keys: dict[str, Any]) -> None:
     require("jsonschema", "ruamel")
-    from socialcore.config.study import StudySettings
+    from socialcore.cli.config_file import add_study
+    from socialcore.common.study_settings import StudySettings
     from socialcore.studies.study import load_study
-    from socialcore.studies.summary import summarise
-    from socialcore.workflow.config_file import add_study
     from socialcore.workflow.validate import STUDY_NAME
 
     if not re.fullmatch(STUDY_NAME, name):
@@ -103,7 +106,7 @@ def run(
     from snakemake.cli import main
     from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
-    from socialcore.workflow import display
+    from socialcore.cli import display
 
     gc.freeze()
     gc.enable()
@@ -111,3 +114,46 @@ def run(
     LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_socialcore", display)
     logger = [] if details else ["--logger", "socialcore"]
     main([*logger, "--snakefile", str(WORKFLOW / "Snakefile"), "--cores", "all", *given])
+
+
+_MOST_TRAITS = 10
+
+
+def summarise(study: Study) -> str:
+    used = study.matches[study.matches["status"] == "ok"]
+    means, (face, file) = study.means.loc[used["face"]], used.iloc[0][["face", "file"]]
+    lines = ["The ratings are read as:"]
+    lines += [f"  {role}: {columns}" for role, columns in study.info.reading.items()]
+    lines.append(f"{len(used):,} faces have a rating and an image: '{face}' is {file}, and so on.")
+    if len(study.trials):
+        raters = study.trials["rater"].nunique()
+        lines.append(f"{raters:,} raters gave {len(study.trials):,} ratings.")
+    for trait, values in means.iloc[:, :_MOST_TRAITS].items():
+        lines.append(f"Trait '{trait}': means from {values.min():.3g} to {values.max():.3g}.")
+    if more := list(means)[_MOST_TRAITS:]:
+        lines.append(f"Further traits: {listed(more)}.")
+    return "\n".join(lines + study.info.notes)
+
+
+def clean(results: ResultsOption = None) -> None:
+    """Free the disk that cached faces and features take. Results, models and the store stay."""
+    from socialcore.studies.caches import clear
+
+    if freed := clear(folder := results_folder(results)):
+        kinds = ", ".join(f"{kind} {size / 1e6:,.1f} MB" for kind, size in freed.items())
+        say(f"Freed {sum(freed.values()) / 1e6:,.1f} MB of caches in {folder}: {kinds}.")
+        say("A run that needs them computes them again from the photos.")
+    else:
+        say(f"{folder} holds no caches.")
+
+
+def move_read_only_cache() -> None:
+    """Give Snakemake a cache in this folder, if it cannot write to the user's own."""
+    if can_write(user_cache() / "snakemake"):
+        return
+    downloads = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    os.environ.setdefault("HF_HOME", str(downloads / "huggingface"))  # these stay where they are
+    os.environ.setdefault("TORCH_HOME", str(downloads / "torch"))
+    os.environ["SOCIALCORE_DATA"] = str(data_root())
+    os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake", "cache").absolute())
+    user_cache().mkdir(parents=True, exist_ok=True)

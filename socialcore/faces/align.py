@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels
+from socialcore.common.arrays import Floats, Pixels
 from socialcore.faces.frame import FRAME_SIZE, Face, invert, scale_of, to_frame, transform
 
 _SAME_COLOUR = 6  # levels of 255, which allows for JPEG's ringing

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms
 
-from socialcore.arrays import Pixels
+from socialcore.common.arrays import Pixels
 
 _WHITES = [2**bits - 1 for bits in (8, 10, 12, 14, 16)]
 _SAME_COLOUR = 2  # levels of 255, by which the many profiles of sRGB differ

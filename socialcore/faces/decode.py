@@ -11,8 +11,8 @@ import pillow_heif
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError, features
 
-from socialcore.arrays import Pixels
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Pixels
+from socialcore.common.errors import SocialcoreError
 from socialcore.faces.colour import to_8_bits, to_srgb
 
 MAX_MEGAPIXELS = 120

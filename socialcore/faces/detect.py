@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels
+from socialcore.common.arrays import Floats, Pixels
 from socialcore.faces.dlib_models import ONE_AT_A_TIME, detector, network_detector
 from socialcore.faces.frame import Face, scale_of
 from socialcore.faces.light import evened

@@ -8,7 +8,7 @@ from typing import Any
 
 import dlib
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 # The detector and the describer work in buffers of their own: two threads in one corrupt the heap.
 ONE_AT_A_TIME = threading.Lock()

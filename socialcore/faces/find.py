@@ -8,15 +8,15 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from PIL import Image
 
-from socialcore.arrays import Pixels
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Pixels
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import list_images, skipped_note
+from socialcore.common.messages import log
+from socialcore.common.progress import prefetch
 from socialcore.faces import helper
 from socialcore.faces.attempts import find_faces
 from socialcore.faces.decode import Photo, UnusableImageError, decode_with_flags
 from socialcore.faces.frame import Face
-from socialcore.folders import list_images, skipped_note
-from socialcore.progress import say
-from socialcore.streams import prefetch
 
 Photos = Photo | Iterable[Photo]
 _AHEAD = 16
@@ -92,7 +92,7 @@ def each_photo(photos: Photos) -> Iterator[Photo]:
     for photo in [photos] if single else photos:  # type: ignore[union-attr]
         if isinstance(photo, str | Path) and Path(photo).is_dir():
             if skipped := skipped_note(Path(photo)):
-                say(f"{photo}: {skipped}")
+                log.warning(f"{photo}: {skipped}")
             yield from list_images(Path(photo))
         else:
             yield photo  # type: ignore[misc]

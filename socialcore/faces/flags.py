@@ -6,7 +6,7 @@ No test reads how light the skin is: each is a ratio within the face, or reads i
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels
+from socialcore.common.arrays import Floats, Pixels
 from socialcore.faces.frame import Face, anchors_of
 
 MIN_EYE_DISTANCE = 28  # pixels in the photo: half of what a network sees

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels
+from socialcore.common.arrays import Floats, Pixels
 
 FRAME_SIZE = 336
 # Eye centres and mouth centre as shares of the square; OMI's faces have them here.

@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 T = TypeVar("T")
 _pool: ProcessPoolExecutor | None = None

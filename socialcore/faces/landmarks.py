@@ -4,7 +4,7 @@ import cv2
 import dlib
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels
+from socialcore.common.arrays import Floats, Pixels
 from socialcore.faces.dlib_models import landmarker
 from socialcore.faces.frame import FRAME_SIZE, invert, to_frame, transform
 from socialcore.faces.light import evened

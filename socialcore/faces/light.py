@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from socialcore.arrays import Pixels
+from socialcore.common.arrays import Pixels
 
 _NOISE = 2  # grey levels, below which black is not brightened
 

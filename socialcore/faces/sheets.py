@@ -9,11 +9,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from socialcore.arrays import Pixels
+from socialcore.common.arrays import Pixels
+from socialcore.common.files import atomic
+from socialcore.common.progress import batched, track
 from socialcore.faces.frame import FRAME_SIZE, Face
-from socialcore.files import atomic
-from socialcore.progress import track
-from socialcore.streams import batched
 
 _FACES_A_SHEET = 120
 _LINE = 18  # pixels a line of text

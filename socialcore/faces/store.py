@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from socialcore.common.files import atomic
+from socialcore.common.progress import prefetch, track
 from socialcore.faces.find import read, search
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import Face
 from socialcore.faces.templates import place
 from socialcore.faces.thumbprints import thumbprint
-from socialcore.files import atomic
-from socialcore.progress import track
-from socialcore.streams import prefetch
 
 _ARRAYS = ("landmarks", "to_frame", "outline", "border")
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels
+from socialcore.common.arrays import Floats, Pixels
 from socialcore.faces.align import align
 from socialcore.faces.detect import detect
 from socialcore.faces.find import Seen
 from socialcore.faces.frame import anchors_of
 from socialcore.faces.landmarks import locate_landmarks
-from socialcore.studies.templates import FRL_POINTS, read_template
+from socialcore.faces.tem_files import FRL_POINTS, read_template
 
 MISPLACED = "its template is not on the face; was the image resized or cropped?"
 # How far a template's eyes may lie from those that dlib finds, in distances between the eyes.

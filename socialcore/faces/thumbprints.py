@@ -12,7 +12,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats, Mask, Pixels
+from socialcore.common.arrays import Floats, Mask, Pixels
 
 _BITS, _SIDE = 256, 48
 _SAME_PHOTO = 0.12  # the share of bits that may differ

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from socialcore.config.recipe import Part, Recipe
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.recipe import Part, Recipe
 from socialcore.faces.frame import CROPS, FRAME_SIZE, Face
 from socialcore.features.catalogue import network_of
 from socialcore.features.devices import choose_device, fastest_dtype

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from socialcore.references import CHICAGO, Journal, Proceedings, Reference
+from socialcore.common.references import CHICAGO, Journal, Proceedings, Reference
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -72,13 +72,13 @@ class Network:
     std: tuple[float, ...] = IMAGENET_STD
     key_names: dict[str, str] | None = None
     """Module names in the publisher's file, where they differ from the architecture's."""
-    trainer: str | None = None
-    """`module:function` that trains it from scratch, unless the recipe names a weights file."""
+    trained_here: bool = False
+    """Whether it is trained from scratch, unless the recipe names a weights file."""
 
     @property
     def computation(self) -> dict[str, Any]:
         """The fields that a feature's value depends on."""
-        words = ("title", "licence", "citation", "family", "trainer")
+        words = ("title", "licence", "citation", "family", "trained_here")
         return {key: value for key, value in vars(self).items() if key not in words}
 
 
@@ -230,7 +230,7 @@ NETWORKS = {
         builder="socialcore.features.trained_networks:siamese",
         layers={name: name for name in ("conv1", "conv2", "conv3", "fc")},
         size=(56, 46),
-        trainer="socialcore.paper.siamese:train_siamese",
+        trained_here=True,
     ),
     "landmark_net": Network(
         "Landmark network",
@@ -239,7 +239,7 @@ NETWORKS = {
         builder="socialcore.features.trained_networks:landmark_net",
         layers={name: name for name in (*_LANDMARK_LAYERS, "fc")},
         size=(64, 64),
-        trainer="socialcore.paper.landmarks:train_landmarks",
+        trained_here=True,
     ),
 }
 

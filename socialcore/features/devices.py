@@ -1,13 +1,15 @@
 """Where a network runs, and in what precision."""
 
 import os
+from collections.abc import Callable
 from functools import cache
+from typing import TypeVar
 
 import torch
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
 from socialcore.features.layers import cpu_has_bfloat16
-from socialcore.progress import say
 
 APPLE_GPU = torch.device("mps")
 
@@ -29,7 +31,7 @@ def _card_runs() -> bool:
         (torch.nn.functional.conv2d(ones, ones) @ ones[..., :1, :]).sum().item()
     except RuntimeError as error:
         cause = str(error).partition("\n")[0]
-        say(f"This PyTorch cannot run on the GPU ({cause}), so the processor is used.")
+        log.warning(f"This PyTorch cannot run on the GPU ({cause}), so the processor is used.")
         return False
     return True
 
@@ -45,3 +47,17 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     else:
         native = cpu_has_bfloat16()
     return torch.bfloat16 if native else torch.float32
+
+
+T = TypeVar("T")
+
+
+def halving(work: Callable[[int], T], size: int) -> tuple[T, int]:
+    """Return `work(size)` and the size, which is halved until the GPU's memory suffices."""
+    while True:
+        try:
+            return work(size), size
+        except torch.OutOfMemoryError:
+            if size == 1:
+                raise
+            size //= 2

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import dlib
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels
+from socialcore.common.arrays import Floats, Pixels
 from socialcore.faces.dlib_models import ONE_AT_A_TIME, describer
 from socialcore.faces.frame import FRAME_SIZE, Face
 

@@ -4,8 +4,8 @@ import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
-from socialcore.arrays import Floats
-from socialcore.config.recipe import Recipe
+from socialcore.common.arrays import Floats
+from socialcore.common.recipe import Recipe
 from socialcore.faces import helper
 from socialcore.faces.frame import Face
 from socialcore.features.catalogue import KINDS

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from socialcore.arrays import Floats
+from socialcore.common.arrays import Floats
 from socialcore.faces.frame import Face
 from socialcore.features import measures, pairs, skin
 

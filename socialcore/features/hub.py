@@ -1,16 +1,26 @@
-"""Files from the Hugging Face hub, through its own client, and a clear error where that fails."""
+"""Files from the Hugging Face hub, through its own client, and a clear error where that fails.
 
-from collections.abc import Iterator
+Of an image and text model, one tower can be downloaded without the rest: a safetensors file starts
+with each tensor's offsets, and the hub answers requests for a range.
+"""
+
+import json
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import huggingface_hub as hub
+import numpy as np
+from huggingface_hub import constants, utils
 from huggingface_hub.errors import GatedRepoError
 from huggingface_hub.utils import http_backoff
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import atomic, file_digest
+from socialcore.common.messages import log
+from socialcore.common.progress import track
 from socialcore.features.catalogue import NETWORKS
-from socialcore.progress import say
 
 TIMEOUT = 10  # seconds, for each of six tries
 
@@ -24,7 +34,7 @@ def hub_file(name: str, file: str, revision: str | None) -> Path:
 
 def require_answer(name: str, file: str, revision: str | None) -> None:
     """Raise if the hub stays silent. A download would take over six minutes to give up."""
-    say(f"Waiting for the network {name}: its {file} comes from {hub.constants.ENDPOINT}…")
+    log.warning(f"Waiting for the network {name}: its {file} comes from {hub.constants.ENDPOINT}…")
     url = hub.hf_hub_url(name, file, revision=revision)
     http_backoff("HEAD", url, timeout=TIMEOUT, retry_on_status_codes=(), follow_redirects=False)
 
@@ -46,3 +56,86 @@ def hub_errors(name: str) -> Iterator[None]:
             f"{', '.join(NETWORKS)}, or a vision model on huggingface.co. Offline, copy a filled "
             "Hugging Face cache to $HF_HOME, or name a folder that holds the model."
         ) from error
+
+
+IMAGE_TOWER, TEXT_TOWER = "vision_model.", "text_model."
+"""What the names of each tower's tensors start with."""
+# The SHA-256 of each tower's own file, by the revision that it is cut from.
+CHECKSUMS = {
+    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2": {  # SigLIP 2 B/16
+        IMAGE_TOWER: "c972b61fd75a69c7c2b64489d249f240698c514aff2644c88b763d163b7dd555",
+        TEXT_TOWER: "9ff417c168a0f7434e78075cb2f6bc7090b7e9c54423fb86e902e35ae4f4701e",
+    },
+    "787800c8990e6f058423089178e718139608408c": {  # SigLIP 2 L/16
+        IMAGE_TOWER: "ede37bac12f7cb71ee8f65a577ef9661a909dc11f2f0a37928b824d13c33acec",
+        TEXT_TOWER: "571676346fca6d54b7efe534737225487ef8553a53222a5755370864b43c804d",
+    },
+}
+_FILE, _PIECE = "model.safetensors", 8 * 1024**2
+
+
+def tower_file(name: str, revision: str, tower: str = IMAGE_TOWER) -> Path:
+    """Return a file in the hub's cache with the tower's tensors, downloaded on first use.
+
+    For a revision without a checksum, or if it is already there, that is the whole model's file.
+    """
+    repository = name.replace("/", "--")
+    snapshot = Path(constants.HF_HUB_CACHE, f"models--{repository}", "snapshots", revision)
+    path = snapshot / f"{tower}safetensors"
+    places = [path, snapshot / _FILE]
+    if tower == IMAGE_TOWER:  # where version 0.1 stored it
+        places.append(Path(constants.HF_ASSETS_CACHE, "socialcore", repository, revision, _FILE))
+    if cached := next(filter(Path.exists, places), None):
+        return cached
+    if revision not in CHECKSUMS:
+        return hub_file(name, _FILE, revision)
+    with atomic(path) as scratch, _reader(name, revision, snapshot) as read:
+        _copy_tower(read, tower, scratch, name)
+        if file_digest(scratch) != CHECKSUMS[revision][tower]:
+            raise OSError("it arrived with the wrong checksum, so it was not kept; run again")
+    return path
+
+
+@contextmanager
+def _reader(name: str, revision: str, folder: Path) -> Iterator[Callable[[int, int], bytes]]:
+    """Yield `read(start, size)` of the hub's file, or of a scratch copy if ranges are refused."""
+    require_answer(name, _FILE, revision)
+    url, timeout = hub.hf_hub_url(name, _FILE, revision=revision), constants.HF_HUB_DOWNLOAD_TIMEOUT
+
+    def headers(start: int, size: int) -> dict[str, str]:
+        part = {"Range": f"bytes={start}-{start + size - 1}", "Accept-Encoding": "identity"}
+        return utils.build_hf_headers(headers=part)
+
+    def read(start: int, size: int) -> bytes:
+        response = utils.http_backoff("GET", url, headers=headers(start, size), timeout=timeout)
+        hub.hf_raise_for_status(response)
+        return response.content
+
+    with utils.http_stream_backoff("GET", url, headers=headers(0, 8), timeout=timeout) as response:
+        has_ranges = response.status_code == 206
+    if has_ranges:
+        yield read
+        return
+    size = hub.hf_hub_download(name, _FILE, revision=revision, dry_run=True).file_size or 0
+    log.warning(
+        f"The server sends no part of a file, so all {size / 1e6:,.0f} MB of {name} are needed."
+    )
+    with TemporaryDirectory(dir=folder) as scratch:
+        whole = hub.hf_hub_download(name, _FILE, revision=revision, local_dir=scratch)
+        yield lambda start, size: np.fromfile(whole, np.uint8, size, offset=start).tobytes()
+
+
+def _copy_tower(read: Callable[[int, int], bytes], tower: str, path: Path, name: str) -> None:
+    length = int.from_bytes(read(0, 8), "little")
+    tensors = {k: entry for k, entry in json.loads(read(8, length)).items() if k.startswith(tower)}
+    offsets = [offset for entry in tensors.values() for offset in entry["data_offsets"]]
+    first, size = min(offsets), max(offsets) - min(offsets)
+    for entry in tensors.values():
+        entry["data_offsets"] = [offset - first for offset in entry["data_offsets"]]
+    header = json.dumps(tensors).encode()
+    header += b" " * (-len(header) % 8)  # which aligns the tensors
+    log.warning(f"Downloading {size / 1e6:,.0f} MB of the network {name}, once, to {path.parent}")
+    with path.open("wb") as stream:
+        stream.write(len(header).to_bytes(8, "little") + header)
+        for done in track(range(0, size, _PIECE), "Downloading"):
+            stream.write(read(8 + length + first + done, min(_PIECE, size - done)))

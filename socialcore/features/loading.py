@@ -10,12 +10,12 @@ import torch
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from socialcore.config.recipe import Recipe
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import atomic
+from socialcore.common.recipe import Recipe
 from socialcore.features.catalogue import Network, network_of
 from socialcore.features.hub import hub_errors, hub_file
 from socialcore.features.resolve import check_folder, locate_weights, published_file
-from socialcore.files import atomic
 
 State = dict[str, torch.Tensor]
 _PLAIN_LAYER = re.compile(r"block\d+")

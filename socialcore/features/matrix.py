@@ -1,20 +1,21 @@
 """The file features/<features>.npz."""
 
 import json
+import mmap
 import shutil
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 import numpy as np
 
-from socialcore.arrays import Floats
-from socialcore.config.defaults import MAPPED_FACES
-from socialcore.config.recipe import Recipe
-from socialcore.errors import SocialcoreError
-from socialcore.files import PARTIAL, atomic
+from socialcore.common.arrays import Floats, Indices
+from socialcore.common.config import MAPPED_FACES
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import PARTIAL, atomic
+from socialcore.common.recipe import Recipe
 
 FORMAT_VERSION = 1
 
@@ -66,3 +67,23 @@ def read_matrix(path: Path) -> FeatureMatrix:
             shutil.copyfileobj(stored.zip.open("matrix.npy"), copy)
             copy.flush()
             return FeatureMatrix(faces, np.load(copy.name, mmap_mode="r"), recipe)
+
+
+BAND = 1024
+_CAN_RELEASE = hasattr(mmap, "MADV_DONTNEED")  # not on Windows
+
+
+def bands(matrix: Floats, rows: Indices | None = None) -> Iterator[Floats]:
+    """Yield copies of these rows, or of all. A mapped matrix gives its memory back after each."""
+    rows = np.arange(len(matrix)) if rows is None else rows
+    for start in range(0, len(rows), BAND):
+        band = matrix[rows[start : start + BAND]]
+        if isinstance(matrix.base, mmap.mmap) and not matrix.flags.writeable and _CAN_RELEASE:
+            matrix.base.madvise(mmap.MADV_DONTNEED)
+        yield band
+
+
+def mean_row(matrix: Floats, rows: Indices | None = None) -> Floats:
+    """Return the mean of these rows, or of all, in double precision."""
+    total = sum(band.sum(axis=0, dtype=float) for band in bands(matrix, rows))
+    return np.asarray(total / len(matrix if rows is None else rows))

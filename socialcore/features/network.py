@@ -14,14 +14,13 @@ from copy import deepcopy
 import torch
 from torch import Tensor
 
-from socialcore.arrays import Floats, Pixels
-from socialcore.config.recipe import Recipe
+from socialcore.common.arrays import Floats, Pixels
+from socialcore.common.messages import log
+from socialcore.common.recipe import Recipe
 from socialcore.faces.frame import Face
 from socialcore.features.backbone import Backbone, noise_frame, stack_frames
-from socialcore.features.devices import APPLE_GPU
+from socialcore.features.devices import APPLE_GPU, halving
 from socialcore.features.layers import pack
-from socialcore.features.memory import halving
-from socialcore.progress import say
 
 BATCH_SIZES = {"cpu": 8, "mps": 16, "cuda": 256}
 _AGREES = 1e-3  # the error that Apple's GPU may have, as a share of the features' length
@@ -108,12 +107,16 @@ def _on_apple_gpu(on_processor: Backbone) -> Backbone:
         moved = Backbone(on_processor.recipe, APPLE_GPU, torch.float32)
         found = moved.features(noise_frame().repeat(2, 1, 1, 1).to(APPLE_GPU)).cpu()
         if (found - expected).norm() <= _AGREES * expected.norm():
-            say("Apple's GPU agrees with the processor, so it is used. Its speed is unmeasured.")
+            log.warning(
+                "Apple's GPU agrees with the processor, so it is used. Its speed is unmeasured."
+            )
             return moved
         cause = "it gives other features"
     except (RuntimeError, TypeError) as error:
         cause = str(error).partition("\n")[0]
-    say(f"Apple's GPU cannot run {on_processor.recipe.network} ({cause}), so the processor does.")
+    log.warning(
+        f"Apple's GPU cannot run {on_processor.recipe.network} ({cause}), so the processor does."
+    )
     return on_processor
 
 

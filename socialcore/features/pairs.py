@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from socialcore.arrays import Floats
+from socialcore.common.arrays import Floats
 
 FIRST, SECOND = np.triu_indices(68, k=1)
 PAIRS = len(FIRST)

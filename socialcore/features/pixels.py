@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats
+from socialcore.common.arrays import Floats
 from socialcore.faces.frame import CROPS, Face
 
 SIDE = 56

@@ -11,8 +11,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from socialcore.features.hub import IMAGE_TOWER, tower_file
 from socialcore.features.layers import Dense, attend
-from socialcore.features.towers import IMAGE_TOWER, tower_file
 
 _HEAD_WIDTH, _PATCH, _EPSILON = 64, 16, 1e-6
 

@@ -13,9 +13,9 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from socialcore.common.files import read_json
 from socialcore.features.hub import hub_file
 from socialcore.features.layers import Dense, attend
-from socialcore.files import read_json
 
 # For each network: what its file's keys start with, and its names for a block's parts.
 _ATTENTION = {name: f"attention.attention.{name}" for name in ("query", "key", "value")}

@@ -7,13 +7,11 @@ from pathlib import Path
 
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 
-from socialcore.config.recipe import Recipe
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import digest, file_digest, list_files, read_json
+from socialcore.common.recipe import Recipe
 from socialcore.features.catalogue import IMAGENET_MEAN, IMAGENET_STD, HubWeights, network_of
-from socialcore.features.hub import hub_errors, hub_file
-from socialcore.features.towers import tower_file
-from socialcore.files import digest, file_digest, read_json
-from socialcore.folders import list_files
+from socialcore.features.hub import hub_errors, hub_file, tower_file
 
 
 def resolve(recipe: Recipe) -> Recipe:

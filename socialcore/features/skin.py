@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats
+from socialcore.common.arrays import Floats
 from socialcore.faces.frame import Face
 
 NAMES = ["skin_hue", "skin_saturation", "skin_value", "skin_smoothness"]

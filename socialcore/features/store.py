@@ -12,15 +12,14 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from socialcore.arrays import Floats
-from socialcore.config.recipe import Recipe
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import atomic
+from socialcore.common.progress import batched, prefetch, track
+from socialcore.common.recipe import Recipe
 from socialcore.faces.store import FaceStore, ImageFile
 from socialcore.features.extractors import make_extractor
 from socialcore.features.matrix import read_matrix
-from socialcore.files import atomic
-from socialcore.progress import track
-from socialcore.streams import batched, prefetch
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from socialcore.arrays import Floats
-from socialcore.config.recipe import Recipe
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import atomic
+from socialcore.common.recipe import Recipe
 from socialcore.faces.frame import FRAME, PREPARATION
-from socialcore.files import atomic
-from socialcore.models.lexicon import Lexicon
-from socialcore.models.model import FeatureBlock, FittedModel, TraitSummary
-from socialcore.regression.heads import Curves, Sharing
+from socialcore.models.heads import Curves, Sharing
+from socialcore.models.model import FeatureBlock, FittedModel, Lexicon, TraitSummary
 
 FORMAT_VERSION = 3
 ONLY = ".traits"

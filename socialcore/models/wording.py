@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from socialcore.config.recipe import Recipe
+from socialcore.common.messages import listed
+from socialcore.common.recipe import Recipe
 from socialcore.features.catalogue import KINDS, network_of
 from socialcore.models.model import FittedModel
 from socialcore.models.vocabulary import derived_mark
@@ -86,7 +87,7 @@ def model_notice(model: FittedModel) -> str:
 def unrated_notes(model: FittedModel) -> list[str]:
     """A sentence on the model's derived traits, and one on those in words, if it has such."""
     names = {s: [trait.name for trait in model.summaries if trait.source == s] for s in _UNRATED}
-    return [_UNRATED[source].format(listed(own)) for source, own in names.items() if own]
+    return [_UNRATED[source].format(listed(own, most=None)) for source, own in names.items() if own]
 
 
 def common_terms(study: Mapping[str, Any]) -> list[str]:
@@ -113,12 +114,7 @@ def describe_features(model: FittedModel) -> str:
     """In short: each network once, without its layers."""
     recipes = [block.recipe for block in model.blocks]
     titles = (KINDS[r.kind].title or network_of(r.network).title for r in recipes)
-    return listed(dict.fromkeys(titles))
-
-
-def listed(names: Iterable[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
+    return listed(dict.fromkeys(titles), most=None)
 
 
 def describe_recipe(recipe: Recipe) -> str:
@@ -165,7 +161,7 @@ def describe_parts(recipe: Recipe) -> str:
 
 def describe_fit(model: FittedModel, regression: str) -> str:
     """A phrase for a methods paragraph."""
-    features = listed(describe_recipe(block.recipe) for block in model.blocks)
+    features = listed((describe_recipe(block.recipe) for block in model.blocks), most=None)
     phrase = f"{regression}, on {features}"
     if "approximation" in model.study:
         phrase += f" (approximated with {model.study['approximation']})"
@@ -189,8 +185,8 @@ def describe_counterparts(traits: Iterable[str], counterparts: Mapping[str, str]
     pairs = describe_starts(traits, counterparts)
     others = [f"“{trait}”" for trait in traits if trait not in counterparts]
     sentences = [
-        f"`informed` starts from the ready model's {listed(pairs)}." if pairs else "",
-        f"The ready model has no counterpart to {listed(others)}, so `informed` draws on all its "
+        f"`informed` starts from the ready model's {listed(pairs, most=None)}." if pairs else "",
+        f"The ready model has no counterpart to {listed(others, most=None)}, so `informed` draws on all its "
         "scores. If it has one by another name, say so with the study's `like`."
         if others
         else "",

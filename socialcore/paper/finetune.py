@@ -11,17 +11,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from socialcore.arrays import Floats, Indices
-from socialcore.config.training import FinetuneSettings
-from socialcore.features.memory import halving
-from socialcore.files import atomic
+from socialcore.common.arrays import Floats, Indices
+from socialcore.common.files import atomic
+from socialcore.common.settings import FinetuneSettings
+from socialcore.features.devices import halving
+from socialcore.models.evaluation import Problem
+from socialcore.models.solvers.fit import Fit
+from socialcore.models.solvers.kernels import Design
+from socialcore.models.solvers.paper import fit_paper
+from socialcore.models.splits import hold_out
 from socialcore.paper.impression_network import ImpressionNetwork
 from socialcore.paper.tail import Tail
-from socialcore.regression.evaluation import Problem
-from socialcore.regression.fit import Fit
-from socialcore.regression.kernels import Design
-from socialcore.regression.paper import fit_paper
-from socialcore.regression.splits import hold_out
 
 Checkpoint = dict[str, Any]
 Loss = Callable[[Tensor, Indices, Indices], Tensor]

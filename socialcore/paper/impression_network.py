@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from socialcore.arrays import Floats, Indices
+from socialcore.common.arrays import Floats, Indices
+from socialcore.models.solvers.fit import Fit
 from socialcore.paper.tail import Tail
-from socialcore.regression.fit import Fit
 
 
 class ImpressionNetwork(nn.Module):

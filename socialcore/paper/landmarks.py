@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from socialcore.arrays import Indices
+from socialcore.common.arrays import Indices
 from socialcore.faces.frame import Face
 from socialcore.faces.warp import MIRROR
+from socialcore.models.splits import repeated_splits
 from socialcore.paper.scratch import Trained, as_inputs, augment, forward, new_network, train
-from socialcore.regression.splits import repeated_splits
 
 _BATCH = 32
 _COPIES = 4  # augmented copies of each held-out face

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from socialcore.errors import SocialcoreError
-from socialcore.folders import list_images
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import list_images
 
 # With fewer, the validation or the test faces would hold one person and so no pair of two.
 MIN_PEOPLE = 10

@@ -12,12 +12,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from socialcore.arrays import Indices
+from socialcore.common.arrays import Indices
+from socialcore.common.progress import track
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.features.backbone import crop_and_resize, stack_frames
 from socialcore.features.catalogue import IMAGENET_MEAN, IMAGENET_STD, NETWORKS
-from socialcore.progress import track
-from socialcore.regression.splits import Split
+from socialcore.models.splits import Split
 
 _CHECKS = 20  # of the validation faces, in the course of training
 

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from socialcore.regression.evaluation import Problem
-from socialcore.regression.metrics import pearson
-from socialcore.regression.paper import fit_paper
-from socialcore.regression.splits import repeated_splits
+from socialcore.models.evaluation import Problem
+from socialcore.models.metrics import pearson
+from socialcore.models.solvers.paper import fit_paper
+from socialcore.models.splits import repeated_splits
 
 CANDIDATE = ["features", "layer", "pool"]
 _TEST_OVER_TRAINING = 20 / 80

@@ -7,8 +7,9 @@ import torch
 from sklearn.metrics import roc_auc_score
 from torch import Tensor
 
-from socialcore.arrays import Indices
+from socialcore.common.arrays import Indices
 from socialcore.faces.frame import Face
+from socialcore.models.splits import repeated_splits
 from socialcore.paper.scratch import (
     Trained,
     as_inputs,
@@ -18,7 +19,6 @@ from socialcore.paper.scratch import (
     photos_by_person,
     train,
 )
-from socialcore.regression.splits import repeated_splits
 
 _PEOPLE, _PHOTOS = 16, 4  # in a batch
 _MARGIN = 4.0  # about how far apart the untrained network puts two faces

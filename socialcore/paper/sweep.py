@@ -11,20 +11,18 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from socialcore.config.recipe import Part, Recipe
-from socialcore.config.training import SweepSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.progress import batched, prefetch, track
+from socialcore.common.recipe import Part, Recipe
+from socialcore.common.settings import SweepSettings
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.features.backbone import Backbone, as_map, pool, stack_frames
 from socialcore.features.catalogue import network_of
-from socialcore.features.devices import choose_device
-from socialcore.features.memory import halving
+from socialcore.features.devices import choose_device, halving
 from socialcore.features.resolve import resolve
+from socialcore.models.evaluation import Problem
+from socialcore.models.solvers.kernels import Design
 from socialcore.paper.selection import score_candidate
-from socialcore.progress import track
-from socialcore.regression.evaluation import Problem
-from socialcore.regression.kernels import Design
-from socialcore.streams import batched, prefetch
 
 # Smaller on a GPU than for one feature set, since every layer of a batch is held at once.
 _BATCH_SIZES = {"cpu": 8, "cuda": 32}
@@ -123,6 +121,6 @@ def sweep_network(
         about = {"layer": part.layer, "pool": str(part.pool or "whole"), "values": values}
         tables.append(score_candidate(single, settings.repeats, seed).assign(**about, depth=depth))
     scores = pd.concat(tables).assign(family=record.family).to_dict("list")
-    own = backbone.recipe.weights and not record.trainer
+    own = backbone.recipe.weights and not record.trained_here
     weights = Path(str(backbone.recipe.weights)).name if own else None
     return {"weights": weights, "unreached": unreached, "scores": scores}

@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.progress import batched, prefetch
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.features.backbone import Backbone, pool, stack_frames
 from socialcore.features.catalogue import network_of
-from socialcore.features.memory import halving
+from socialcore.features.devices import halving
 from socialcore.features.network import BATCH_SIZES
-from socialcore.streams import batched, prefetch
 
 
 class Tail(nn.Module):

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from socialcore.arrays import Indices
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Indices
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import file_digest
+from socialcore.common.messages import log
 from socialcore.faces.frame import Face
 from socialcore.faces.store import ImageFile
-from socialcore.files import file_digest
 from socialcore.paper.photos import MIN_PEOPLE, lack_of_pairs, list_photos
-from socialcore.progress import say
-from socialcore.results.images import StudyImages, face_store
-from socialcore.results.layout import Layout
+from socialcore.studies.images import StudyImages, face_store
+from socialcore.studies.layout import Layout
 
 
 def usable_photos(
@@ -33,7 +33,7 @@ def usable_photos(
     store = face_store(folder, "training", images)
     store.fill(images, "Faces to train on")
     usable = [image for image in images if store.outcome(image)[0] == "ok"]
-    say(
+    log.warning(
         f"Training photos: {len(usable)} are used. {len(listed) - len(people)} name no person, "
         f"{len(people) - len(images)} are copies, and {len(images) - len(usable)} show no face."
     )

@@ -9,27 +9,27 @@ import numpy as np
 import pandas as pd
 import torch
 
-from socialcore.arrays import Indices
-from socialcore.config.recipe import Recipe
-from socialcore.config.training import FinetuneSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Indices
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import digest, file_digest, read_json, write_json
+from socialcore.common.progress import track
+from socialcore.common.recipe import Recipe
+from socialcore.common.settings import FinetuneSettings
 from socialcore.features.backbone import Backbone
 from socialcore.features.devices import fastest_dtype
 from socialcore.features.loading import read_state, write_state
 from socialcore.features.resolve import locate_weights
-from socialcore.files import digest, file_digest, read_json, write_json
-from socialcore.fingerprints import code_digest
-from socialcore.fits.build import Outcome, feature_block, score_table, summarise
+from socialcore.models.build import Outcome, feature_block, score_table, summarise
+from socialcore.models.evaluation import predict_folds
 from socialcore.models.model import FittedModel
+from socialcore.models.solvers.kernels import Design
+from socialcore.models.solvers.paper import fit_paper
 from socialcore.paper.finetune import FineTuner, save_checkpoint
 from socialcore.paper.tail import Tail, frozen_outputs
-from socialcore.progress import track
-from socialcore.regression.evaluation import predict_folds
-from socialcore.regression.kernels import Design
-from socialcore.regression.paper import fit_paper
-from socialcore.results.fitting import load_problem
-from socialcore.results.folder import StudyFolder
-from socialcore.results.images import StudyImages
+from socialcore.studies.fitting import load_problem
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.images import StudyImages
+from socialcore.workflow.fingerprints import code_digest
 
 
 class TunedFit(NamedTuple):

@@ -15,16 +15,15 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from socialcore.arrays import Floats, Pixels
-from socialcore.config.recipe import Recipe
-from socialcore.config.training import VisualisationSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats, Pixels
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.progress import batched, track
+from socialcore.common.recipe import Recipe
+from socialcore.common.settings import VisualisationSettings
 from socialcore.features.backbone import Backbone, as_map
-from socialcore.features.memory import halving
-from socialcore.progress import track
-from socialcore.regression.evaluation import Problem
-from socialcore.regression.paper import fit_paper
-from socialcore.streams import batched
+from socialcore.features.devices import halving
+from socialcore.models.evaluation import Problem
+from socialcore.models.solvers.paper import fit_paper
 
 _LEARNING_RATE = 0.1
 _JITTER = 1 / 32  # of the input's side

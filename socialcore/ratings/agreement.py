@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from socialcore.arrays import Floats, Indices
+from socialcore.common.arrays import Floats, Indices
 
 
 def groups(*keys: object) -> Indices:

@@ -8,9 +8,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Indices, Mask
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Indices, Mask
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import choices, headers, names
 from socialcore.ratings.cells import Cells
 from socialcore.ratings.doubt import Doubt, as_list
@@ -65,7 +66,7 @@ class Reading:
         columns = defaultdict(list)
         for column, role in self.roles().items():
             columns[role].append(self.table.titles[column])
-        return {role: names.listing(found, 12) for role, found in columns.items()}
+        return {role: listed(found, 12) for role, found in columns.items()}
 
 
 def named_columns(table: Table, settings: TableSettings) -> dict[int, str]:
@@ -122,7 +123,7 @@ def require_selected(table: Table, settings: TableSettings) -> None:
         if absent := [v for v in as_list(values) if not _having(table, column, [v]).any()]:
             raise SocialcoreError(
                 f"{table.source}: no row has '{absent[0]}' in column '{name}', as `select` asks. "
-                f"It holds {names.listing(table.distinct(column))}."
+                f"It holds {listed(table.distinct(column))}."
             )
 
 
@@ -131,7 +132,7 @@ def chosen_rows(table: Table, settings: TableSettings) -> Table:
     for key, verb in (("skip", "is"), ("select", "is not")):
         for name, values in getattr(settings, key).items():
             rows = _having(table, table.column(name), as_list(values))
-            said = names.listing([value or "empty" for value in map(str, as_list(values))], 4)
+            said = listed([value or "empty" for value in map(str, as_list(values))], 4)
             table = table.without(rows if key == "skip" else ~rows, f"'{name}' {verb} {said}")
     if not len(table):
         raise SocialcoreError(" ".join([f"{table.source} has no row left to read.", *table.notes]))
@@ -201,12 +202,12 @@ def _chosen_traits(answers: pd.DataFrame, table: Table, settings: TableSettings)
         if None in kept:
             raise SocialcoreError(
                 f"{table.source} has no ratings of '{settings.traits[kept.index(None)]}', which "
-                f"`traits` lists. Its traits are {names.listing(found, 50)}."
+                f"`traits` lists. Its traits are {listed(found, 50)}."
             )
         answers, found = answers[answers["trait"].isin(kept)].reset_index(drop=True), kept
     if settings.trait and len(found) > 1:
         raise SocialcoreError(
-            f"{table.source} holds several traits ({names.listing(found)}), but `trait` names a "
+            f"{table.source} holds several traits ({listed(found)}), but `trait` names a "
             "table's only one. Use `traits` to choose among them."
         )
     if "face" in ([settings.trait] if settings.trait else found):

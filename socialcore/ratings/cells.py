@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Floats
-from socialcore.config.study import TableSettings
+from socialcore.common.arrays import Floats
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import limits, names, vocabulary
 from socialcore.ratings.doubt import Doubt, Keys
 from socialcore.ratings.table import Table

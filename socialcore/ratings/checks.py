@@ -6,7 +6,8 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from socialcore.config.study import TableSettings
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import names, vocabulary
 from socialcore.ratings.agreement import chance_of_agreement, groups, is_constant_within
 from socialcore.ratings.answers import Reading
@@ -75,7 +76,7 @@ def _check_faces(reading: Reading, given: TableSettings, by_user: TableSettings)
     is_few = faces < 3 and len(answers) >= 12 * faces and _is_guess(reading, by_user)
     if (is_code or is_few) and not by_user.columns.face:
         raise Doubt(
-            f"{table.source}: column '{columns.faces[0]}' ({names.listing(reading.ids, 4)}) looks "
+            f"{table.source}: column '{columns.faces[0]}' ({listed(reading.ids, 4)}) looks "
             "like a code for the rater's group or condition, and not like faces.",
             [{"layout": "face_columns"}, *({"columns": {"face": table.titles[c]}} for c in unread)],
         )
@@ -103,7 +104,7 @@ def _check_raters_as_traits(reading: Reading, given: TableSettings, by_user: Tab
             rows_differ = whole.mean(axis=1).var() > whole.mean().var()
             wide.insert(int(rows_differ), {"layout": "face_columns"})
         raise Doubt(
-            f"{reading.table.source}: the columns {names.listing(whole, 4)} hold single ratings, "
+            f"{reading.table.source}: the columns {listed(whole, 4)} hold single ratings, "
             "so they look like raters or faces, and not like the means of traits.",
             [{"headers": form} for form in forms] or [*wide, {"layout": "means"}],
         )
@@ -145,7 +146,7 @@ def _check_face_columns(reading: Reading, given: TableSettings) -> None:
     if odd:
         ignored = [table.titles[column] for column in sorted(odd)]
         raise Doubt(
-            f"{table.source}: {names.listing(ignored)} would be read as faces, but are unlike the "
+            f"{table.source}: {listed(ignored)} would be read as faces, but are unlike the "
             "other columns, as the items of a questionnaire would be.",
             [{"columns": {"ignore": ignored}}],
         )
@@ -170,7 +171,7 @@ def _check_ids(reading: Reading) -> None:
     are_single = twice.mean() > 0.5 and not settings.spreads
     raise Doubt(
         f"{table.source}: face '{face}' is in rows "
-        f"{names.listing(table.lines[rows[twice & (places['face'] == face)]])}, but a table of "
+        f"{listed(table.lines[rows[twice & (places['face'] == face)]])}, but a table of "
         "means has each face once.",
         [*options, {"layout": "trials"}] if are_single else [],
         "Remove the extra row, or use `select` to keep one.",
@@ -256,7 +257,7 @@ def _check_agreement(reading: Reading, given: TableSettings, by_user: TableSetti
         )
     traits = chances.index[(chances > 0.05) & (by_trait["face"].nunique() >= 10)[chances.index]]
     warning = (
-        f"Warning: raters do not agree beyond chance on {names.listing(traits)}. Check that it is "
+        f"Warning: raters do not agree beyond chance on {listed(traits)}. Check that it is "
         "a rating, and that each answer is with the face that was shown."
     )
     return [warning] if len(traits) else []

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Floats, Indices
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats, Indices
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import names
 from socialcore.ratings.cells import Cells
 from socialcore.ratings.doubt import Doubt
@@ -64,8 +65,8 @@ def scores(choices: pd.DataFrame, source: str) -> pd.DataFrame:
         if count > 1:
             raise SocialcoreError(
                 f"{source}: the comparisons on '{trait}' do not connect. They make {count} sets of "
-                f"faces that never met, such as {names.listing(faces[part == 0], 3)} and "
-                f"{names.listing(faces[part == 1], 3)}, whose scores share no scale. Collect pairs "
+                f"faces that never met, such as {listed(faces[part == 0], 3)} and "
+                f"{listed(faces[part == 1], 3)}, whose scores share no scale. Collect pairs "
                 "across the sets, or read one set with `select`."
             )
         found[trait] = pd.Series(_fit(pairs, len(faces)), faces)

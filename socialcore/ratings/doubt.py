@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 Keys: TypeAlias = dict[str, Any]
 """Part of a study's entry in the config."""

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 Parts = dict[str, str]  # by role
 BY_POSITION = "{trait}"

@@ -9,8 +9,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import names, vocabulary
 from socialcore.ratings.cells import MISSING, Cells, numeral
 from socialcore.ratings.doubt import Keys

@@ -1,6 +1,6 @@
 """How large a rating table may be."""
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 MAX_BYTES = 2_000_000_000  # of a file, a folder of files, or what a zip or workbook unpacks to
 MAX_RATINGS = 20_000_000

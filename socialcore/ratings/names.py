@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from socialcore.folders import IMAGE_SUFFIXES
+from socialcore.common.files import IMAGE_SUFFIXES
 
 
 def fold(text: str) -> str:
@@ -56,13 +56,6 @@ def natural(name: str) -> tuple[list[str | int], str]:
     """A sort key that puts `2` before `10`."""
     parts = re.split(r"([0-9]{1,100})", fold(name))
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], name
-
-
-def listing(names: Iterable[object], limit: int = 8) -> str:
-    """The first few names, for a message."""
-    shown = [str(name)[:80] for name in names]
-    more = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
-    return ", ".join(shown[:limit]) + more
 
 
 def one_spelling(labels: Iterable[str], key: Callable[[str], str] = fold) -> dict[str, str]:

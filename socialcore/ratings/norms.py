@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from socialcore.ratings import names
+from socialcore.common.messages import listed
 
 _FEWEST_FACES = 20  # below which no pattern over faces is judged
 _COVERED = 0.9
@@ -28,7 +28,7 @@ def credible(
         if doubt := _doubt(means[trait].dropna(), rows["sd"], rows["n"], scale):
             doubted[doubt].append(trait)
     warnings = [
-        f"Warning: the SDs and counts of {names.listing(them)} are not used for a ceiling, since "
+        f"Warning: the SDs and counts of {listed(them)} are not used for a ceiling, since "
         f"{doubt}. Check those columns, or give the single ratings."
         for doubt, them in doubted.items()
     ]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings.doubt import Keys
 from socialcore.ratings.sheets import read_table
 from socialcore.ratings.table import Table

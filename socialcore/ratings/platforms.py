@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from socialcore.config.study import TableSettings
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import jspsych, names, own_task, vocabulary
 from socialcore.ratings.cells import MISSING, as_numbers
 from socialcore.ratings.doubt import Doubt, Keys
@@ -46,14 +47,14 @@ def one_table(
     table = next(iter(files.values()))
     if platform.key == "socialcore":
         table = stack(source, {name: files[name] for name in files if name not in others})
-        note = f"Files that hold no answers to the task: {names.listing(others)}."
+        note = f"Files that hold no answers to the task: {listed(others)}."
         table = own_task.with_faces(table.noting(note) if others else table, files)
     elif len(files) > 1 and others and given.layout not in ("trials", "choices"):
         options: list[Keys] = [{"layout": "trials"}]
         options += [] if platform.is_log else [{"layout": "trials", "columns": {"trait": FILE}}]
         raise Doubt(
             f"{source} holds several tables, and these are not from jsPsych, PsychoPy or Gorilla: "
-            f"{names.listing(others)}.",
+            f"{listed(others)}.",
             options + [{"sheet": name} for name in others],
             "Move them away, or name one file.",
         )

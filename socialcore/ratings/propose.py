@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from socialcore.config.study import TableSettings
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import headers, names, vocabulary
 from socialcore.ratings.answers import ROW, chosen_rows, named_columns, read, require_selected
 from socialcore.ratings.cells import Cells, numeral
@@ -117,7 +118,7 @@ def _one(table: Table, columns: list[int], role: str) -> str | None:
     rows = pd.DataFrame(table.codes[:, columns])
     if len(columns) > 1 and (rows.nunique() < len(rows.drop_duplicates())).any():
         raise Doubt(
-            f"{table.source}: several columns could hold the {role} ({names.listing(titles)}).",
+            f"{table.source}: several columns could hold the {role} ({listed(titles)}).",
             [{"columns": {role: titles[i]}} for i in rows.nunique().nlargest(4).index],
             f"Set `columns: {role}` to the right one.",
         )
@@ -153,8 +154,7 @@ def _face_column(
         return {"face": _one(table, found, "face")}
     if not rater and all(map(numeral, table.header[1:])) and not table.named("id"):
         raise Doubt(
-            f"{table.source} seems to have no header: its first row is "
-            f"{names.listing(table.header)}.",
+            f"{table.source} seems to have no header: its first row is {listed(table.header)}.",
             [{"header_rows": 0}] if "." in "".join(table.header) else [],
             "Add a row that names the columns, or set `header_rows: 0`.",
         )
@@ -171,7 +171,7 @@ def _are_side_by_side(table: Table, pictures: list[int], answers: dict[int, str]
     sides = dict(zip(("left", "right"), shown.values(), strict=False))
     said = [name for name in table.header if re.search("(?i)cho[si]|select|resp|pick|win", name)]
     raise Doubt(
-        f"{table.source} has several pictures a row ({names.listing(shown.values())}), and its "
+        f"{table.source} has several pictures a row ({listed(shown.values())}), and its "
         "headers do not say which rating is about which.",
         [{"layout": "choices", "columns": sides | {"chosen": name}} for name in said],
         "Give each rating's header the number of its picture, or set `columns: face` if only one "
@@ -221,7 +221,7 @@ def _by_place(table: Table, free: list[int], rated: Numbers, rater: str | None) 
     wide = wide or ([] if has_traits else [{"layout": "face_columns"}])
     raise Doubt(
         f"{table.source} has no column that clearly names the faces: its columns are "
-        f"{names.listing(table.header, 30)}.",
+        f"{listed(table.header, 30)}.",
         wide + options if len(titles) > 5 else options + wide,
         "Set `columns: face`, or `layout: face_columns` if each column is a face.",
     )

@@ -9,8 +9,9 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import headers, names, vocabulary
 from socialcore.ratings.agreement import chance_of_agreement, groups, is_constant_within
 from socialcore.ratings.answers import named_columns
@@ -87,7 +88,7 @@ def rating_columns(
         options: list[Keys] = [{"columns": {"rating": table.titles[c]}} for c in kept or found]
         raise Doubt(
             f"{table.source}: it is unclear which column holds the rating. Its columns are "
-            f"{names.listing(table.header, 30)}. Set `columns: rating` to one of them.",
+            f"{listed(table.header, 30)}. Set `columns: rating` to one of them.",
             [*(options if len(kept) < 4 else []), {"layout": "rater_columns"}],
         )
     return _with_traits(table, platform, settings, kept), reasons
@@ -197,7 +198,7 @@ def _not_traits(table: Table, found: Numbers, settings: TableSettings) -> dict[i
     if unsure and (kept := [titles[column] for column in found if column not in reasons]):
         options: list[Keys] = [{"traits": kept}, {"traits": kept + unsure}]
         raise Doubt(
-            f"{table.source}: {names.listing(unsure)} may be no traits by their names, but their "
+            f"{table.source}: {listed(unsure)} may be no traits by their names, but their "
             "values are like ratings. List the traits under `traits`.",
             [{"columns": {"rating": kept[0]}}] if chosen.trait else options,
         )
@@ -246,7 +247,7 @@ def _repeated_questions(titles: Mapping[int, str]) -> set[int]:
         return set()
     if len(set(asked.values())) > 1:
         raise SocialcoreError(
-            f"The questions {names.listing(asked, 3)} are asked unequally often, so their order "
+            f"The questions {listed(asked, 3)} are asked unequally often, so their order "
             "does not tell which face each is about. Map them with `questions`, where the second "
             "column named `Q` is `Q#2`."
         )
@@ -311,8 +312,8 @@ def _no_numbers(table: Table, free: list[int]) -> Doubt:
     known = [text for texts in said if vocabulary.usual_numbers(texts) for text in texts]
     words = list(dict.fromkeys(known or [text for texts in said for text in texts]))
     return Doubt(
-        f"{table.source} has no column of numeric ratings among {names.listing(table.header, 30)}."
-        + (f" Some columns hold words ({names.listing(words, 11)})." if words else ""),
+        f"{table.source} has no column of numeric ratings among {listed(table.header, 30)}."
+        + (f" Some columns hold words ({listed(words, 11)})." if words else ""),
         [{"words": vocabulary.usual_numbers(known)}] if known else [],
         "Give the number of each answer in words under `words`, as in `--words Never=1`.",
     )

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Indices
-from socialcore.config.study import TableSettings
+from socialcore.common.arrays import Indices
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import names, vocabulary
 from socialcore.ratings.answers import named_columns
 from socialcore.ratings.cells import MISSING, as_numbers

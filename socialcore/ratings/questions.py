@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import names, vocabulary
 from socialcore.ratings.sheets import read_table
 from socialcore.ratings.table import Table
@@ -17,8 +18,7 @@ def _read_questions(path: Path, encoding: str | None) -> Questions:
     face, trait = table.named(*vocabulary.FACE)[:1], table.named(*vocabulary.TRAIT[:6])[:1]
     if not keys or not face:
         raise SocialcoreError(
-            f"{table.source} needs the header `column,face,trait`, but has "
-            f"{names.listing(table.header)}."
+            f"{table.source} needs the header `column,face,trait`, but has {listed(table.header)}."
         )
     questions: Questions = {}
     for row in range(len(table)):
@@ -68,7 +68,7 @@ def map_columns(
         unnamed |= {question} if not trait and not questions.keys() & {name, *whole} else set()
     if unknown := [key for key in questions if key not in seen]:
         raise SocialcoreError(
-            f"{path} lists {names.listing(unknown)}, which {table.source} lacks. "
+            f"{path} lists {listed(unknown)}, which {table.source} lacks. "
             "Use the names in the export's first row."
         )
     if len(unnamed) > 1 or not mapped:

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from socialcore.config.study import StudySettings, TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.study_settings import StudySettings, TableSettings
 from socialcore.ratings import answers
 from socialcore.ratings.checks import check
 from socialcore.ratings.doubt import Doubt, Keys, arguments, config_lines, merged

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from socialcore.config.study import Screening
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import Screening
 from socialcore.ratings import choices, headers, names
 from socialcore.ratings.answers import Reading
 from socialcore.ratings.cells import MISSING, as_numbers
@@ -74,8 +75,8 @@ class Ratings:
         (faces, traits), raters = self.means.axes, self.answers["rater"].nunique()
         values = self.means.stack() if "loser" in self.answers else self.answers["rating"]
         return (
-            f"faces: {len(faces):,} ({names.listing(faces, 3)}); raters: {raters or 'not named'}; "
-            f"traits: {len(traits):,} ({names.listing(traits, 4)}); "
+            f"faces: {len(faces):,} ({listed(faces, 3)}); raters: {raters or 'not named'}; "
+            f"traits: {len(traits):,} ({listed(traits, 4)}); "
             f"range: {values.min():.3g} to {values.max():.3g}"
         )
 
@@ -95,7 +96,7 @@ class Ratings:
             means = _means(answers[answers["rater"].isin(raters.index)], self.reading)
             tables.append(means.assign(**dict(zip(columns, labels, strict=True))).reset_index())
         if not tables or {"face", *self.means} & set(columns):
-            raise SocialcoreError(f"{self.source}: {names.listing(columns)} gives no rater groups.")
+            raise SocialcoreError(f"{self.source}: {listed(columns)} gives no rater groups.")
         table = pd.concat(tables).reindex(columns=["face", *columns, *self.means])
         return table.sort_values("face", key=self.means.index.get_indexer, kind="stable")
 
@@ -113,7 +114,7 @@ def summed_up(reading: Reading, reasons: dict[int, str], notes: list[str]) -> Ra
     for column in reading.unread():
         unread[reasons.get(column, "the keys pass them over")].append(table.titles[column])
     for why, own in unread.items():
-        said += [f"Columns not read as ratings: {names.listing(own, 20)}. ({len(own):,}: {why}.)"]
+        said += [f"Columns not read as ratings: {listed(own, 20)}. ({len(own):,}: {why}.)"]
     notes = said + notes
     if settings.layout == "choices":
         losers = table.labels(table.column(choices.LOSER))[rows["row"]]
@@ -154,7 +155,7 @@ def summed_up(reading: Reading, reasons: dict[int, str], notes: list[str]) -> Ra
 def _remarks(reading: Reading, reliability: dict[str, float]) -> Iterator[str]:
     settings, ratings = reading.settings, reading.answers["rating"]
     if settings.missing:
-        yield f"Read as no answer: {names.listing(settings.missing)}."
+        yield f"Read as no answer: {listed(settings.missing)}."
     if settings.adjust_leniency:
         yield "The means are adjusted for each rater's leniency."
     if settings.platform == "jspsych" and ratings.min() == 0 and ratings.max() < 11:
@@ -162,7 +163,7 @@ def _remarks(reading: Reading, reliability: dict[str, float]) -> Iterator[str]:
     if settings.headers == headers.BY_POSITION:
         yield "Faces are numbered in their columns' order. `questions` can name them."
     if settings.layout == "choices":
-        said = names.listing((f"{trait} {r:.2f}" for trait, r in reliability.items()), 40)
+        said = listed((f"{trait} {r:.2f}" for trait, r in reliability.items()), 40)
         yield "The scores are Bradley–Terry log odds of being chosen over an average face."
         yield f"Split-half reliability over raters: {said or 'unknown, without two raters'}."
 

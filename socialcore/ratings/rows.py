@@ -8,8 +8,9 @@ from itertools import accumulate, chain, count, islice
 import numpy as np
 import pandas as pd
 
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import limits, names, vocabulary
 from socialcore.ratings.table import Table
 
@@ -57,7 +58,7 @@ def from_rows(
     if not len(table):
         raise Empty(f"{source} has a header but no rows under it.")
     if delimiter and 0 < len(short) < len(table):  # MTurk leaves the last cells off every row
-        return table.noting(f"{source}: row {names.listing(short)} has too few cells. Check it.")
+        return table.noting(f"{source}: row {listed(short)} has too few cells. Check it.")
     return table
 
 

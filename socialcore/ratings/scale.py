@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Floats, Indices
-from socialcore.ratings import names
+from socialcore.common.arrays import Floats, Indices
+from socialcore.common.messages import listed
 from socialcore.ratings.agreement import groups
 from socialcore.ratings.answers import Reading
 from socialcore.ratings.doubt import Doubt, Keys
@@ -31,9 +31,9 @@ def check_scale(reading: Reading) -> None:
     if gapped:
         codes = np.unique(np.concatenate(gapped))
         ranks = {f"{c:g}": int(codes[0]) + i for i, c in enumerate(codes) if c != codes[0] + i}
-        listed = names.listing(codes.astype(int), 12)
+        shown = listed(codes.astype(int), 12)
         raise Doubt(
-            f"{reading.table.source}: the answers' codes have gaps ({listed}). "
+            f"{reading.table.source}: the answers' codes have gaps ({shown}). "
             "Qualtrics numbers choices in the order in which they were made, which need not be "
             "their order on the screen: check Recode Values, then give each code's number under "
             "`words`, list it under `missing`, or set `scale` if the codes are right.",

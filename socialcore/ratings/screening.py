@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Floats, Indices, Mask
-from socialcore.config.study import Screening, TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats, Indices, Mask
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.study_settings import Screening, TableSettings
 from socialcore.ratings import names
 from socialcore.ratings.cells import Cells, number
 from socialcore.ratings.table import Table

@@ -12,10 +12,11 @@ from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
-from socialcore.folders import is_clutter, list_files
-from socialcore.progress import track
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import is_clutter, list_files
+from socialcore.common.messages import listed
+from socialcore.common.progress import track
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import limits, names, vocabulary, workbooks
 from socialcore.ratings.doubt import Doubt
 from socialcore.ratings.rows import HEAD_ROWS, Empty, Row, from_rows
@@ -59,7 +60,7 @@ def _read_each(
         files, settings = chosen, settings.model_copy(update={"sheet": None})
     files, tables = _tables_among(files), {}
     if settings.sheet and all(name.lower().endswith(_USUAL[:4]) for name in files):
-        raise SocialcoreError(f"{path} has no '{settings.sheet}', but {names.listing(files)}.")
+        raise SocialcoreError(f"{path} has no '{settings.sheet}', but {listed(files)}.")
     for name in track(files, "Reading files"):
         with opener(name) as stream:
             try:
@@ -70,7 +71,7 @@ def _read_each(
         raise SocialcoreError(f"{path} holds no table with rows ({', '.join(_USUAL)}).")
     if empty := [name for name in files if name not in tables]:
         first = next(iter(tables))
-        tables[first] = tables[first].noting(f"Files without rows: {names.listing(empty)}.")
+        tables[first] = tables[first].noting(f"Files without rows: {listed(empty)}.")
     return tables
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Indices
-from socialcore.config.study import TableSettings
+from socialcore.common.arrays import Indices
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import names, vocabulary
 from socialcore.ratings.agreement import groups, orders_faces_anew, reverses_faces, shifts_ratings
 from socialcore.ratings.answers import LOOK, Reading
@@ -51,7 +52,7 @@ def check_groups(reading: Reading, given: TableSettings) -> list[str]:
         if len(labels) > 1 and own.any():
             split = Split(table.titles[column], labels)
             split, stops = _judge(reading, given, answers[own], levels[own], split)
-            said = f"column '{split.name}' ({names.listing(labels, 4)})"
+            said = f"column '{split.name}' ({listed(labels, 4)})"
             stopping += [(split, said)] if stops else []
             notes += [f"Ratings are averaged over {said}, as repeats."] if split.within else []
     if stopping:

@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Indices, Mask
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Indices, Mask
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed
 from socialcore.ratings import limits, names
 from socialcore.ratings.doubt import Keys
 
@@ -61,7 +62,7 @@ class Table:
         if len(found := self.find(name)) != 1:
             raise SocialcoreError(
                 f"{self.source} has {'several columns' if found else 'no column'} named "
-                f"'{name}'. Its columns are {names.listing(self.header, 30)}."
+                f"'{name}'. Its columns are {listed(self.header, 30)}."
             )
         return found[0]
 
@@ -99,7 +100,7 @@ class Table:
         """Leave rows out, and note how many."""
         if not rows.any():
             return self
-        first = f" (row {names.listing(self.lines[rows], 3)})" if self.origins is None else ""
+        first = f" (row {listed(self.lines[rows], 3)})" if self.origins is None else ""
         table = replace(self.keep(~rows), left_out=(*self.left_out, (int(rows.sum()), reason)))
         return table.noting(f"Rows left out as {reason}: {rows.sum():,}{first}.")
 

@@ -12,9 +12,10 @@ from typing import IO, Any, TypeAlias
 
 import pandas as pd
 
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
-from socialcore.progress import track
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed
+from socialcore.common.progress import track
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import names
 from socialcore.ratings.doubt import Doubt
 from socialcore.ratings.rows import HEAD_ROWS, Row, find_header, from_rows
@@ -90,7 +91,7 @@ def _choose(sheets: Sheets, source: str, name: str | None) -> str:
     if len(found) != 1:
         problem = f"no sheet '{name}'" if name else "several sheets that could hold the ratings"
         raise Doubt(
-            f"{source} has {problem}. Set `sheet` to one of: {names.listing(sheets)}.",
+            f"{source} has {problem}. Set `sheet` to one of: {listed(sheets)}.",
             [{"sheet": title} for title in found],
         )
     return found[0]

@@ -2,10 +2,8 @@
 
 import pandas as pd
 
-from socialcore.analysis.accuracy import MEAN
-from socialcore.analysis.resampling import with_limits
-from socialcore.fits.methods import READY_ROW
-from socialcore.models.wording import listed
+from socialcore.common.messages import listed
+from socialcore.models.methods import READY_ROW
 from socialcore.report.overview import development_note
 from socialcore.report.plots import (
     LEVEL,
@@ -21,6 +19,8 @@ from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, INK, MARKERS, new_figure, panel
 from socialcore.report.words import code, interval, p_value, paragraphs, quoted, tabulate
+from socialcore.studies.analysis.accuracy import MEAN
+from socialcore.studies.analysis.resampling import with_limits
 
 CEILING, HALVES = "#52606d", "#bcc4cc"
 
@@ -65,7 +65,9 @@ def _answer(results: Results) -> str:
         "not clearly different from": (gaps["pearson_low"] <= 0) & (gaps["pearson_high"] >= 0),
     }
     fits = gaps.index.map(lambda fit: "the ready model" if fit == READY_ROW else code(fit))
-    cases = [f"{how} {listed(fits[rows])}" for how, rows in standing.items() if rows.any()]
+    cases = [
+        f"{how} {listed(fits[rows], most=None)}" for how, rows in standing.items() if rows.any()
+    ]
     subject = "On average over traits, it" if len(results.traits) > 1 else "It"
     return f"{text} {subject} is {', and '.join(cases)}." if cases else text
 

@@ -5,9 +5,8 @@ from itertools import repeat
 import numpy as np
 import pandas as pd
 
-from socialcore.analysis.audit import FEWEST_PEOPLE
-from socialcore.analysis.resampling import clear_of_zero
-from socialcore.models.wording import listed, source_note
+from socialcore.common.messages import listed
+from socialcore.models.wording import source_note
 from socialcore.report.plots import (
     Dots,
     by_trait,
@@ -23,7 +22,9 @@ from socialcore.report.plots import (
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, INK, new_figure, panel
-from socialcore.report.words import code, count, number, paragraphs, percent, quoted, some, tabulate
+from socialcore.report.words import code, count, number, paragraphs, percent, quoted, tabulate
+from socialcore.studies.analysis.audit import FEWEST_PEOPLE
+from socialcore.studies.analysis.resampling import clear_of_zero
 
 TITLE = "Groups"
 MOST_TRAITS_DRAWN_APART = 3
@@ -120,7 +121,7 @@ def _answer(results: Results, audit: pd.DataFrame) -> str:
         text += "are too small to be sure of that."
     for how, rows in {"low": missed["residual"] > 0, "high": missed["residual"] < 0}.items():
         if rows.any():
-            text += f" Its predictions run too {how} for {some(missed['case'][rows], 3)}."
+            text += f" Its predictions run too {how} for {listed(missed['case'][rows], 3)}."
     return text
 
 
@@ -128,14 +129,16 @@ def _less_accurate(rows: pd.DataFrame) -> str:
     """Each covariate's worst case, with its r beside that of the other faces."""
     worst = rows.sort_values("pearson_gap").drop_duplicates("covariate")
     cases = worst[["case", "pearson", "pearson_gap"]].to_numpy()
-    return some(f"{case} (r = {number(r)} against {number(r - gap)})" for case, r, gap in cases)
+    return listed(
+        (f"{case} (r = {number(r)} against {number(r - gap)})" for case, r, gap in cases), most=6
+    )
 
 
 def _without_group(results: Results) -> str:
     lacking = results.groups.isna().sum()
     cases = [f"{name} for {count(faces, 'face')}" for name, faces in lacking[lacking > 0].items()]
     text = "The table of groups gives no {}. A face without a value is in none of those groups."
-    return text.format(listed(cases)) if cases else ""
+    return text.format(listed(cases, most=None)) if cases else ""
 
 
 def _one_trait(results: Results, table: pd.DataFrame, trait: str) -> Panel:
@@ -192,7 +195,7 @@ def _baseline(results: Results, audit: pd.DataFrame) -> Panel:
         Dots.of("the face, covariates held equal", table, "partial_pearson", COLOURS[2], "^"),
     ]
     caption = (
-        f"The orange square is what {listed(audit['covariate'].unique())} predict without a photo, "
+        f"The orange square is what {listed(audit['covariate'].unique(), most=None)} predict without a photo, "
         f"on the same folds as {code(results.headline)}. The green triangle is the partial "
         "correlation: right of the line at zero, the face says something that the covariates do "
         "not. (analysis/covariates.csv)"

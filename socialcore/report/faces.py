@@ -4,10 +4,11 @@ import re
 
 import pandas as pd
 
+from socialcore.common.messages import listed
 from socialcore.ratings.screening import in_general
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
-from socialcore.report.words import count, paragraphs, quoted, some
+from socialcore.report.words import count, paragraphs, quoted
 
 _MOST_NAMED = 30
 _WHY = {
@@ -50,7 +51,7 @@ def faces_used(results: Results) -> Section:
     text += " faces.csv lists them all."
     rated = results.rated.count()
     if len(partly := rated[rated < len(used)]):
-        names = some((f"{quoted(trait)} ({n:,})" for trait, n in partly.items()), _MOST_NAMED)
+        names = listed((f"{quoted(trait)} ({n:,})" for trait, n in partly.items()), _MOST_NAMED)
         text += f" A trait that some lack is fitted on the faces that have it: {names}."
     warnings = pd.concat([used["note"], "flagged as " + used["flags"].dropna().astype(str)])
     advice = (
@@ -76,5 +77,5 @@ def faces_used(results: Results) -> Section:
 
 def _by_reason(ids: pd.Series, reasons: pd.Series, counted: str) -> pd.DataFrame:
     groups = ids.groupby(reasons.to_numpy(object), sort=False)
-    rows = [(why, len(them), some(them, _MOST_NAMED)) for why, them in groups]
+    rows = [(why, len(them), listed(them, _MOST_NAMED)) for why, them in groups]
     return pd.DataFrame(rows, columns=["why", counted, "which"])

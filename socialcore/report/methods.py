@@ -5,21 +5,22 @@ from typing import Any
 
 import pandas as pd
 
-from socialcore.analysis.accuracy import MEAN
-from socialcore.config.recipe import Recipe
+from socialcore.common.messages import listed
+from socialcore.common.recipe import Recipe
+from socialcore.common.references import Reference, apa, in_text
+from socialcore.common.version import __version__
 from socialcore.features.catalogue import KINDS, network_of
-from socialcore.fits.methods import method_of
+from socialcore.models.heads import MIN_FACES_TO_REFINE
+from socialcore.models.methods import method_of
 from socialcore.models.model import FittedModel
 from socialcore.models.shipped import SHIPPED
-from socialcore.models.wording import describe_parts, describe_recipe, describe_starts, listed
-from socialcore.references import Reference, apa, in_text
-from socialcore.regression.heads import MIN_FACES_TO_REFINE
+from socialcore.models.wording import describe_parts, describe_recipe, describe_starts
 from socialcore.report import references as works
 from socialcore.report.faces import faces_left_out, raters_left_out
 from socialcore.report.results import Results
 from socialcore.report.words import count, number, percent, quoted
+from socialcore.studies.analysis.accuracy import MEAN
 from socialcore.studies.public import PRESETS
-from socialcore.version import __version__
 
 _GEOMETRY = (
     "distances and slopes between landmarks, skin colour and texture, and measures adapted from "
@@ -63,10 +64,10 @@ class Methods:
         text = f"We analysed {count(len(results.rated), 'face image')}"
         if study.has_identities:
             text += f" of {count(results.named_people, 'person', 'people')}"
-        sources = listed(map(self._source, study.members or [vars(study)]))
+        sources = listed(map(self._source, study.members or [vars(study)]), most=None)
         text += f" from {sources}."
         if left_out := faces_left_out(results):
-            text += f" We left out {listed(left_out)}."
+            text += f" We left out {listed(left_out, most=None)}."
         return text
 
     def _ratings(self) -> str:
@@ -75,7 +76,7 @@ class Methods:
         verb = "compared in pairs" if study.choice_reliability else "rated"
         text = f"The faces were {verb} {'by simulated raters ' if study.simulated else ''}on "
         if len(traits) <= 8:
-            text += f"the trait{'s' if len(traits) > 1 else ''} {listed(map(quoted, traits))}"
+            text += f"the trait{'s' if len(traits) > 1 else ''} {listed(map(quoted, traits), most=None)}"
         else:
             text += count(len(traits), "trait")
         if study.scale and not (study.pool or study.choice_reliability):
@@ -83,7 +84,7 @@ class Methods:
         has_gaps = results.rated.isna().any(axis=None)
         text += ", though not every face on every trait." if has_gaps else "."
         if left_out := raters_left_out(results):
-            text += f" We excluded {listed(left_out)}."
+            text += f" We excluded {listed(left_out, most=None)}."
         if results.raters:
             text += f" The ratings that we used came from {count(results.raters, 'rater')}."
         if study.choice_reliability:
@@ -101,7 +102,7 @@ class Methods:
         if study.adjusted_for_leniency:
             text += ", adjusted for each rater's leniency"
         elif names := [m["title"] for m in study.members if m["adjusted_for_leniency"]]:
-            text += f", adjusted for each rater's leniency in {listed(names)}"
+            text += f", adjusted for each rater's leniency in {listed(names, most=None)}"
         return text + (", standardised within each study." if study.pool else ".")
 
     def _reliability(self) -> str:
@@ -180,7 +181,7 @@ class Methods:
         text += f", a {SHIPPED[prior['name']].wording}." if prior["name"] in SHIPPED else "."
         if pairs := describe_starts(self._results.rated, prior["counterparts"]):
             text += (
-                f" Its scores of {listed(pairs)} were the starting point, and we also tested them "
+                f" Its scores of {listed(pairs, most=None)} were the starting point, and we also tested them "
                 "alone, without any fitting to these ratings."
             )
         return text
@@ -190,12 +191,17 @@ class Methods:
         wording, omi = method_of(fits[0].fit).wording, PRESETS["omi"]
         if (title := omi.keys["title"]) in wording:
             wording = wording.replace(title, title + self._cite(omi.reference))
-        each = [listed(self._features(block.recipe) for block in fit.blocks) for fit in fits]
+        each = [
+            listed((self._features(block.recipe) for block in fit.blocks), most=None)
+            for fit in fits
+        ]
         if len(fits[0].blocks) > 1:
-            text = f"{wording}. Its features were {listed(each)}."
+            text = f"{wording}. Its features were {listed(each, most=None)}."
         else:
             in_turn = "in turn " if len(fits) > 1 else ""
-            text = f"{wording}, {in_turn}{listed(f'on {features}' for features in each)}."
+            text = (
+                f"{wording}, {in_turn}{listed((f'on {features}' for features in each), most=None)}."
+            )
         return text + _later_steps(fits[0], self._results.most_training_faces)
 
     def _features(self, recipe: Recipe) -> str:
@@ -246,7 +252,7 @@ class Methods:
             )
         if len(pairs):
             sentences.append(
-                f"We compared groups of raters, defined by {listed(pairs['covariate'].unique())}, "
+                f"We compared groups of raters, defined by {listed(pairs['covariate'].unique(), most=None)}, "
                 "by the correlations of their mean ratings with each other and with the model, "
                 "corrected for each group's unreliability, with intervals from resampling both "
                 "faces and raters."
@@ -258,7 +264,7 @@ class Methods:
         if audit.empty:
             return ""
         return (
-            f"We compared groups of faces, defined by {listed(audit['covariate'].unique())}, on "
+            f"We compared groups of faces, defined by {listed(audit['covariate'].unique(), most=None)}, on "
             "accuracy and on the residual at a given prediction, and fitted a ridge regression on "
             "that information alone as a baseline."
         )
@@ -300,6 +306,6 @@ def _later_steps(model: FittedModel, training_faces: int) -> str:
     if steps and training_faces >= MIN_FACES_TO_REFINE:
         text += (
             f" Where it had at least {MIN_FACES_TO_REFINE} training faces, it was followed by "
-            f"{listed(steps)}."
+            f"{listed(steps, most=None)}."
         )
     return text

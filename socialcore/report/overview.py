@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from socialcore.analysis.accuracy import MEAN
-from socialcore.analysis.raters import AGREEMENT_LEVEL
-from socialcore.fits.methods import READY_ROW, method_of
-from socialcore.models.wording import describe_counterparts, listed
+from socialcore.common.messages import listed
+from socialcore.models.methods import READY_ROW, method_of
+from socialcore.models.wording import describe_counterparts
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
 from socialcore.report.words import (
@@ -18,10 +17,11 @@ from socialcore.report.words import (
     number,
     paragraphs,
     quoted,
-    some,
     tabulate,
 )
-from socialcore.results.champion import ALL_TRAITS
+from socialcore.studies.analysis.accuracy import MEAN
+from socialcore.studies.analysis.raters import AGREEMENT_LEVEL
+from socialcore.studies.champion import ALL_TRAITS
 
 SIGNIFICANCE = 0.05
 LARGE_SHARE = 0.15
@@ -111,10 +111,12 @@ def _which_to_use(results: Results) -> str:
         else f"it is clearly ahead of {code(results.headline)}."
     )
     if ahead := _ready_is_ahead(results):
-        text += f" For {some(map(quoted, ahead))}, the ready model alone is clearly better."
+        text += (
+            f" For {listed(map(quoted, ahead), most=6)}, the ready model alone is clearly better."
+        )
     scores = results.of_fit("accuracy", READY_ROW)
     if len(reversed_ := scores.index[scores["pearson_high"] < 0].intersection(results.traits)):
-        text += f" Your scale for {some(map(quoted, reversed_))} runs against the ready model's"
+        text += f" Your scale for {listed(map(quoted, reversed_), most=6)} runs against the ready model's"
         text += ", which `informed` allows for."
     return f"{text} {describe_counterparts(results.traits, ready['counterparts'])}"
 
@@ -139,7 +141,7 @@ def development_note(results: Results) -> str:
     if not results.development_fits:
         return ""
     return (
-        f"The scores of {listed(map(code, results.development_fits))} are development scores: "
+        f"The scores of {listed(map(code, results.development_fits), most=None)} are development scores: "
         "results on this study guided the design, so expect a little less from new data."
     )
 
@@ -169,7 +171,7 @@ def _without_consensus(results: Results) -> str:
         return ""
     rest = " The means on this page still cover every trait." if len(results.traits) > 1 else ""
     return (
-        f"The raters do not agree beyond chance on {some(map(quoted, traits))}, which leaves "
+        f"The raters do not agree beyond chance on {listed(map(quoted, traits), most=6)}, which leaves "
         f"little to learn.{rest}"
     )
 

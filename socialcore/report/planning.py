@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from socialcore.analysis.planning import TARGETS
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
 from socialcore.report.words import code, count, intervals, number, paragraphs, quoted
+from socialcore.studies.analysis.planning import TARGETS
 
 TITLE = "Planning the next study"
 _MARK = " *"

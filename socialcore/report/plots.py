@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
-from socialcore.arrays import Floats, Mask
+from socialcore.common.arrays import Floats, Mask
 from socialcore.report.style import COLOURS, COLUMN, FAINT, GREY, INK, MARKERS, SMALL, new_figure
 from socialcore.report.words import interval, number
 

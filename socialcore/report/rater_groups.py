@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from socialcore.analysis.rater_groups import FEWEST_FACES, FEWEST_RATERS
-from socialcore.analysis.resampling import clear_of_zero
+from socialcore.common.messages import listed
 from socialcore.report.plots import Dots, by_trait
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import panel
-from socialcore.report.words import code, interval, number, paragraphs, quoted, some, tabulate
+from socialcore.report.words import code, interval, number, paragraphs, quoted, tabulate
+from socialcore.studies.analysis.rater_groups import FEWEST_FACES, FEWEST_RATERS
+from socialcore.studies.analysis.resampling import clear_of_zero
 
 TITLE = "Groups of raters"
 AGREE = 0.8
@@ -63,7 +64,7 @@ def _answer(results: Results, pairs: pd.DataFrame) -> str:
     row = pairs.sort_values("agreement_high").iloc[0]
     pair = f"{quoted(row['group'])} and {quoted(row['other'])}"
     text = (
-        f"Groups of raters by {some(map(quoted, pairs['covariate'].unique()))} {verdict}: "
+        f"Groups of raters by {listed(map(quoted, pairs['covariate'].unique()), most=6)} {verdict}: "
         f"{pair if len(pairs) == 1 else f'the clearest difference is between {pair}, who'} "
         f"correlate at {interval(row, 'agreement')}{row['on']}, allowing for rater noise."
     )

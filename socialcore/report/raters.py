@@ -4,9 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
 
-from socialcore.analysis.planning import TARGETS
-from socialcore.analysis.raters import AGREEMENT_LEVEL
-from socialcore.analysis.traits import components_for
+from socialcore.common.messages import listed
 from socialcore.report.plots import (
     LEVEL,
     Dots,
@@ -31,9 +29,11 @@ from socialcore.report.words import (
     number,
     paragraphs,
     quoted,
-    some,
     tabulate,
 )
+from socialcore.studies.analysis.planning import TARGETS
+from socialcore.studies.analysis.raters import AGREEMENT_LEVEL
+from socialcore.studies.analysis.traits import components_for
 
 MEANS_ALONE = (
     "How well the raters agree is unknown: this study gives each face's mean rating alone, or one "
@@ -162,7 +162,7 @@ def _agreement_text(results: Results) -> str:
         _FROM_CHOICES if results.study.choice_reliability else "",
         text if len(table) else "",
         from_norms if len(norms) else "",
-        f"There are too few single ratings for {some(lacking)}." if lacking else "",
+        f"There are too few single ratings for {listed(lacking, most=6)}." if lacking else "",
     )
 
 
@@ -318,7 +318,7 @@ def _without_worth(table: pd.DataFrame) -> str:
     if traits.empty:
         return ""
     return (
-        f"No worth in raters is given for {some(traits)}: that needs raters who agree beyond "
+        f"No worth in raters is given for {listed(traits, most=6)}: that needs raters who agree beyond "
         "chance, and predictions that vary."
     )
 

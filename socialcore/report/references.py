@@ -1,7 +1,7 @@
 """The works that the methods section cites, other than those of studies and networks."""
 
-from socialcore.references import Journal, Proceedings, Reference
-from socialcore.version import __version__
+from socialcore.common.references import Journal, Proceedings, Reference
+from socialcore.common.version import __version__
 
 SOCIALCORE = Reference(
     "The socialcore maintainers", 2026, f"socialcore (Version {__version__})", "Computer software"

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from socialcore.analysis.accuracy import MEAN
-from socialcore.config.analysis import AnalysisSettings
-from socialcore.files import read_json
-from socialcore.fits.methods import READY_ROW, method_of
+from socialcore.common.files import read_json
+from socialcore.common.settings import AnalysisSettings
+from socialcore.common.tables import read_table
 from socialcore.models.file import read_model
-from socialcore.regression.splits import FOLDS
-from socialcore.results.champion import champions
-from socialcore.results.folder import StudyFolder
+from socialcore.models.methods import READY_ROW, method_of
+from socialcore.models.splits import FOLDS
+from socialcore.studies.analysis.accuracy import MEAN
+from socialcore.studies.champion import champions
+from socialcore.studies.folder import StudyFolder
 from socialcore.studies.public import in_words
-from socialcore.tables import read_table
 
 
 class Results:

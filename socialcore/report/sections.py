@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from socialcore.files import read_json, write_json
+from socialcore.common.files import read_json, write_json
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from matplotlib import font_manager, rcsetup
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
-from socialcore.arrays import Pixels
-from socialcore.files import atomic
+from socialcore.common.arrays import Pixels
+from socialcore.common.files import atomic
 from socialcore.report.sections import Panel
 
 # Okabe and Ito's palette, then two of Paul Tol's colours in place of its faint yellow and black.

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from socialcore.models.wording import listed
+from socialcore.common.messages import listed
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, GREY, INK, MARKERS, new_figure, panel
 from socialcore.report.words import count, interval, number, paragraphs
@@ -85,7 +85,7 @@ def _comparison(row: pd.Series) -> str:
 
 
 def _caveats(sweeps: Sweeps, networks: pd.DataFrame, missing: list[str]) -> str:
-    sentences = [f"Not measured: {listed(missing)}."] if missing else []
+    sentences = [f"Not measured: {listed(missing, most=None)}."] if missing else []
     faces = networks.loc[networks["family"] == "faces", "features"]
     if len(faces) and not any(sweeps[name]["weights"] for name in faces):
         sentences.append(
@@ -96,7 +96,9 @@ def _caveats(sweeps: Sweeps, networks: pd.DataFrame, missing: list[str]) -> str:
         if sweep.get("weights"):
             sentences.append(f"{sweep['title']} has its weights from the file {sweep['weights']}.")
         if sweep.get("unreached"):
-            sentences.append(f"{sweep['title']} lacks weights for {listed(sweep['unreached'])}.")
+            sentences.append(
+                f"{sweep['title']} lacks weights for {listed(sweep['unreached'], most=None)}."
+            )
     return " ".join(sentences)
 
 

@@ -2,12 +2,45 @@
 
 import pandas as pd
 
-from socialcore.fits.methods import preferred
+from socialcore.common.messages import listed
+from socialcore.models.methods import preferred
 from socialcore.report.plots import Dots, by_trait, mark_zero, short
+from socialcore.report.results import Results
 from socialcore.report.sections import Section
 from socialcore.report.style import panel
-from socialcore.report.words import code, interval, number, quoted, tabulate
+from socialcore.report.words import code, interval, number, paragraphs, quoted, tabulate
 from socialcore.studies.info import StudyInfo
+
+_COLUMNS = {
+    **{name: name for name in ("study", "trait", "faces")},
+    "alone": "r alone",
+    "pooled": "r with the others",
+    "gain": "gain",
+    "left_out": "r from the others alone",
+}
+
+
+def pooling(results: Results) -> Section | None:
+    if not results.study.pool:
+        return None
+    table = results.analyses["pooling"]
+    cases = table["trait"] + " in " + table["study"]
+    findings = {
+        "Pooling clearly helped": table["gain_low"] > 0,
+        "Pooling clearly hurt": table["gain_high"] < 0,
+        "The other studies' scales seem to run the other way for": table["left_out_high"] < 0,
+    }
+    verdict = " ".join(
+        f"{text} {listed(cases[rows], most=None)}." for text, rows in findings.items() if rows.any()
+    )
+    method = (
+        f"Each r is that of {results.headline} on one study's faces: from its own folds alone, "
+        "from the same folds with the other studies added, and with the study left out altogether. "
+        "Each study is standardised within itself, so scores are in standard deviations. "
+        "(analysis/pooling.csv)"
+    )
+    text = paragraphs(verdict or "Pooling made no clear difference to any study.", method)
+    return Section("Did pooling help?", text, tables={"Study by study": tabulate(table, _COLUMNS)})
 
 
 def transfer_section(table: pd.DataFrame, source: StudyInfo, target: StudyInfo) -> Section:

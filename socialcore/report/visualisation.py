@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
-from socialcore.arrays import Floats, Pixels
+from socialcore.common.arrays import Floats, Pixels
 from socialcore.faces.sheets import STROKES
 from socialcore.models.wording import PROTECTED, is_protected
 from socialcore.report.plots import heat, tiles

@@ -1,12 +1,10 @@
 """Numbers and lists as they stand in a sentence or a table."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
-
-from socialcore.models.wording import listed
 
 MISSING = "–"
 
@@ -45,12 +43,6 @@ def quoted(name: str) -> str:
 def code(name: str) -> str:
     """A fit's name, a path or a command, which the page sets as code."""
     return f"`{name}`"
-
-
-def some(names: Iterable[str], most: int = 6) -> str:
-    """The first names as a list in a sentence, with a count of the rest."""
-    names = list(names)
-    return listed([*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names)
 
 
 def percent(share: float) -> str:

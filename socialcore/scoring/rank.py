@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import atomic
 from socialcore.faces.find import look
 from socialcore.faces.sheets import draw_sheet
-from socialcore.files import atomic
 from socialcore.models.model import FittedModel, column_of
 
 _Z_90 = 1.645  # half a 90% interval, in standard deviations of the error

@@ -10,18 +10,27 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Floats
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.progress import batched, track
 from socialcore.faces.dlib_models import detector, landmarker
 from socialcore.faces.find import Photos, each_photo, faces_in, name_of
+from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.features.extractors import Extractor, make_extractor
-from socialcore.features.reference_shape import REFERENCE_SHAPE
-from socialcore.models.model import PERCENTILES, FittedModel, column_of
+from socialcore.features.measures import REFERENCE_SHAPE
+from socialcore.models.model import PERCENTILES, FeatureBlock, FittedModel, column_of
 from socialcore.models.wording import model_notice
-from socialcore.progress import track
-from socialcore.scoring.flags import flags
-from socialcore.streams import batched
+
+MAX_REACH = 1.25  # times the distance that holds 99% of the training faces
+
+
+def flags(face: Face, vectors: Sequence[Floats], blocks: Sequence[FeatureBlock]) -> str:
+    """The photo's flags, with `unusual` if it lies far from the training faces, as one text."""
+    pairs = zip(vectors, blocks, strict=True)
+    unusual = any(np.linalg.norm(x - b.centre) > MAX_REACH * b.reach for x, b in pairs)
+    return " ".join([*photo_flags(face), "unusual"] if unusual else photo_flags(face))
+
 
 BOX = ["left", "top", "right", "bottom"]
 DETAILS = ["flags", *BOX]
@@ -137,7 +146,7 @@ class Scorer:
         --------
         >>> socialcore.load_model().select(["trustworthy", "warm"]).score("faces/")
         """
-        from socialcore.fits.derived import choose_traits
+        from socialcore.models.derived import choose_traits
 
         names = [traits] if isinstance(traits, str) else traits
         return Scorer(choose_traits(self.model, names), self.device, self.file)

@@ -1,8 +1,12 @@
 """What is known of each of a model's traits on real photographs."""
 
+from pathlib import Path
+
 import pandas as pd
 
-from socialcore.fits.card import real_tests
+from socialcore.common.files import file_digest
+from socialcore.common.tables import read_table
+from socialcore.models.shipped import REAL_PHOTOGRAPHS
 from socialcore.models.vocabulary import DERIVED, OPPOSITES
 from socialcore.scoring.scorer import Scorer
 
@@ -29,3 +33,9 @@ def _made_of(trait: str) -> str:
     if trait in OPPOSITES:
         return f"100 - {OPPOSITES[trait]}"
     return DERIVED[trait][0].replace(" ", " + ").replace("+ -", "- ") + " + its words"
+
+
+def real_tests(file: Path | None) -> pd.DataFrame:
+    """Return the tests on real photographs that were measured with this very model file."""
+    table = read_table(REAL_PHOTOGRAPHS, text=["checksum"])
+    return table[table["checksum"] == (file and file_digest(file)[:12])]

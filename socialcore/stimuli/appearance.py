@@ -5,11 +5,11 @@ import math
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels
+from socialcore.common.arrays import Floats, Pixels
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.faces.warp import hull
 from socialcore.features import measures, skin
-from socialcore.features.reference_shape import REFERENCE_SHAPE
+from socialcore.features.measures import REFERENCE_SHAPE
 
 NAMES = [
     *("fwhr", "yaw", "pitch", "roll"),

@@ -5,11 +5,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats, Pixels
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
 from socialcore.faces.frame import FRAME_SIZE, Face, scale_of
 from socialcore.faces.warp import Size
-from socialcore.progress import say
 
 WHOLE_HEAD = 0.8
 """The `fill` that leaves room for the hair."""
@@ -32,7 +32,9 @@ def cut(photo: Pixels, face: Face, size: Size, name: Path | None = None, fill: f
     """Return the aligned head in a picture of this size. Given a `name`, says what is filler."""
     matrix = _to_cut(face, size, fill)
     if name and (filled := filler((photo.shape[1], len(photo)), face, size, fill).mean()) > 0.01:
-        say(f"{name}: {filled:.0%} of the cut lies outside the photo, and is filled in plain.")
+        log.warning(
+            f"{name}: {filled:.0%} of the cut lies outside the photo, and is filled in plain."
+        )
     backdrop = np.median(np.vstack([photo[0], photo[:, 0], photo[:, -1]]), axis=0).tolist()
     photo, shrunk = shrink(photo, scale_of(matrix))
     matrix = matrix @ np.linalg.inv(np.vstack([shrunk, [0, 0, 1]]))

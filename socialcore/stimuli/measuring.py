@@ -5,14 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from socialcore.arrays import Pixels
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Pixels
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import write_text
+from socialcore.common.messages import log
+from socialcore.common.progress import prefetch, track
 from socialcore.faces.find import Photos, each_photo, read, search
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.sheets import STROKES, draw_sheet, with_landmarks
+from socialcore.faces.tem_files import FRL_POINTS, read_template, template_text
 from socialcore.faces.templates import place
-from socialcore.files import write_text
-from socialcore.progress import say, track
 from socialcore.stimuli.appearance import NAMES, measure_face, webmorph_fwhr
 from socialcore.stimuli.pictures import (
     SHEET_FACES,
@@ -22,8 +24,7 @@ from socialcore.stimuli.pictures import (
     save_sheet,
 )
 from socialcore.stimuli.refitting import refit
-from socialcore.streams import prefetch
-from socialcore.studies.templates import FRL_POINTS, match_templates, read_template, template_text
+from socialcore.studies.templates import match_templates
 
 COLUMNS = ["file", "face_index", "status", "flags", *NAMES]
 MAX_TILT = 5  # degrees, beyond which WebMorph's formula is off by several per cent
@@ -69,7 +70,7 @@ def measure(
     given = match_templates(Path(templates), paths) if templates else {}
     targets = _template_files(Path(write_templates), paths) if write_templates else {}
     if kept := sum(file.exists() for file in targets.values()):
-        say(f"Templates already in {write_templates}, and left as they are: {kept:,}.")
+        log.warning(f"Templates already in {write_templates}, and left as they are: {kept:,}.")
     if len({len(read_template(file)) for file in given.values()}) > 1:
         raise SocialcoreError(
             f"{templates} mixes FRL and 68-point templates, whose measures differ in level. "

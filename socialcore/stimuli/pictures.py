@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from socialcore.arrays import Pixels
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Pixels
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import atomic, list_files
 from socialcore.faces.decode import UnusableImageError, decode
 from socialcore.faces.find import each_photo
-from socialcore.files import atomic
-from socialcore.folders import list_files
 
 SHEET_FACES = 400
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")

@@ -7,7 +7,7 @@ is. A measure does not, and has no other features to make up for it.
 import dlib
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels
+from socialcore.common.arrays import Floats, Pixels
 from socialcore.faces.align import align
 from socialcore.faces.dlib_models import landmarker
 from socialcore.faces.frame import FRAME_SIZE, Face, invert, transform

@@ -9,13 +9,13 @@ from typing import Any
 import pandas as pd
 from PIL import ExifTags, Image, PngImagePlugin
 
-from socialcore.arrays import Pixels
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Pixels
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import atomic
+from socialcore.common.messages import log
+from socialcore.common.tables import write_table
 from socialcore.faces.decode import FORMATS
-from socialcore.files import atomic
-from socialcore.progress import say
 from socialcore.stimuli.pictures import PICTURE_SUFFIXES, check_new, list_photos, relative_names
-from socialcore.tables import write_table
 
 MANIFEST = "manifest.csv"
 MARK = "Edited by socialcore: this face has been altered."
@@ -80,5 +80,5 @@ def write_manifest(file: Path, rows: Iterable[Mapping[str, Any]]) -> pd.DataFram
     table = pd.DataFrame(rows)
     table = table.reindex(columns=list(dict.fromkeys(["source", "status", "file", *table])))
     write_table(file, table := table.round(4))
-    say(f"{file} lists what was made.")
+    log.warning(f"{file} lists what was made.")
     return table

@@ -5,15 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from socialcore.config.study import StudySettings, TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import StudySettings, TableSettings
+from socialcore.faces.tem_files import KINDS, read_template
 from socialcore.ratings import names, vocabulary
 from socialcore.ratings.answers import relabel
 from socialcore.ratings.cells import MISSING, numeral
 from socialcore.ratings.read import Ratings, read_ratings
 from socialcore.ratings.sheets import read_table
 from socialcore.studies.matching import ImageIndex
-from socialcore.studies.templates import KINDS, match_templates, read_template
+from socialcore.studies.templates import match_templates
 
 
 def read_groups(settings: StudySettings, matches: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -41,10 +43,10 @@ def read_groups(settings: StudySettings, matches: pd.DataFrame, notes: list[str]
     if not rows:
         raise SocialcoreError(
             f"{table.source}: no id in column '{table.header[key]}' is one of the study's faces "
-            f"({names.listing(matches['face'], 3)}). Put their ids in a column named `face`."
+            f"({listed(matches['face'], 3)}). Put their ids in a column named `face`."
         )
     if absent := [face for face in matches["face"][matches["status"] == "ok"] if face not in rows]:
-        notes.append(f"Faces missing from `groups`: {len(absent):,} ({names.listing(absent)}).")
+        notes.append(f"Faces missing from `groups`: {len(absent):,} ({listed(absent)}).")
     ordered = [[face, *rows[face]] for face in matches["face"] if face in rows]
     return pd.DataFrame(ordered, columns=["face", *columns])
 

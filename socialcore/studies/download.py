@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from socialcore.config.study import StudySettings
-from socialcore.errors import SocialcoreError
-from socialcore.progress import say, track
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
+from socialcore.common.progress import track
+from socialcore.common.study_settings import StudySettings
 from socialcore.studies.locate import study_folder
 
 OMI_URL = (
@@ -37,7 +38,7 @@ def download(url: str, checksums: Mapping[str, str], folder: Path) -> None:
 
     pooch.get_logger().setLevel("WARNING")
     source = pooch.create(folder, url, registry=dict(checksums), retry_if_failed=RETRIES)
-    say(f"Downloading {len(missing):,} files from {url} to {folder}")
+    log.warning(f"Downloading {len(missing):,} files from {url} to {folder}")
     try:
         for name in missing:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -4,15 +4,30 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+import numpy as np
 import pandas as pd
 
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Indices
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed, log
+from socialcore.common.progress import track
+from socialcore.common.study_settings import TableSettings
+from socialcore.common.tables import unquote
 from socialcore.ratings import names
 from socialcore.ratings.sheets import read_table
+from socialcore.scoring.scorer import Scorer
 from socialcore.studies.locate import is_manifest
 from socialcore.studies.matching import ImageIndex
-from socialcore.tables import unquote
+
+MIN_FACES = 20
+MIN_PEOPLE = 10
+"""One a fold, among the faces that can be used and are rated on a trait."""
+
+
+def number_people(identity: pd.Series) -> Indices:
+    """0, 1, … for each face's person, (faces,). A face with no identity is a person of its own."""
+    codes, named = pd.factorize(identity.mask(identity == ""))
+    return np.asarray(np.where(codes >= 0, codes, len(named) + np.cumsum(codes < 0) - 1))
 
 
 def read_manifest(path: Path) -> pd.DataFrame:
@@ -61,3 +76,21 @@ def _sources(files: Sequence[str], path: Path) -> list[str]:
     if not found:
         raise SocialcoreError(f"The manifest {path} lists none of these images.")
     return [found.get(file, "") for file in files]
+
+
+def score_people(scorer: Scorer, photos: list[Path], identity: str) -> pd.DataFrame:
+    """Return `identity`, its number of usable `photos`, each trait's mean, then `<trait>_sd`."""
+    people = people_in([photo.as_posix() for photo in photos], identity)
+    if unknown := [photo for photo, person in zip(photos, people, strict=True) if not person]:
+        raise SocialcoreError(
+            f"The identity '{identity}' finds no person in {listed(unknown, 3)}. "
+            r"Use a pattern such as '^(\d+)_', which gives 001 for 001_smiling.jpg."
+        )
+    scores = scorer.score(track(photos, "Scoring"))
+    for file, status in scores.loc[scores["status"] != "ok", ["file", "status"]].to_numpy():
+        log.warning(f"{file} is left out: {status}.")
+    traits = scores.drop(columns=["file", "face_index", "status"])
+    traits = traits.rename(columns={own: f"{own} (trait)" for own in ("identity", "photos")})
+    groups = traits.groupby(pd.Index(people, name="identity"), sort=False)
+    counts = groups.count().iloc[:, 0].rename("photos")
+    return pd.concat([counts, groups.mean(), groups.std().add_suffix("_sd")], axis=1).reset_index()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from socialcore.version import __version__
+from socialcore.common.version import __version__
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from socialcore.files import digest, file_digest
-from socialcore.folders import IMAGE_SUFFIXES, list_files, list_images, stamp_of
+from socialcore.common.files import (
+    IMAGE_SUFFIXES,
+    digest,
+    file_digest,
+    list_files,
+    list_images,
+    stamp_of,
+)
 
 PATH_KEYS = ("folder", "images", "ratings", "trials", "groups", "questions", "landmarks")
 _MAX_BYTES = 100 * 1024**2

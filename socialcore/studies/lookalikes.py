@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist, pdist
 
-from socialcore.arrays import Floats, Indices, Mask
+from socialcore.common.arrays import Floats, Indices, Mask
 
 # Distances between dlib's descriptors, as shares of the usual one between strangers. Two photos
 # from one sitting lie within the first; dlib's own limit, 0.6, pairs many strangers.

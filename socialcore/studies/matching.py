@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from socialcore.errors import SocialcoreError
-from socialcore.folders import list_images
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import list_images
+from socialcore.common.messages import listed
 from socialcore.ratings import names
 
 _LONDON = re.compile(r"(\d{3})_\d\d")  # person and view
@@ -65,7 +66,7 @@ def match_images(
         found = next(filter(None, map(index.find, known_as)), [])
         if len(found) > 1:
             raise SocialcoreError(
-                f"Face '{face}' could be several images in {folder}: {names.listing(found)}. "
+                f"Face '{face}' could be several images in {folder}: {listed(found)}. "
                 "Point `images` at the folder of the rated ones, remove the others, or give "
                 "the full file name in the ratings."
             )
@@ -80,7 +81,7 @@ def match_images(
 def coverage_notes(unmatched: Sequence[str], unrated: Sequence[str], matched: int) -> list[str]:
     """What is left over on each side, with a warning where it suggests a misread id."""
     sides = {"Rated ids with no image": unmatched, "Images with no rating": unrated}
-    notes = [f"{side}: {len(ids):,} ({names.listing(ids)})." for side, ids in sides.items() if ids]
+    notes = [f"{side}: {len(ids):,} ({listed(ids)})." for side, ids in sides.items() if ids]
     if len(unmatched) > matched:
         notes.append("Warning: most ids match no image. Check the face column and the folder.")
     elif len(unrated) >= matched:
@@ -99,8 +100,8 @@ def check_images(spellings: Mapping[str, Sequence[str]], folder: Path) -> list[s
     found = match_images(spellings, files, folder)
     if not found:
         raise SocialcoreError(
-            f"No rated id ({names.listing(spellings, 3)}) matches an image in {folder} "
-            f"({names.listing(files, 3)}). Ids are text, so 001 is not 1. Check which column "
+            f"No rated id ({listed(spellings, 3)}) matches an image in {folder} "
+            f"({listed(files, 3)}). Ids are text, so 001 is not 1. Check which column "
             "names the faces."
         )
     unmatched = [face for face in spellings if face not in found]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from socialcore.config.study import StudySettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.study_settings import StudySettings
 from socialcore.ratings.norms import summarise
 from socialcore.studies.info import StudyInfo
 from socialcore.studies.study import Study

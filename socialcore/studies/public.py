@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from socialcore.config.study import StudySettings
-from socialcore.errors import SocialcoreError
-from socialcore.folders import list_files, list_images
-from socialcore.references import CHICAGO, Journal, Proceedings, Reference, apa
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import list_files, list_images
+from socialcore.common.references import CHICAGO, Journal, Proceedings, Reference, apa
+from socialcore.common.study_settings import StudySettings
 from socialcore.studies.locate import PATH_KEYS, study_folder
 
 

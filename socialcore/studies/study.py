@@ -7,17 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from socialcore.config.study import StudySettings, TableSettings
-from socialcore.errors import SocialcoreError
-from socialcore.folders import list_images, skipped_note
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import list_images, skipped_note
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import StudySettings, TableSettings
 from socialcore.ratings import names
 from socialcore.ratings.read import Ratings, RatingSource, read_ratings
 from socialcore.studies.companions import describe_raters, read_groups, read_trials, study_templates
-from socialcore.studies.identity import people_in
+from socialcore.studies.identity import MIN_FACES, MIN_PEOPLE, people_in
 from socialcore.studies.info import StudyInfo
 from socialcore.studies.locate import is_manifest
 from socialcore.studies.matching import ImageIndex, coverage_notes, match_images
-from socialcore.studies.people import MIN_FACES, MIN_PEOPLE
 from socialcore.studies.public import resolve
 from socialcore.studies.traits import apply_like
 
@@ -127,7 +127,7 @@ def _excluded(wanted: list[str], files: dict[str, str]) -> list[str]:
         if len(found) != 1:
             raise SocialcoreError(
                 f"`exclude` lists '{name}', which is not the id of one face. Ids look like "
-                f"{names.listing(files, 3)}; put quotes around those with leading zeros."
+                f"{listed(files, 3)}; put quotes around those with leading zeros."
             )
         faces += found
     return faces
@@ -140,9 +140,7 @@ def _match_notes(matches: pd.DataFrame) -> list[str]:
     )
     notes = coverage_notes(unmatched, unrated, len(matched) + len(excluded))
     if excluded:
-        notes.append(
-            f"Faces excluded in the config: {len(excluded):,} ({names.listing(excluded)})."
-        )
+        notes.append(f"Faces excluded in the config: {len(excluded):,} ({listed(excluded)}).")
     return notes
 
 

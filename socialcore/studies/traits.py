@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 _ENDINGS = re.compile(r"(?<=\w{2})(?:[ei]?ness|ility|ity|[ae]n(?:ce|t)|ed|le|th|y|e)$")
 # Words round a trait's name that say only what kind of number it is, as in `Trust_mean`.

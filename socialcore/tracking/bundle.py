@@ -12,9 +12,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from socialcore.config.recipe import Recipe
+from socialcore.common.recipe import Recipe
 from socialcore.features.catalogue import KINDS, NETWORKS, code_of
-from socialcore.fingerprints import PACKAGE, code_digest, file_of, imported_by
+from socialcore.workflow.fingerprints import PACKAGE, code_digest, file_of, imported_by
 
 _UNIMPORTED = ("mlflow", "face_recognition_models")  # the model's loader; dlib's weights
 _distributions = cache(packages_distributions)
@@ -23,7 +23,7 @@ _distributions = cache(packages_distributions)
 def _imported(feature_sets: Iterable[tuple[str, str | None]]) -> set[str]:
     """Return the modules that scoring imports, for feature sets of these kinds and networks."""
     named = (name.partition(":")[0] for pair in feature_sets for name in code_of(*pair))
-    return imported_by("socialcore.scoring.sources", *named)
+    return imported_by("socialcore.api.models", *named)
 
 
 def _bundled() -> dict[str, Path]:

@@ -9,8 +9,8 @@ from multiprocessing.pool import ThreadPool
 import mlflow
 from sqlalchemy.exc import SQLAlchemyError
 
-from socialcore.errors import SocialcoreError
-from socialcore.progress import say
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
 
 TIMEOUT = 60  # seconds; database drivers have no limit of their own
 # Drivers whose package is not named after their module.
@@ -32,7 +32,7 @@ def connect(uri: str, action: str, advice: str = "") -> Iterator[None]:
     try:
         mlflow.set_tracking_uri(uri)
         if not uri.startswith("sqlite"):
-            say(f"Waiting for {store}…")
+            log.warning(f"Waiting for {store}…")
             with ThreadPool(1) as pool:
                 pool.apply_async(mlflow.search_experiments, kwds={"max_results": 1}).get(TIMEOUT)
         yield

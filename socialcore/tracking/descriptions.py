@@ -7,7 +7,7 @@ import html
 import re
 from collections.abc import Mapping, Sequence
 
-from socialcore.fits.methods import method_of
+from socialcore.models.methods import method_of
 from socialcore.models.model import FittedModel
 from socialcore.models.wording import SIMULATED, cautions, common_terms, describe_features, terms
 

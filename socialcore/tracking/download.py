@@ -4,7 +4,7 @@ from pathlib import Path
 
 import mlflow
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 from socialcore.tracking.connection import connect
 from socialcore.tracking.location import default_uri
 from socialcore.tracking.packaging import MODEL_FILE

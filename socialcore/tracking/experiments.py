@@ -1,12 +1,35 @@
 """The runs of the paper's experiments and of transfer tests."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from socialcore.results.layout import Layout
-from socialcore.tracking.run_record import RunRecord
+from socialcore.common.files import read_json, write_json
+from socialcore.studies.layout import Layout
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    name: str
+    params: Mapping[str, object] = field(default_factory=dict)
+    metrics: Mapping[str, float | Sequence[float]] = field(default_factory=dict)
+    """Keys are letters, digits, `_` and `-`. A list is a curve, one step a value."""
+    artifacts: Sequence[str] = ()
+    """Files to attach, relative to the study's results folder."""
+    children: Sequence["RunRecord"] = ()
+
+
+def write_record(path: Path, record: RunRecord) -> None:
+    write_json(path, asdict(record))
+
+
+def read_record(path: Path) -> RunRecord:
+    saved = read_json(path)
+    return RunRecord(**saved | {"children": [RunRecord(**child) for child in saved["children"]]})
+
 
 Saved = Mapping[str, Any]
 

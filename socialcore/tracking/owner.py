@@ -7,9 +7,9 @@ from pathlib import Path
 
 import mlflow
 
-from socialcore.errors import SocialcoreError
-from socialcore.files import write_text
-from socialcore.results.layout import Layout
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import write_text
+from socialcore.studies.layout import Layout
 
 _TAG = "socialcore.project"
 

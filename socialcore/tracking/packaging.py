@@ -8,8 +8,8 @@ from typing import Any
 
 import mlflow
 
+from socialcore.common.files import write_json
 from socialcore.features.resolve import locate_weights
-from socialcore.files import write_json
 from socialcore.models.file import ONLY, write_model
 from socialcore.models.model import FittedModel, column_of
 from socialcore.tracking.bundle import environment

@@ -11,29 +11,29 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from socialcore.errors import SocialcoreError
-from socialcore.files import digest, file_digest, read_json
-from socialcore.fits.methods import READY_ROW, key_of
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import digest, file_digest, read_json, slugs
+from socialcore.common.messages import log
+from socialcore.common.progress import track
+from socialcore.common.tables import read_table
 from socialcore.models.file import read_model
+from socialcore.models.methods import READY_ROW, key_of
 from socialcore.models.model import FittedModel
+from socialcore.models.splits import FOLDS
 from socialcore.models.vocabulary import derived_mark
 from socialcore.models.wording import SIMULATED
-from socialcore.progress import say, track
-from socialcore.regression.splits import FOLDS
 from socialcore.report.plots import predicted_against_rated
 from socialcore.report.style import to_png, write_picture
-from socialcore.results.champion import ALL_TRAITS, champions
-from socialcore.results.folder import StudyFolder
-from socialcore.results.layout import in_every_study
-from socialcore.results.slugs import slugs
-from socialcore.tables import read_table
+from socialcore.studies.champion import ALL_TRAITS, champions
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.layout import in_every_study
 from socialcore.tracking.bundle import scoring_digest, zip_library
 from socialcore.tracking.descriptions import describe_model, describe_ready, describe_version
+from socialcore.tracking.experiments import RunRecord, read_record
 from socialcore.tracking.location import default_uri, tracking_uri
 from socialcore.tracking.owner import claim_name
 from socialcore.tracking.packaging import Package
 from socialcore.tracking.registry import CHAMPION, Registry
-from socialcore.tracking.run_record import RunRecord, read_record
 from socialcore.tracking.runs import CONTENT_TAG, Runs
 from socialcore.tracking.store import open_experiment, scratch_folder
 from socialcore.tracking.view import save_view
@@ -85,7 +85,7 @@ def restore_results(results: Path, take_over: str | None = None) -> None:
         listed = read_json(folder.tracked)["records"] if folder.tracked.exists() else []
         records = [folder.root / record for record in listed]
         if record_study(folder, tracking_uri(results), records, take_over == name):
-            say(f"{name}: {len(folder.fits)} fits are in the store.")
+            log.warning(f"{name}: {len(folder.fits)} fits are in the store.")
         else:
             stale.append(name)
     if stale:

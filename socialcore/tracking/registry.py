@@ -6,9 +6,9 @@ from typing import Any
 
 import mlflow
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.version import __version__
 from socialcore.tracking.runs import CONTENT_TAG, OUT_OF_DATE_TAG, VERSION_TAG
-from socialcore.version import __version__
 
 CHAMPION = "champion"
 CODE_TAG = "socialcore.code"

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import mlflow
 
-from socialcore.version import __version__
+from socialcore.common.version import __version__
 
 CONTENT_TAG, OUT_OF_DATE_TAG = "socialcore.content", "out_of_date"
-VERSION_TAG = "socialcore.version"
+VERSION_TAG = "socialcore.common.version"
 # Under Snakemake, MLflow would name a temporary script as the source.
 _SOURCE = {"mlflow.source.name": "socialcore", VERSION_TAG: __version__}
 _OLD = "old: "

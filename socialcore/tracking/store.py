@@ -10,8 +10,8 @@ from pathlib import Path
 import mlflow
 from filelock import FileLock
 
-from socialcore.files import PARTIAL, atomic
-from socialcore.progress import say
+from socialcore.common.files import PARTIAL, atomic
+from socialcore.common.messages import log
 from socialcore.tracking.connection import connect
 from socialcore.tracking.location import default_uri
 
@@ -72,7 +72,7 @@ def _follow_move(database: Path, artifacts: str) -> None:
     with closing(sqlite3.connect(database)) as connection, connection:
         query = "SELECT DISTINCT value FROM experiment_tags WHERE key = ? AND value != ?"
         for (old,) in connection.execute(query, (_ROOT_TAG, artifacts)).fetchall():
-            say(f"The results have moved from {old}; updating the store.")
+            log.warning(f"The results have moved from {old}; updating the store.")
             for table, column in _PATH_COLUMNS.items():
                 update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
                 connection.execute(update, (old, artifacts))

@@ -15,8 +15,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from socialcore.config.defaults import WORKFLOW
-from socialcore.fingerprints import PACKAGE
+from socialcore.common.config import WORKFLOW
+from socialcore.workflow.fingerprints import PACKAGE
 from socialcore.workflow.launcher import LIFELINE, NO_LAUNCHER
 from socialcore.workflow.logs import IN_QUIET_JOBS
 

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from socialcore.common.files import digest, list_images, read_json, stamp_of
 from socialcore.features.catalogue import KINDS, NETWORKS, code_of
-from socialcore.files import digest, read_json
-from socialcore.fingerprints import code_digest
-from socialcore.folders import list_images, stamp_of
 from socialcore.models.shipped import SHIPPED
-from socialcore.results.layout import SCORES, CorpusLayout, Layout
+from socialcore.studies.layout import SCORES, CorpusLayout, Layout
+from socialcore.workflow.fingerprints import code_digest
 from socialcore.workflow.run import Entry, Run
 
 _STARTED = time.time()
@@ -68,7 +67,9 @@ class Corpora:
         """A fingerprint of all the code between a photo and its scores."""
         features = {name for kind in KINDS for net in NETWORKS for name in code_of(kind, net)}
         records = [network.computation for network in NETWORKS.values()]
-        return digest([code_digest("socialcore.scoring.corpus:score_shard", *features), records])
+        return digest(
+            [code_digest("socialcore.workflow.corpus_shards:score_shard", *features), records]
+        )
 
     def shard_files(self, corpus: str) -> list[Path]:
         self.wait_for_plan(corpus)

@@ -18,8 +18,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from socialcore.files import digest
-from socialcore.workflow.logs import ERROR_MARK, QUIET
+from socialcore.common.files import digest
+from socialcore.common.messages import ERROR_MARK, QUIET
 
 NO_LAUNCHER = "SOCIALCORE_NO_LAUNCHER"
 LIFELINE = "lifeline"
@@ -95,7 +95,7 @@ def _import(function: str) -> None:
     with suppress(Exception):  # the job meets it again, and reports it
         pkgutil.resolve_name("socialcore.workflow.runner")
         pkgutil.resolve_name(function)
-        if caches := sys.modules.get("socialcore.results.caches"):
+        if caches := sys.modules.get("socialcore.studies.caches"):
             caches.faces_key()  # reads the code that most jobs take a fingerprint of
     gc.freeze()
     gc.enable()

@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-ERROR_MARK = "socialcore: error: "
-QUIET = "SOCIALCORE_QUIET"
-"""Set where the run shows its jobs' messages itself, so that they stay off the terminal."""
+from socialcore.common.messages import ERROR_MARK, QUIET
+
 IN_QUIET_JOBS = {QUIET: "1", "TQDM_BAR_FORMAT": "{desc} {n_fmt}/{total_fmt}", "TQDM_LEAVE": ""}
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 from socialcore.features.catalogue import NETWORKS, network_of
-from socialcore.fingerprints import code_digest
-from socialcore.fits.methods import key_of
+from socialcore.models.methods import key_of
 from socialcore.paper.photos import lack_of_pairs, list_photos
 from socialcore.studies.locate import study_folder, study_stamp
+from socialcore.workflow.fingerprints import code_digest
 from socialcore.workflow.run import Entry, Run
 
-TRAINED = "|".join(name for name, record in NETWORKS.items() if record.trainer)
+TRAINED = "|".join(name for name, record in NETWORKS.items() if record.trained_here)
 BASELINES = ("geometry", "pixels")
 
 
@@ -79,7 +79,7 @@ class Paper:
 
     def trainer(self, network: str) -> Entry:
         record, training = NETWORKS[network], self.run.config["training"]
-        code = code_digest(str(record.trainer), str(record.builder))
+        code = code_digest(str(record.builder))
         return {"steps": training["steps"][network], "seed": training["seed"], "code": code}
 
     def why_untrainable(self, study: str, network: str | None) -> str | None:

@@ -6,12 +6,11 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from socialcore.config.defaults import features_of
-from socialcore.errors import SocialcoreError
+from socialcore.common.config import features_of
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import digest, file_digest, list_files, read_json
 from socialcore.features.catalogue import code_of, network_of
-from socialcore.files import digest, file_digest, read_json
-from socialcore.fingerprints import code_digest
-from socialcore.fits.methods import (
+from socialcore.models.methods import (
     METHODS,
     ONE_SET,
     READY_ROW,
@@ -21,10 +20,10 @@ from socialcore.fits.methods import (
     preferred,
     prior_of,
 )
-from socialcore.folders import list_files
 from socialcore.models.shipped import SHIPPED
-from socialcore.results.layout import Layout
+from socialcore.studies.layout import Layout
 from socialcore.studies.locate import data_root, study_stamp
+from socialcore.workflow.fingerprints import code_digest
 from socialcore.workflow.validate import FEATURES_NAME
 
 Entry = dict[str, Any]
@@ -121,7 +120,7 @@ class Run:
 
     def network_to_train(self, features: str) -> str | None:
         recipe = self.entry("feature_sets", features)
-        untrained = network_of(recipe.get("network")).trainer and not recipe.get("weights")
+        untrained = network_of(recipe.get("network")).trained_here and not recipe.get("weights")
         return recipe["network"] if untrained else None
 
     def recipe(self, study: str, features: str) -> Entry:

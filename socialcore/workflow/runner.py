@@ -16,8 +16,8 @@ from typing import Any
 
 from pydantic import ValidationError, validate_call
 
-from socialcore.errors import SocialcoreError
-from socialcore.workflow.logs import ERROR_MARK, QUIET
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import ERROR_MARK, QUIET, shown_messages
 
 
 class _Tee(io.TextIOBase):
@@ -45,7 +45,8 @@ def run_step(function: str, arguments: Mapping[str, Any], log: str) -> int:
     try:
         step = validate_call(pkgutil.resolve_name(function))  # converts them to their types
         wanted, imported = inspect.signature(step).parameters, time.perf_counter()
-        step(**{name: value for name, value in arguments.items() if name in wanted})
+        with shown_messages():
+            step(**{name: value for name, value in arguments.items() if name in wanted})
     except Exception as error:
         print(ERROR_MARK + _error_message(error), file=sys.stderr)
         return 1

@@ -13,10 +13,10 @@ import yaml
 from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.exceptions import best_match
 
-from socialcore.errors import SocialcoreError
-from socialcore.files import read_json
-from socialcore.fits.methods import METHODS, fit_names
-from socialcore.results.layout import SCORES
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import read_json
+from socialcore.models.methods import METHODS, fit_names
+from socialcore.studies.layout import SCORES
 
 STUDY_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]*"
 FEATURES_NAME = r"[A-Za-z][A-Za-z0-9_]*"

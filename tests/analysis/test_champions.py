@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from socialcore.analysis.accuracy import MEAN, measure_accuracy
-from socialcore.analysis.audit import within_groups
-from socialcore.analysis.champions import choose_champions
-from socialcore.analysis.resampling import Bootstrap
-from socialcore.config.analysis import AnalysisSettings
+from socialcore.common.settings import AnalysisSettings
+from socialcore.studies.analysis.accuracy import MEAN, measure_accuracy
+from socialcore.studies.analysis.audit import within_groups
+from socialcore.studies.analysis.champions import choose_champions
+from socialcore.studies.analysis.resampling import Bootstrap
 
 SETTINGS = AnalysisSettings(resamples=500, permutations=100)
 

@@ -2,10 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from socialcore.analysis.audit import OTHERS, audit_groups, form_groups
-from socialcore.analysis.baseline import compare_with_covariates, encode, predict_out_of_fold
-from socialcore.analysis.resampling import Bootstrap
-from socialcore.config.analysis import AnalysisSettings
+from socialcore.common.settings import AnalysisSettings
+from socialcore.studies.analysis.audit import (
+    OTHERS,
+    audit_groups,
+    compare_with_covariates,
+    encode,
+    form_groups,
+    predict_out_of_fold,
+)
+from socialcore.studies.analysis.resampling import Bootstrap
 
 FACES = 2000
 BOOTSTRAP = Bootstrap(np.arange(FACES), AnalysisSettings(resamples=300))

@@ -5,13 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from socialcore.analysis.accuracy import MEAN, measure_accuracy
-from socialcore.analysis.baseline import predict_out_of_fold
-from socialcore.analysis.chance import against_chance
-from socialcore.analysis.resampling import Bootstrap, shuffle_people
-from socialcore.analysis.traits import components_for, correlate_traits, principal_components
-from socialcore.config.analysis import AnalysisSettings
-from socialcore.studies.people import number_people
+from socialcore.common.settings import AnalysisSettings
+from socialcore.studies.analysis.accuracy import MEAN, measure_accuracy
+from socialcore.studies.analysis.audit import predict_out_of_fold
+from socialcore.studies.analysis.chance import against_chance
+from socialcore.studies.analysis.resampling import Bootstrap, shuffle_people
+from socialcore.studies.analysis.traits import (
+    components_for,
+    correlate_traits,
+    principal_components,
+)
+from socialcore.studies.identity import number_people
 
 SETTINGS = AnalysisSettings(resamples=600, permutations=199)
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import RidgeCV
 
-from socialcore.analysis.planning import TARGETS, plan
+from socialcore.studies.analysis.planning import TARGETS, plan
 from tests.analysis.test_simulated_raters import DESIGNS, consistency, means_of, simulate
 
 NO_CURVE = pd.DataFrame(columns=["features", "trait", "training_faces", "pearson"])

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from socialcore import SocialcoreError
-from socialcore.analysis.pooling import require_one_direction
-from socialcore.config.study import StudySettings
-from socialcore.regression.evaluation import Problem
-from socialcore.regression.fit import Prior
-from socialcore.regression.kernels import Design
-from socialcore.regression.ridge import fit_ridge
+from socialcore.common.study_settings import StudySettings
+from socialcore.models.evaluation import Problem
+from socialcore.models.solvers.fit import Prior
+from socialcore.models.solvers.kernels import Design
+from socialcore.models.solvers.ridge import fit_ridge
+from socialcore.studies.analysis.pooling import require_one_direction
 from socialcore.studies.pool import pool_studies
 from socialcore.studies.study import load_study
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from socialcore.analysis.rater_groups import compare_rater_groups
-from socialcore.analysis.resampling import Bootstrap, clear_of_zero
-from socialcore.config.analysis import AnalysisSettings
+from socialcore.common.settings import AnalysisSettings
+from socialcore.studies.analysis.rater_groups import compare_rater_groups
+from socialcore.studies.analysis.resampling import Bootstrap, clear_of_zero
 
 FACES = 100
 BOOTSTRAP = Bootstrap(np.arange(FACES), AnalysisSettings(resamples=250))

@@ -7,9 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from socialcore.analysis.raters import compare_with_people, measure_consistency, variances_by_trait
-from socialcore.analysis.resampling import Bootstrap
-from socialcore.config.analysis import AnalysisSettings
+from socialcore.common.settings import AnalysisSettings
+from socialcore.studies.analysis.raters import (
+    compare_with_people,
+    measure_consistency,
+    variances_by_trait,
+)
+from socialcore.studies.analysis.resampling import Bootstrap
 
 SETTINGS = AnalysisSettings(halvings=40, resamples=300)
 LENIENCY, RESIDUAL = 1.2, 1.5  # standard deviations, where the faces' is 1

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from socialcore import read_ratings
-from socialcore.analysis.taste import split_variance
+from socialcore.studies.analysis.raters import split_variance
 
 PARTS = [f"{part}_variance" for part in ("face", "rater", "interaction", "noise")]
 LME4 = {

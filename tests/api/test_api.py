@@ -14,10 +14,10 @@ from sklearn.preprocessing import StandardScaler
 
 import socialcore
 from socialcore import SocialcoreError
-from socialcore.config.project import project_config
-from socialcore.demo.drawing import draw_face, sample_face
+from socialcore.common.settings import project_config
 from socialcore.features import store
-from socialcore.results.caches import clear
+from socialcore.studies.caches import clear
+from socialcore.studies.demo.drawing import draw_face, sample_face
 
 KEYS = {"simulated": True, "features": ["geometry"]}
 

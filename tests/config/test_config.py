@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from socialcore.config.definition import Config, schema_text
-from socialcore.errors import SocialcoreError
-from socialcore.results.slugs import slugs
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import slugs
+from socialcore.common.settings import Config, schema_text
 from socialcore.workflow.run import Run
 from socialcore.workflow.validate import validate
 

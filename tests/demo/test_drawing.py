@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from socialcore.demo.drawing import FaceParameters, draw_face, sample_face
+from socialcore.studies.demo.drawing import FaceParameters, draw_face, sample_face
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +90,6 @@ def test_landmarks_follow_the_parameters(landmarks, name, first, second):
 
 
 def test_drawing_imports_without_the_heavy_libraries():
-    code = "import sys, socialcore.demo.drawing; print(*sys.modules)"
+    code = "import sys, socialcore.studies.demo.drawing; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"dlib", "cv2", "pandas", "torch", "scipy"} & set(loaded)

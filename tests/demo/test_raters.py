@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from socialcore.demo.drawing import sample_face
-from socialcore.demo.raters import simulate_ratings
+from socialcore.studies.demo.drawing import sample_face
+from socialcore.studies.demo.study import simulate_ratings
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,10 @@ import pytest
 from PIL import Image
 from pydantic import ValidationError
 
-from socialcore.config.study import DemoSettings
-from socialcore.demo.drawing import FaceParameters, draw_face
-from socialcore.demo.study import draw_demo
-from socialcore.tables import read_table
+from socialcore.common.study_settings import DemoSettings
+from socialcore.common.tables import read_table
+from socialcore.studies.demo.drawing import FaceParameters, draw_face
+from socialcore.studies.demo.study import draw_demo
 
 SMALL = DemoSettings(faces=3, views=2, raters=2)
 

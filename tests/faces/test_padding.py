@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from socialcore.faces.dress import dress
+from ready_models.dress import dress
 from socialcore.faces.find import open_photo
 from socialcore.faces.store import FaceStore, ImageFile
 from socialcore.features.backbone import stack_frames

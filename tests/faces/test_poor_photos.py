@@ -9,18 +9,18 @@ from sklearn.datasets import load_sample_image
 
 from benchmarks.accuracy.check_photos import DAMAGE, eye_distance, masked, outcomes
 from socialcore import load_model
-from socialcore.demo.drawing import FaceParameters, draw_face
+from socialcore.common.files import write_json
 from socialcore.faces import attempts
 from socialcore.faces.align import align
 from socialcore.faces.detect import detect
 from socialcore.faces.find import look, open_photo, read
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.landmarks import locate_landmarks
+from socialcore.faces.tem_files import template_text
 from socialcore.faces.templates import place
-from socialcore.files import write_json
-from socialcore.results.folder import StudyFolder
-from socialcore.results.images import StudyImages
-from socialcore.studies.templates import template_text
+from socialcore.studies.demo.drawing import FaceParameters, draw_face
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.images import StudyImages
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
@@ -136,7 +136,7 @@ def test_flags_reach_the_table_of_faces(drawings, tmp_path, monkeypatch):
     for name, pixels in {"a": drawings[0], "b": drawings[0] // 6, "c": drawings[0][:9]}.items():
         Image.fromarray(pixels).save(tmp_path / name, "PNG")
         rows.append({"face": name, "file": name, "sha256": name, "status": "ok", "identity": ""})
-    monkeypatch.setattr("socialcore.results.images.MIN_FACES", 2)
+    monkeypatch.setattr("socialcore.studies.images.MIN_FACES", 2)
     folder = StudyFolder(tmp_path / "results" / "mine")
     write_json(folder.plan, {"folder": str(tmp_path), "rows": rows})
     table = StudyImages(folder).listing()

@@ -12,13 +12,13 @@ from torch.nn import functional
 from torchvision import models
 from torchvision.transforms import functional as transforms
 
-from socialcore.config.recipe import Recipe
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import file_digest
+from socialcore.common.recipe import Recipe
 from socialcore.faces.frame import CROPS, FRAME_SIZE
 from socialcore.features.backbone import Backbone
 from socialcore.features.catalogue import NETWORKS
 from socialcore.features.resolve import resolve
-from socialcore.files import file_digest
 
 PIXELS = torch.tensor(np.random.default_rng(0).integers(0, 256, (1, FRAME_SIZE, FRAME_SIZE, 3)))
 # The tight crop is 224 px a side, so nothing is resized.

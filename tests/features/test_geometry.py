@@ -6,8 +6,7 @@ from scipy.spatial.distance import pdist
 
 from socialcore.faces.frame import FRAME_SIZE, Face, to_frame, transform
 from socialcore.features import dlib_descriptor, geometry, pairs, pixels
-from socialcore.features.measures import measures
-from socialcore.features.reference_shape import REFERENCE_SHAPE
+from socialcore.features.measures import REFERENCE_SHAPE, measures
 from socialcore.features.skin import skin
 
 

@@ -10,8 +10,8 @@ import torch
 import transformers
 import yaml
 
-from socialcore.config.recipe import Part, Recipe
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.recipe import Part, Recipe
 from socialcore.faces.store import ImageFile
 from socialcore.features import devices
 from socialcore.features.backbone import Backbone

@@ -4,10 +4,10 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
-from socialcore.config.recipe import Part, Recipe
+from socialcore.common.recipe import Part, Recipe
 from socialcore.features.backbone import Backbone, stack_frames
+from socialcore.features.hub import IMAGE_TOWER, tower_file
 from socialcore.features.resolve import resolve
-from socialcore.features.towers import IMAGE_TOWER, tower_file
 from socialcore.models.shipped import SHIPPED
 
 

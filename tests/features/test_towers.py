@@ -11,9 +11,8 @@ from huggingface_hub import constants, scan_cache_dir
 from safetensors.numpy import load_file, save
 
 from socialcore import SocialcoreError
-from socialcore.features import towers
-from socialcore.features.hub import hub_errors
-from socialcore.features.towers import IMAGE_TOWER, TEXT_TOWER, tower_file
+from socialcore.features import hub as towers
+from socialcore.features.hub import IMAGE_TOWER, TEXT_TOWER, hub_errors, tower_file
 
 NAME, REVISION, RNG = "lab/net", "a" * 40, np.random.default_rng(0)
 TOWERS = {

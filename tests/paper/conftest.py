@@ -8,19 +8,19 @@ import pandas as pd
 import pytest
 import torch
 
-from socialcore.config.recipe import Recipe
+from socialcore.common.files import write_json
+from socialcore.common.recipe import Recipe
+from socialcore.common.tables import write_table
 from socialcore.faces.frame import ANCHORS, FRAME_SIZE, Face
 from socialcore.faces.store import packed
 from socialcore.features.loading import write_state
 from socialcore.features.matrix import write_matrix
 from socialcore.features.network import Extractor
 from socialcore.features.resolve import resolve
-from socialcore.files import write_json
+from socialcore.models.splits import assign_folds
 from socialcore.paper.scratch import new_network
-from socialcore.regression.splits import assign_folds
-from socialcore.results.folder import StudyFolder
-from socialcore.results.images import StudyImages
-from socialcore.tables import write_table
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.images import StudyImages
 
 
 @dataclass(frozen=True)

@@ -7,24 +7,24 @@ import torch
 import transformers
 from torchvision import models
 
-from socialcore.config.recipe import Recipe
-from socialcore.config.training import FinetuneSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import read_json
+from socialcore.common.recipe import Recipe
+from socialcore.common.settings import FinetuneSettings
+from socialcore.common.tables import read_table
 from socialcore.features.backbone import Backbone
 from socialcore.features.network import Extractor
 from socialcore.features.plain_vit import PlainViT
 from socialcore.features.resolve import resolve
-from socialcore.files import read_json
+from socialcore.models.evaluation import Problem
 from socialcore.models.file import read_model
+from socialcore.models.solvers.kernels import Design
+from socialcore.models.solvers.paper import fit_paper
 from socialcore.paper.finetune import FineTuner
 from socialcore.paper.impression_network import ImpressionNetwork
 from socialcore.paper.tail import Tail, frozen_outputs
-from socialcore.regression.evaluation import Problem
-from socialcore.regression.kernels import Design
-from socialcore.regression.paper import fit_paper
 from socialcore.report.sections import read_section
-from socialcore.tables import read_table
-from socialcore.tracking.run_record import read_record
+from socialcore.tracking.experiments import read_record
 from socialcore.workflow.jobs.finetune import describe_finetuning, finetune_network
 
 SETTINGS = FinetuneSettings(epochs=3, patience=3, batch_size=8, rate=3e-3)

@@ -3,8 +3,8 @@ import pytest
 import torch
 from PIL import Image
 
-from socialcore.config.recipe import Recipe
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.recipe import Recipe
 from socialcore.faces.frame import Face
 from socialcore.faces.warp import MIRROR
 from socialcore.features.backbone import Backbone
@@ -18,7 +18,7 @@ from socialcore.paper.photos import lack_of_pairs, list_photos
 from socialcore.paper.scratch import as_inputs, forward, new_network
 from socialcore.paper.siamese import contrastive_loss, train_siamese, verification_auc
 from socialcore.paper.training_faces import usable_photos
-from socialcore.results.layout import Layout
+from socialcore.studies.layout import Layout
 
 CPU = torch.device("cpu")
 

@@ -5,20 +5,20 @@ import pandas as pd
 import pytest
 import torch
 
-from socialcore.config.recipe import Recipe
-from socialcore.config.training import SweepSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.recipe import Recipe
+from socialcore.common.settings import SweepSettings
+from socialcore.common.tables import read_table
 from socialcore.features.backbone import Backbone
 from socialcore.features.loading import read_state, write_state
+from socialcore.models.evaluation import score_splits
+from socialcore.models.solvers.paper import fit_paper
 from socialcore.paper.selection import compare_families, score_candidate, summarise_networks
 from socialcore.paper.sweep import extract_candidates, list_candidates
-from socialcore.regression.evaluation import score_splits
-from socialcore.regression.paper import fit_paper
 from socialcore.report.sections import read_section
 from socialcore.report.sweep import answer
-from socialcore.results.fitting import load_problem
-from socialcore.tables import read_table
-from socialcore.tracking.run_record import read_record
+from socialcore.studies.fitting import load_problem
+from socialcore.tracking.experiments import read_record
 from socialcore.workflow.jobs.sweep import compare_networks, score_baseline, sweep_layers
 
 

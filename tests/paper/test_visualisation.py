@@ -13,20 +13,20 @@ from PIL import Image
 from torchvision.models import alexnet
 
 from socialcore import PaperRegressor
-from socialcore.config.recipe import Part, Recipe
-from socialcore.config.training import VisualisationSettings
+from socialcore.common.recipe import Part, Recipe
+from socialcore.common.settings import VisualisationSettings
+from socialcore.common.tables import read_table
 from socialcore.faces.frame import Face
 from socialcore.faces.warp import halve
 from socialcore.features import geometry
 from socialcore.features.backbone import Backbone, pool
 from socialcore.features.matrix import read_matrix
-from socialcore.features.reference_shape import REFERENCE_SHAPE
+from socialcore.features.measures import REFERENCE_SHAPE
 from socialcore.features.resolve import resolve
 from socialcore.models.wording import PROTECTED
 from socialcore.paper.portraits import MEASURES, average_face, correlate_measures, extremes
 from socialcore.paper.units import Ascent, top_units
 from socialcore.report.visualisation import traits_section, units_section
-from socialcore.tables import read_table
 from socialcore.workflow.jobs.visualisation import draw_units
 from socialcore.workflow.paper import Paper
 from socialcore.workflow.run import Run

@@ -6,8 +6,8 @@ import yaml
 from typer.testing import CliRunner
 
 from socialcore.cli.ratings import ratings
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings.read import read_ratings
 
 

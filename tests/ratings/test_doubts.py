@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import yaml
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 RNG = np.random.default_rng(0)
 FACES = [f"f{i}" for i in range(12)]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 RIGHT = {"kind": {"a": 6, "b": 2}, "calm": {"a": 3, "b": 4.5}}
 HEADER = ["StartDate", "Status", "Progress", "Finished", "ResponseId", "DistributionChannel"]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from socialcore import read_ratings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 RNG = np.random.default_rng(1)
 FACES = [f"f{i:02}" for i in range(10)]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from socialcore import read_ratings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 NUMBERS = [f"{i:02}" for i in range(1, 15)]
 FACES = [f"f{number}" for number in NUMBERS]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 TRAITS = [["trustworthy", "dominant"], ["nett", "frech"], ["soft", "hard", "open"]]
 FACE, RATER = ["face", "Stimulus", "bild"], ["participant", "ratersID", "who"]

@@ -4,7 +4,7 @@ import zipfile
 import openpyxl
 import pytest
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 from socialcore.ratings import limits
 
 RIGHT = {"kind": {"001": 4.5, "1": 2}, "calm": {"001": 3, "1": 6.5}}

@@ -6,7 +6,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 GIVEN = {"p1": {"a": (7, 2), "b": (2, 4)}, "p2": {"a": (5, 4), "b": (2, 5)}}
 RIGHT = {"kind": {"a": 6, "b": 2}, "calm": {"a": 3, "b": 4.5}}

@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import minimize
 
 from socialcore import read_ratings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 CODES = [f"photo-{i:012x}" for i in range(2)]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 
 LOOKS = {
     "steady": ([1, 2, 3, 4, 5], [1, 2, 3, 5, 5]),

@@ -8,19 +8,19 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
-from socialcore.config.analysis import EvaluationSettings
-from socialcore.config.recipe import Recipe
-from socialcore.features import mapped
+from socialcore.common.recipe import Recipe
+from socialcore.common.settings import EvaluationSettings
+from socialcore.features import matrix as mapped
 from socialcore.features.matrix import read_matrix, write_matrix
-from socialcore.fits.build import fit_and_score
+from socialcore.models.build import fit_and_score
+from socialcore.models.evaluation import Problem
+from socialcore.models.solvers import anchors, kernels
+from socialcore.models.solvers.fit import Prior
+from socialcore.models.solvers.fusion import fit_fusion
+from socialcore.models.solvers.informed import fit_informed
+from socialcore.models.solvers.kernels import Design
+from socialcore.models.solvers.ridge import fit_ridge
 from socialcore.models.wording import describe_fit
-from socialcore.regression import anchors, kernels
-from socialcore.regression.evaluation import Problem
-from socialcore.regression.fit import Prior
-from socialcore.regression.fusion import fit_fusion
-from socialcore.regression.informed import fit_informed
-from socialcore.regression.kernels import Design
-from socialcore.regression.ridge import fit_ridge
 
 TRAIN, TEST, TRAITS = np.random.default_rng(0).permutation(130), np.arange(130, 150), np.arange(3)
 METHODS = [fit_ridge, fit_fusion, fit_informed]

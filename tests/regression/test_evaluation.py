@@ -5,13 +5,14 @@ import pytest
 from scipy.stats import spearmanr
 from threadpoolctl import threadpool_limits
 
-from socialcore.regression import intervals, metrics
-from socialcore.regression.evaluation import Problem, predict_folds, score_splits
-from socialcore.regression.fusion import fit_fusion
-from socialcore.regression.kernels import Design
-from socialcore.regression.paper import fit_paper
-from socialcore.regression.ridge import fit_ridge
-from socialcore.regression.splits import assign_folds, repeated_splits
+from socialcore.models import metrics
+from socialcore.models import metrics as intervals
+from socialcore.models.evaluation import Problem, predict_folds, score_splits
+from socialcore.models.solvers.fusion import fit_fusion
+from socialcore.models.solvers.kernels import Design
+from socialcore.models.solvers.paper import fit_paper
+from socialcore.models.solvers.ridge import fit_ridge
+from socialcore.models.splits import assign_folds, repeated_splits
 
 METHODS = {
     "paper": fit_paper,

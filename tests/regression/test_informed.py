@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from socialcore.regression import informed
-from socialcore.regression.evaluation import Problem, predict_folds, score_splits
-from socialcore.regression.fit import Prior
-from socialcore.regression.informed import fit_informed
-from socialcore.regression.kernels import Design
-from socialcore.regression.metrics import pearson
-from socialcore.regression.ridge import fit_ridge
-from socialcore.regression.splits import assign_folds
-from socialcore.regression.text_ridge import fit_text_ridge
+from ready_models.text_ridge import fit_text_ridge
+from socialcore.models.evaluation import Problem, predict_folds, score_splits
+from socialcore.models.metrics import pearson
+from socialcore.models.solvers import informed
+from socialcore.models.solvers.fit import Prior
+from socialcore.models.solvers.informed import fit_informed
+from socialcore.models.solvers.kernels import Design
+from socialcore.models.solvers.ridge import fit_ridge
+from socialcore.models.splits import assign_folds
 
 FACES = 40
 FOLDS = assign_folds(np.arange(FACES))

@@ -7,11 +7,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from socialcore import PaperRegressor
-from socialcore.regression import kernels
-from socialcore.regression.kernels import Design
-from socialcore.regression.leave_out import blocks_of
-from socialcore.regression.paper import COMPONENT_COUNTS, PAPER_GRID, PENALTIES, fit_paper
-from socialcore.regression.ridge import fit_ridge, solve_ridge
+from socialcore.models.solvers import kernels
+from socialcore.models.solvers.kernels import Design
+from socialcore.models.solvers.paper import COMPONENT_COUNTS, PAPER_GRID, PENALTIES, fit_paper
+from socialcore.models.solvers.ridge import blocks_of, fit_ridge, solve_ridge
 
 ALONE, TOGETHER = np.arange(30), np.repeat(np.arange(15), [1, 2, 3] * 5)
 

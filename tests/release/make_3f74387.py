@@ -129,7 +129,6 @@ def shrink_tuned():
     """
     import torch
     from safetensors.torch import load_file, save_file
-
     from socialcore.files import file_digest
 
     out, name = ROOT / "tuned" / "results" / "mine", "dinov2_small-finetuned"

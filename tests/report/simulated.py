@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from socialcore.config.analysis import AnalysisSettings, ReportSettings
-from socialcore.files import write_json
+from socialcore.common.files import write_json
+from socialcore.common.settings import AnalysisSettings, ReportSettings
+from socialcore.common.tables import write_table
 from socialcore.models.file import read_model, write_model
 from socialcore.ratings.norms import summarise
 from socialcore.report.sections import Panel, Section, write_section
 from socialcore.report.style import new_figure, to_png
-from socialcore.results.champion import ALL_TRAITS
-from socialcore.tables import write_table
+from socialcore.studies.champion import ALL_TRAITS
 from socialcore.workflow.jobs.analysis import analyse_fits, analyse_raters, plan_ratings
 from socialcore.workflow.jobs.report import write_report
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from socialcore.common.tables import read_table
 from socialcore.report.learning import _answer as more_faces
 from socialcore.report.transfer import transfer_section
-from socialcore.results.folder import StudyFolder
+from socialcore.studies.folder import StudyFolder
 from socialcore.studies.info import StudyInfo
-from socialcore.tables import read_table
 from tests.report.simulated import build
 
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from socialcore.features.reference_shape import REFERENCE_SHAPE
+from socialcore.features.measures import REFERENCE_SHAPE
 from socialcore.paper.portraits import MEASURES
 from socialcore.report.visualisation import traits_section
-from socialcore.results.folder import StudyFolder
+from socialcore.studies.folder import StudyFolder
 from tests.report.simulated import build
 
 TRAITS = {1: ["trustworthy"], 34: [f"well-groomed {n}" for n in range(33)] + ["W" * 60]}

@@ -12,22 +12,22 @@ import pytest
 from PIL import Image
 
 from socialcore import __version__
-from socialcore.config.analysis import ReportSettings
-from socialcore.config.recipe import Recipe
-from socialcore.files import write_json
+from socialcore.common.files import write_json
+from socialcore.common.recipe import Recipe
+from socialcore.common.references import apa
+from socialcore.common.settings import ReportSettings
+from socialcore.common.tables import read_table, write_table
 from socialcore.models.file import read_model, write_model
 from socialcore.models.shipped import SHIPPED
-from socialcore.references import apa
 from socialcore.report.methods import Methods
-from socialcore.report.page.render import for_sharing
+from socialcore.report.page import for_sharing
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import SIMULATED
 from socialcore.report.words import number
-from socialcore.results.folder import StudyFolder
+from socialcore.studies.folder import StudyFolder
 from socialcore.studies.matching import coverage_notes
 from socialcore.studies.public import PRESETS
-from socialcore.tables import read_table, write_table
 from socialcore.workflow.jobs.report import write_report
 from tests.report.simulated import AWKWARD, SETTINGS, Page, build
 

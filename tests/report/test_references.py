@@ -1,7 +1,7 @@
 import pytest
 
+from socialcore.common.references import Reference, apa, bibtex, in_text
 from socialcore.features.catalogue import KINDS, NETWORKS
-from socialcore.references import Reference, apa, bibtex, in_text
 from socialcore.report import references
 from socialcore.studies.public import PRESETS
 

@@ -11,11 +11,10 @@ from typer.testing import CliRunner
 
 from socialcore import Scorer, SocialcoreError, load_model
 from socialcore.cli import app
-from socialcore.demo.drawing import FaceParameters, draw_face
 from socialcore.faces.find import open_photo
 from socialcore.features import geometry
-from socialcore.scoring.explain import explain
-from socialcore.scoring.regions import REGIONS, divide, hide
+from socialcore.scoring.explain import REGIONS, divide, explain, hide
+from socialcore.studies.demo.drawing import FaceParameters, draw_face
 
 CHECK = Path(__file__).parents[2] / "benchmarks" / "accuracy" / "check_explanations.py"
 

@@ -8,11 +8,11 @@ import pytest
 from scipy import stats
 
 from socialcore import SocialcoreError, check
-from socialcore.config.study import StudySettings
+from socialcore.common.study_settings import StudySettings
+from socialcore.common.tables import write_table
 from socialcore.studies.identity import people_in
 from socialcore.studies.locate import study_stamp
 from socialcore.studies.study import load_study
-from socialcore.tables import write_table
 
 FACES = 12
 

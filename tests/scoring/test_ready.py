@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 import yaml
 
+from ready_models.card import model_card
 from socialcore import SocialcoreError, load_model
-from socialcore.config.recipe import Recipe
+from socialcore.api.models import model_file
+from socialcore.common.recipe import Recipe
 from socialcore.features.resolve import resolve
-from socialcore.fits.card import model_card
 from socialcore.models.file import read_model
 from socialcore.models.shipped import READY, SHIPPED
 from socialcore.models.wording import PROTECTED_TRAITS
-from socialcore.scoring.sources import model_file
 from socialcore.stimuli.editing.edit import find_editor
 from socialcore.stimuli.editing.editor import read_editor
 

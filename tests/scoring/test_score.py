@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from socialcore import Scorer, SocialcoreError, load_model
 from socialcore.cli import app
-from socialcore.demo.drawing import FaceParameters, draw_face
+from socialcore.studies.demo.drawing import FaceParameters, draw_face
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +127,7 @@ def test_a_wrong_trait_is_explained(command, photos, trait, message):
     ("modules", "absent"),
     [
         ("socialcore.cli", "numpy pandas torch"),
-        ("socialcore.scoring.sources", "mlflow snakemake matplotlib pydantic"),
+        ("socialcore.api.models", "mlflow snakemake matplotlib pydantic"),
         ("socialcore.features.network, socialcore.features.pairs", "dlib cv2 mlflow snakemake"),
     ],
 )

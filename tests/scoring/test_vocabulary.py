@@ -10,14 +10,14 @@ from typer.testing import CliRunner
 
 from socialcore import SocialcoreError, load_model
 from socialcore.cli import app
-from socialcore.demo.drawing import draw_face, sample_face
-from socialcore.fits import derived
-from socialcore.fits.priors import model_prior, shipped_model
+from socialcore.models import derived
+from socialcore.models.evaluation import Problem
+from socialcore.models.priors import model_prior, shipped_model
 from socialcore.models.shipped import SHIPPED
+from socialcore.models.solvers.informed import fit_informed
+from socialcore.models.solvers.kernels import Design
 from socialcore.models.vocabulary import DERIVED, OPPOSITES, mix_of, refused_topic
-from socialcore.regression.evaluation import Problem
-from socialcore.regression.informed import fit_informed
-from socialcore.regression.kernels import Design
+from socialcore.studies.demo.drawing import draw_face, sample_face
 from socialcore.studies.traits import counterparts, stem
 
 PAIRS = """happy unhappy friendly unfriendly sociable introverted attractive unattractive kind mean

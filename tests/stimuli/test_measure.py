@@ -7,10 +7,11 @@ from PIL import Image
 
 from socialcore import SocialcoreError, measure
 from socialcore.faces.find import open_photo
+from socialcore.faces.tem_files import read_template, template_text
 from socialcore.faces.templates import MISPLACED, to_68
 from socialcore.features import geometry
 from socialcore.stimuli.appearance import NAMES
-from socialcore.studies.templates import match_templates, read_template, template_text
+from socialcore.studies.templates import match_templates
 
 
 def test_the_papers_measures_are_the_models_own(command, photos, aligned):

@@ -9,9 +9,9 @@ from PIL import Image
 
 from socialcore import SocialcoreError, write_task
 from socialcore.cli.task import task
-from socialcore.folders import list_files
-from socialcore.stimuli.task.wording import parse_question
-from socialcore.tables import read_table
+from socialcore.common.files import list_files
+from socialcore.common.tables import read_table
+from socialcore.task.wording import parse_question
 
 pytestmark = pytest.mark.usefixtures("home")
 

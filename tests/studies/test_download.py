@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from socialcore.config.study import StudySettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.study_settings import StudySettings
 from socialcore.studies import download as omi
 from socialcore.studies.download import download, omi_checksums
 

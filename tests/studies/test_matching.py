@@ -6,7 +6,7 @@ import unicodedata
 
 import pytest
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 from socialcore.studies.locate import data_root, list_images, study_stamp
 from socialcore.studies.matching import match_images
 

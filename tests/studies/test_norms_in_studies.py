@@ -2,13 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from socialcore.analysis.trials import trials_by_trait
-from socialcore.analysis.variance import estimate_variances, variances_from_norms
-from socialcore.config.study import StudySettings
-from socialcore.results.folder import StudyFolder
-from socialcore.results.study_files import read_study, write_study
+from socialcore.common.study_settings import StudySettings
+from socialcore.studies.analysis.variance import (
+    estimate_variances,
+    trials_by_trait,
+    variances_from_norms,
+)
+from socialcore.studies.folder import StudyFolder
 from socialcore.studies.pool import pool_studies
 from socialcore.studies.study import load_study
+from socialcore.studies.study_files import read_study, write_study
 
 
 def test_norms_give_their_ratings_reliability_alone_and_in_a_pool(save, tmp_path):

@@ -11,13 +11,13 @@ from pydantic import ValidationError
 from typer.testing import CliRunner
 
 from socialcore.cli.ratings import ratings as ratings_command
-from socialcore.config.study import StudySettings
-from socialcore.errors import SocialcoreError
-from socialcore.files import file_digest, read_json
-from socialcore.results.folder import StudyFolder
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import file_digest, read_json
+from socialcore.common.study_settings import StudySettings
+from socialcore.common.tables import read_by_face, read_table
 from socialcore.studies.download import omi_checksums
+from socialcore.studies.folder import StudyFolder
 from socialcore.studies.locate import data_root
-from socialcore.tables import read_by_face, read_table
 from socialcore.workflow.jobs.studies import check_study, fetch_study
 
 N = 24

@@ -1,9 +1,9 @@
-from socialcore.config.study import StudySettings
-from socialcore.features.reference_shape import REFERENCE_SHAPE
-from socialcore.results.plan import cache_key, make_plan
+from socialcore.common.study_settings import StudySettings
+from socialcore.faces.tem_files import template_text
+from socialcore.features.measures import REFERENCE_SHAPE
+from socialcore.studies.plan import cache_key, make_plan
 from socialcore.studies.pool import pool_studies
 from socialcore.studies.study import load_study
-from socialcore.studies.templates import template_text
 
 
 def test_a_template_changes_one_cache_key_in_its_study_and_in_a_pool(save, tmp_path):

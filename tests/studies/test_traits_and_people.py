@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from socialcore.errors import SocialcoreError
-from socialcore.fits.priors import shipped_model
+from socialcore.common.errors import SocialcoreError
+from socialcore.models.priors import shipped_model
 from socialcore.studies.lookalikes import are_among, find_morphs, find_people
 from socialcore.studies.traits import counterparts, stem
 

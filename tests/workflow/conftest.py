@@ -18,7 +18,7 @@ import requests
 import yaml
 from PIL import Image
 
-from socialcore.demo.drawing import draw_face, sample_face
+from socialcore.studies.demo.drawing import draw_face, sample_face
 
 ROOT = Path(__file__).parents[2]
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "MLFLOW_TRACKING_URI"}

@@ -9,13 +9,13 @@ import pytest
 from typer.testing import CliRunner
 
 from socialcore.cli import app
-from socialcore.config.corpus import CorpusSettings
-from socialcore.errors import SocialcoreError
-from socialcore.files import file_digest, read_json
-from socialcore.results.caches import clear
-from socialcore.results.layout import CorpusLayout, Layout
-from socialcore.results.lock import claim
-from socialcore.scoring.corpus import gather_shards, plan_shards, score_shard
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import file_digest, read_json
+from socialcore.common.settings import CorpusSettings
+from socialcore.studies.caches import clear
+from socialcore.studies.layout import CorpusLayout, Layout
+from socialcore.studies.lock import claim
+from socialcore.workflow.corpus_shards import gather_shards, plan_shards, score_shard
 
 MODEL = "results/mine/models/geometry.npz"
 

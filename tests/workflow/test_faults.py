@@ -12,8 +12,8 @@ import time
 import mlflow
 import pytest
 
-from socialcore.results.folder import StudyFolder
-from socialcore.results.lock import claim
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.lock import claim
 from socialcore.tracking.record import record_study
 from socialcore.tracking.registry import Registry
 from socialcore.workflow import runner

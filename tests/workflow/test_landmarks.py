@@ -1,8 +1,8 @@
 """A study whose `landmarks` are templates."""
 
 from socialcore import load_model, measure
+from socialcore.faces.tem_files import read_template, template_text
 from socialcore.features.matrix import read_matrix
-from socialcore.studies.templates import read_template, template_text
 
 
 def test_a_corrected_template_changes_its_own_face_alone(own_study, tmp_path):

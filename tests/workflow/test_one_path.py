@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import socialcore
+from socialcore.common.tables import read_by_face
 from socialcore.features import store
-from socialcore.tables import read_by_face
 
 
 def test_fit_gives_the_workflows_predictions_from_its_cache(finished, tmp_path, monkeypatch):

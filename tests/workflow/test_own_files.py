@@ -9,10 +9,10 @@ import pytest
 import yaml
 
 from socialcore import SocialcoreError
-from socialcore.config.recipe import Recipe
-from socialcore.results.caches import clear
-from socialcore.results.layout import SCORES, Layout
-from socialcore.results.lock import claim
+from socialcore.common.recipe import Recipe
+from socialcore.studies.caches import clear
+from socialcore.studies.layout import SCORES, Layout
+from socialcore.studies.lock import claim
 from socialcore.tracking.bundle import environment
 
 ROOT = Path(__file__).parents[2]

@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from socialcore.workflow.display import STAGES
+from socialcore.cli.display import STAGES
 from socialcore.workflow.logs import read_log
 
 ROOT = Path(__file__).parents[2]

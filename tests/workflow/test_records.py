@@ -8,7 +8,7 @@ import torch
 TOY = """
 from torch import nn
 
-from socialcore.regression.ridge import fit_ridge
+from socialcore.models.solvers.ridge import fit_ridge
 
 
 def fit_first(designs, *arguments):

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from socialcore import load_model
 from socialcore.cli import app
-from socialcore.demo.drawing import draw_face, sample_face
+from socialcore.studies.demo.drawing import draw_face, sample_face
 from tests.report.simulated import Page
 
 

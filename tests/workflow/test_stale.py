@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from socialcore import SocialcoreError, load_model
-from socialcore.results.folder import StudyFolder
-from socialcore.scoring.sources import model_file
+from socialcore.api.models import model_file
+from socialcore.studies.folder import StudyFolder
 from socialcore.tracking.record import record_study, restore_results
 
 TRACKED = "results/mine/work/tracked.json"

@@ -11,10 +11,10 @@ import yaml
 from PIL import Image
 
 from socialcore import __version__, load_model
-from socialcore.config.recipe import Recipe
+from socialcore.common.recipe import Recipe
 from socialcore.models.file import read_model, write_model
-from socialcore.regression.heads import Sharing
-from socialcore.results.folder import StudyFolder
+from socialcore.models.heads import Sharing
+from socialcore.studies.folder import StudyFolder
 from socialcore.tracking.descriptions import describe_version
 from socialcore.tracking.location import local_folder
 from socialcore.tracking.record import record_study
@@ -92,4 +92,4 @@ def test_runs_and_models_name_the_release(finished):
     runs = client.search_runs([client.get_experiment_by_name("mine").experiment_id])
     models, versions = client.search_registered_models(), client.search_model_versions()
     for records in ([run.data for run in runs], models, versions):
-        assert {record.tags["socialcore.version"] for record in records} == {__version__}
+        assert {record.tags["socialcore.common.version"] for record in records} == {__version__}

@@ -5,16 +5,16 @@ import inspect
 import os
 from contextlib import contextmanager
 
-from socialcore.config.defaults import MAPPED_FACES
-from socialcore.errors import SocialcoreError
-from socialcore.files import read_json
-from socialcore.fingerprints import code_digest
+from socialcore.common.config import MAPPED_FACES
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import read_json
+from socialcore.workflow.fingerprints import code_digest
 from socialcore.workflow.paper import TRAINED, Paper
 from socialcore.workflow.run import Run, fit_pattern, step
 from socialcore.workflow.validate import FEATURES_NAME, STUDY_NAME, validate
 from socialcore.workflow.commands import job_command
 from socialcore.models.shipped import OMI_FACES, REAL_PHOTOGRAPHS, SHIPPED
-from socialcore.results.lock import claim
+from socialcore.studies.lock import claim
 from socialcore.tracking.bundle import scoring_digest
 from socialcore.tracking.location import tracking_uri
 
@@ -98,7 +98,7 @@ ANALYSIS = config.get("analysis", {})
 SEED = config["evaluation"].get("seed", 0)
 DEVICE = {"device": config["device"], "precision": os.environ.get("SOCIALCORE_PRECISION")}
 # The methods' and networks' descriptions, which the report and the cards quote.
-WORDING = code_digest("socialcore.fits.methods", "socialcore.features.catalogue")
+WORDING = code_digest("socialcore.models.methods", "socialcore.features.catalogue")
 GPUS = int(config["device"] == "cuda")
 # ./run has built that environment already, and runs Snakemake in it.
 ENV = None if "SOCIALCORE_IN_CPU_ENV" in os.environ else "../../envs/cpu.yaml"

@@ -1,6 +1,6 @@
 # The `score` key. Its folder stands where a study's would, and so has logs and a lock like one.
 from socialcore.workflow.corpora import Corpora
-from socialcore.results.layout import SCORES
+from socialcore.studies.layout import SCORES
 
 CORPORA = Corpora(RUN, lambda corpus: checkpoints.plan_scores.get(study=SCORES, corpus=corpus))
 CORPUS = CORPORA.folder("{corpus}", "{study}")

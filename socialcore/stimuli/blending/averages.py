@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.progress import track
 from socialcore.faces import frame
 from socialcore.faces.warp import Size
-from socialcore.progress import track
 from socialcore.stimuli.blending import blend
 from socialcore.stimuli.blending.photos import find_templates, open_portraits
 from socialcore.stimuli.cut import WHOLE_HEAD, check_size, placement

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels, to_pixels
+from socialcore.common.arrays import Floats, Pixels, to_pixels
+from socialcore.common.progress import track
 from socialcore.faces.decode import decode
 from socialcore.faces.frame import invert, scale_of, similarity, to_frame, transform
 from socialcore.faces.templates import to_68
 from socialcore.faces.warp import Size, Spline, grid, hull, outline, ramp, sample
-from socialcore.progress import track
 from socialcore.stimuli.blending.head import head_points
 from socialcore.stimuli.blending.photos import Portrait
 from socialcore.stimuli.cut import shrink

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, map_coordinates, median_filter
 
-from socialcore.arrays import Floats, Pixels, to_pixels
+from socialcore.common.arrays import Floats, Pixels, to_pixels
 from socialcore.faces.frame import Face, invert, scale_of, transform
 from socialcore.faces.warp import depth_inside, hull, outline, ramp, to_cells
 from socialcore.stimuli.appearance import to_lab

@@ -4,18 +4,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from socialcore.arrays import Floats
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
+from socialcore.common.progress import prefetch, track
 from socialcore.faces.find import read, search
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import Face
+from socialcore.faces.tem_files import FRL_POINTS, read_template
 from socialcore.faces.templates import place
 from socialcore.faces.warp import Size
-from socialcore.progress import say, track
 from socialcore.stimuli.pictures import AnyPath
 from socialcore.stimuli.refitting import refit
-from socialcore.streams import prefetch
-from socialcore.studies.templates import FRL_POINTS, match_templates, read_template
+from socialcore.studies.templates import match_templates
 
 
 class Portrait(NamedTuple):
@@ -32,7 +33,7 @@ def find_templates(photos: Sequence[Path], folder: AnyPath | None) -> dict[Path,
     """Return each photo's .tem file: in the folder if one is given, or else beside the photo."""
     beside = {photo: file for photo in photos if (file := photo.with_suffix(".tem")).is_file()}
     if found := match_templates(Path(folder), photos) if folder else beside:
-        say(f"Templates place the points on {len(found):,} of {len(set(photos)):,} photos.")
+        log.warning(f"Templates place the points on {len(found):,} of {len(set(photos)):,} photos.")
     return found
 
 
@@ -47,11 +48,11 @@ def open_portraits(
         template = templates.get(photo)
         seen = place(opened, template) if template else search(opened)
         if seen.pixels is None or not seen.faces:
-            say(f"{photo} is left out: {seen.status}.")
+            log.warning(f"{photo} is left out: {seen.status}.")
             failed.append({"source": str(photo), "status": seen.status})
             continue
         if flags := photo_flags(face := seen.faces[0]):
-            say(f"{photo} is flagged ({' '.join(flags)}): look at what is made of it.")
+            log.warning(f"{photo} is flagged ({' '.join(flags)}): look at what is made of it.")
         points = read_template(template) if template else face.landmarks
         face = face if template else refit(seen.pixels, face) or face
         size = seen.pixels.shape[1], seen.pixels.shape[0]

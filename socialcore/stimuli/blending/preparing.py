@@ -10,13 +10,14 @@ from PIL import ImageColor
 from scipy.optimize import least_squares
 from scipy.special import expit, logit
 
-from socialcore.arrays import Floats, Mask, Pixels, to_pixels
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats, Mask, Pixels, to_pixels
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
+from socialcore.common.progress import track
 from socialcore.faces import frame
 from socialcore.faces.align import align
 from socialcore.faces.decode import decode
 from socialcore.faces.warp import Size, grid, hull
-from socialcore.progress import say, track
 from socialcore.stimuli.appearance import to_lab
 from socialcore.stimuli.blending.head import behind
 from socialcore.stimuli.blending.photos import Portrait, find_templates, open_portraits
@@ -108,7 +109,7 @@ def prepare(
     before = np.array([_light(to_lab(pixels), region) for pixels, _, region in cuts])
     goal, rows = before.mean(axis=0), []
     if match:
-        say("Matching also evens out how light the faces' skin is. --no-match leaves that.")
+        log.warning("Matching also evens out how light the faces' skin is. --no-match leaves that.")
     for portrait, (luminance, contrast) in zip(track(portraits, "Preparing"), before, strict=True):
         pixels, landmarks, region = framed(portrait, None if oval else portrait.path)
         share, person = (outside, pixels) if oval else behind(pixels, align(pixels, landmarks))

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Floats, to_pixels
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats, to_pixels
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.progress import track
 from socialcore.faces.decode import decode
 from socialcore.faces.warp import Size, symmetric
-from socialcore.progress import track
 from socialcore.stimuli.blending.head import skin_mask
 from socialcore.stimuli.blending.photos import find_templates, open_portraits
 from socialcore.stimuli.cut import WHOLE_HEAD, check_size, cut

@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from socialcore.errors import SocialcoreError
+from socialcore.api.models import load_model, model_file
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import atomic, digest, file_digest, read_json, write_json
+from socialcore.common.messages import log
+from socialcore.common.progress import batched, track
+from socialcore.common.tables import to_csv
 from socialcore.faces.decode import UnusableImageError
 from socialcore.faces.sheets import draw_sheet
-from socialcore.files import atomic, digest, file_digest, read_json, write_json
-from socialcore.progress import say, track
-from socialcore.scoring.sources import load_model, model_file
 from socialcore.stimuli.editing.edit import UneditableError
 from socialcore.stimuli.editing.request import SAME_PERSON, Request
 from socialcore.stimuli.editing.series import Editing, plan_edits, say_shortfall, write_series
 from socialcore.stimuli.pictures import AnyPath, as_paths, check_new, photo_tile
 from socialcore.stimuli.writing import MANIFEST, output_names
-from socialcore.streams import batched
-from socialcore.tables import to_csv
 
 SHEET = "sheet.pdf"  # a PDF, so that whatever reads the folder's images finds stimuli alone
 _RECORDS = ".socialcore-edit"
@@ -118,7 +118,7 @@ def write_batch(given: Sequence[Path], folder: Path, editing: Editing) -> pd.Dat
 
     todo = {p: name for p, name in names.items() if not _is_done(records.get(name), p, folder)}
     if len(todo) < len(names):
-        say(f"{len(names) - len(todo)} of {len(names)} photos are already done.")
+        log.warning(f"{len(names) - len(todo)} of {len(names)} photos are already done.")
     for photo, name in track(todo.items(), "Editing", len(todo)):
         records[name] = _edit(photo, folder, name, editing)
         _write_manifest(folder, table(sorted(records)))
@@ -207,7 +207,7 @@ def _edit(photo: Path, folder: Path, name: str, editing: Editing) -> dict[str, A
         ]
     except (UnusableImageError, UneditableError) as error:
         status = str(error).removeprefix(f"{photo}: ").removesuffix(".")
-        say(f"{photo}: {status}.")
+        log.warning(f"{photo}: {status}.")
         rows = [{"status": status, "trait": " x ".join(editing.request.moved)}]
     made = {row["file"]: _checksum(files[row["file"]]) for row in rows if "file" in row}
     for other in set(files) - set(made):  # part of a series, or made of what the photo once held
@@ -231,4 +231,4 @@ def _write_sheet(folder: Path, table: pd.DataFrame, request: Request) -> None:
     if pages:
         with _own_file(folder, SHEET) as scratch:
             pages[0].save(scratch, save_all=True, append_images=pages[1:], quality=90)
-        say(f"{folder / SHEET} shows {len(rows)} of the {len(table)} files in {MANIFEST}.")
+        log.warning(f"{folder / SHEET} shows {len(rows)} of the {len(table)} files in {MANIFEST}.")

@@ -9,21 +9,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats, Pixels
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
 from socialcore.faces.decode import UnusableImageError
 from socialcore.faces.find import open_photo
 from socialcore.faces.frame import Face
 from socialcore.faces.warp import symmetric
 from socialcore.features import dlib_descriptor
-from socialcore.progress import say
-from socialcore.results.layout import Layout
 from socialcore.scoring.scorer import Scorer
 from socialcore.stimuli.editing.editor import Editor, read_editor
 from socialcore.stimuli.editing.render import render
 from socialcore.stimuli.editing.request import SAME_PERSON
 from socialcore.stimuli.editing.search import MAX_STRENGTH, Attempt, search, strength
 from socialcore.stimuli.editing.skin import Skin
+from socialcore.studies.layout import Layout
 
 # A search stops before a held score moves by this many standard deviations. Among real adults,
 # that of age is under three years.
@@ -58,7 +58,9 @@ def find_editor(model_file: Path | None, fitted_on: Mapping[str, Any]) -> Editor
     for file in [*beside, *(Layout(folder).editor for folder in model.parents[:3])]:
         if file.is_file() and (editor := read_editor(file)).study["name"] == study:
             if fitted_on.get("data") not in (None, editor.study.get("data")):
-                say(f"Warning: {file} was learned from other ratings or images than the model.")
+                log.warning(
+                    f"Warning: {file} was learned from other ratings or images than the model."
+                )
             return editor
     raise SocialcoreError(
         f"There is no editor.npz of the study {study!r} beside this model. The workflow writes it "

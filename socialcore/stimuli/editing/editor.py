@@ -10,11 +10,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Floats
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import atomic
 from socialcore.faces.frame import FRAME
 from socialcore.faces.warp import SIDE
-from socialcore.files import atomic
 from socialcore.models.vocabulary import DERIVED, OPPOSITES, mix_of
 from socialcore.models.wording import notice
 from socialcore.studies.traits import counterparts

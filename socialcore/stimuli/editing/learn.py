@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from socialcore.arrays import Floats
+from socialcore.common.arrays import Floats
+from socialcore.common.progress import batched
 from socialcore.faces.frame import Face
 from socialcore.faces.warp import SIDE, symmetric
 from socialcore.ratings.names import fold
 from socialcore.stimuli.editing.editor import Editor, new_editor, roles_of
 from socialcore.stimuli.editing.skin import Skin
-from socialcore.streams import batched
 
 _BATCH = 64
 

@@ -7,7 +7,7 @@ further. The limits were set by eye.
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats
+from socialcore.common.arrays import Floats
 from socialcore.faces.frame import Face
 from socialcore.faces.warp import Spline, depth_inside, halve, outline, ramp
 from socialcore.stimuli.editing.skin import BLACK_LEVEL

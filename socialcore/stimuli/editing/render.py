@@ -7,7 +7,7 @@ there is no edge to hide, and the photo keeps its own detail at any resolution.
 import cv2
 import numpy as np
 
-from socialcore.arrays import Floats, Pixels, to_pixels
+from socialcore.common.arrays import Floats, Pixels, to_pixels
 from socialcore.faces.frame import FRAME_SIZE, Face, invert, scale_of, transform
 from socialcore.faces.warp import CELL, Spline, depth_inside, grid, outline, ramp, sample, to_cells
 from socialcore.stimuli.editing.editor import Editor

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from socialcore.errors import SocialcoreError
-from socialcore.results.slugs import slugs
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import slugs
 from socialcore.stimuli.cut import check_size
 from socialcore.stimuli.writing import step_names
 

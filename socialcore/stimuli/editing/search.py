@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from socialcore.arrays import Floats
+from socialcore.common.arrays import Floats
 
 T = TypeVar("T")
 

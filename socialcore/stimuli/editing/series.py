@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageOps
 
-from socialcore.arrays import Pixels, to_pixels
-from socialcore.errors import SocialcoreError
+from socialcore.common.arrays import Pixels, to_pixels
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
 from socialcore.faces.decode import FORMATS, decode
 from socialcore.faces.find import open_photo
-from socialcore.progress import say
 from socialcore.scoring.scorer import Scorer
 from socialcore.stimuli.cut import cut
 from socialcore.stimuli.editing.edit import PhotoEdit, find_editor
@@ -63,11 +63,13 @@ def plan_edits(scorer: Scorer, editor: Path | None, request: Request) -> Editing
     if request.shape_only:
         directions = directions.without_skin()
     editing = Editing(request, scorer.select([*scorer.traits, *moved, *held]), directions)
-    say(whole.notice.replace("\n\n", "\n"))
-    say(f"Held still: {', '.join(editing.held) or 'nothing'}.")
+    log.warning(whole.notice.replace("\n\n", "\n"))
+    log.warning(f"Held still: {', '.join(editing.held) or 'nothing'}.")
     known = [*whole.roles.values(), *(["sex"] if whole.sex_free else [])]
     if lacking := [role for role in STILL if role not in known]:
-        say(f"This editor's study says nothing of {', '.join(lacking)}, which can change too.")
+        log.warning(
+            f"This editor's study says nothing of {', '.join(lacking)}, which can change too."
+        )
     return editing
 
 
@@ -103,7 +105,9 @@ def write_series(
         changes, distance = edit.changes(edited, request.moved), edit.identity_distance(edited)
         if not close:
             moves = ", ".join(f"{t} {c:+.2f}" for t, c in zip(request.moved, changes, strict=True))
-            say(f"{file}: its level is out of this face's reach. The nearest is {moves} SD.")
+            log.warning(
+                f"{file}: its level is out of this face's reach. The nearest is {moves} SD."
+            )
         by = np.full(count, np.nan) if is_fixed else cell
         strengths = amounts[:count] if is_fixed else np.abs(amounts[:count])
         row = [str(file), how["trait"], *by, *changes, close, *strengths, distance]
@@ -113,7 +117,7 @@ def write_series(
 
 def say_shortfall(made: pd.DataFrame) -> None:
     if short := len(made) - made["reached"].sum():
-        say(
+        log.warning(
             f"{short} of {len(made)} pictures fall short of their level. Ask for a smaller one, "
             "--free what is held, or give every face one change, such as --strength 2."
         )

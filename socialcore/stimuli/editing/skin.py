@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from socialcore.arrays import Floats
+from socialcore.common.arrays import Floats
 from socialcore.faces.frame import Face
 from socialcore.faces.warp import SIDE, Spline, depth_inside, halve, outline, ramp
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from socialcore.errors import SocialcoreError
-from socialcore.folders import list_images
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import list_images
+from socialcore.common.messages import listed
 from socialcore.ratings import names
 from socialcore.stimuli.selection.sources import Joined, match_ids
 
@@ -41,7 +42,7 @@ def filter_candidates(
         for value in values:
             if names.fold(value) not in set(texts):
                 raise SocialcoreError(
-                    f"No face has '{value}' in '{name}'. It holds {names.listing(texts.unique())}."
+                    f"No face has '{value}' in '{name}'. It holds {listed(texts.unique())}."
                 )
         tests[f"another {name}"] = texts.isin(map(names.fold, values))
     if files is not None:
@@ -49,7 +50,7 @@ def filter_candidates(
     tests |= {f"no value of {name}": pool[name].notna() for name in pool}
     for reason, passed in tests.items():
         if len(out := pool.index[~passed[pool.index]]):
-            notes.append(f"Left out for {reason}: {len(out):,} ({names.listing(out, 3)}).")
+            notes.append(f"Left out for {reason}: {len(out):,} ({listed(out, 3)}).")
         pool = pool.drop(out)
     return pool
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import atomic
+from socialcore.common.progress import track
 from socialcore.faces.sheets import draw_sheet
-from socialcore.files import atomic
-from socialcore.progress import track
 from socialcore.stimuli.pictures import SHEET_FACES, photo_tile, relative_names, save_sheet
 from socialcore.stimuli.selection.select import Selection
 

@@ -11,13 +11,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
 from socialcore.ratings import names
 from socialcore.stimuli.selection.advice import suggest_changes
 from socialcore.stimuli.selection.candidates import filter_candidates, find_identities, find_photos
 from socialcore.stimuli.selection.solve import Match, Problem, solve
 from socialcore.stimuli.selection.sources import AnyTable, Joined, read_source
-from socialcore.studies.people import number_people
+from socialcore.studies.identity import number_people
 
 TOLERANCE = 0.1
 Tolerance = float | Literal["exact"] | None
@@ -179,7 +179,7 @@ def _standardised(pool: pd.DataFrame, model: str | Path | None) -> pd.DataFrame:
     """Return the columns in standard deviations: the model's for its traits, or else their own."""
     spreads = pool.std().where(pool.nunique() > 1, math.inf)
     if model:
-        from socialcore.scoring.sources import load_model
+        from socialcore.api.models import load_model
 
         known = load_model(model).model
         spreads.update({trait: known.summary(trait).sd for trait in known.all_traits})

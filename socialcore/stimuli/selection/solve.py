@@ -17,7 +17,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
-from socialcore.arrays import Floats, Indices
+from socialcore.common.arrays import Floats, Indices
 
 EVENNESS = 0.1  # standard deviations by which two steps between levels may differ
 _FIRST_CORE = 4  # candidates for each place in the first round

@@ -9,8 +9,9 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from socialcore.config.study import TableSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import names, vocabulary
 from socialcore.ratings.cells import MISSING, Cells, numeral
 from socialcore.ratings.read import read_ratings
@@ -95,13 +96,13 @@ def match_ids(faces: Iterable[str], others: Iterable[str], where: str) -> dict[s
     for one, several in (("face", "other"), ("other", "face")):
         for name, rows in table[table.duplicated(one, keep=False)].groupby(one):
             raise SocialcoreError(
-                f"In joining {where}, '{name}' could be {names.listing(rows[several])}. Give "
+                f"In joining {where}, '{name}' could be {listed(rows[several])}. Give "
                 "full file names, or leave out the photos that are not meant."
             )
     if not pairs:
         raise SocialcoreError(
-            f"No face is in {where}: it has ids such as {names.listing(others, 3)}, where the "
-            f"trait's table has {names.listing(faces, 3)}. Ids are text, so 001 is not 1."
+            f"No face is in {where}: it has ids such as {listed(others, 3)}, where the "
+            f"trait's table has {listed(faces, 3)}. Ids are text, so 001 is not 1."
         )
     return dict(pairs)
 
@@ -143,5 +144,5 @@ class Joined:
     def _holders(self, name: str) -> list[tuple[Source, str]]:
         if found := self.find(name):
             return found
-        known = (f"{s.name} has {names.listing(s.columns, 60)}" for s in self.sources)
+        known = (f"{s.name} has {listed(s.columns, 60)}" for s in self.sources)
         raise SocialcoreError(f"No table has a column '{name}': {'; '.join(known)}.")

@@ -2,22 +2,25 @@
 
 import pandas as pd
 
-from socialcore.analysis.accuracy import measure_accuracy
-from socialcore.analysis.audit import audit_groups, within_groups
-from socialcore.analysis.baseline import compare_with_covariates
-from socialcore.analysis.planning import plan
-from socialcore.analysis.rater_groups import compare_rater_groups
-from socialcore.analysis.raters import compare_with_people, measure_consistency, study_variances
-from socialcore.analysis.resampling import Bootstrap
-from socialcore.analysis.taste import split_variance
-from socialcore.analysis.traits import correlate_traits, principal_components
-from socialcore.analysis.variance import Variances, variances_from_choices
-from socialcore.config.analysis import AnalysisSettings
-from socialcore.files import read_json
-from socialcore.fits.methods import READY_ROW, preferred
-from socialcore.results.folder import StudyFolder
-from socialcore.results.informed import as_predictions
-from socialcore.tables import read_by_face, read_table, write_table
+from socialcore.common.files import read_json
+from socialcore.common.settings import AnalysisSettings
+from socialcore.common.tables import read_by_face, read_table, write_table
+from socialcore.models.methods import READY_ROW, preferred
+from socialcore.studies.analysis.accuracy import measure_accuracy
+from socialcore.studies.analysis.audit import audit_groups, compare_with_covariates, within_groups
+from socialcore.studies.analysis.planning import plan
+from socialcore.studies.analysis.rater_groups import compare_rater_groups
+from socialcore.studies.analysis.raters import (
+    compare_with_people,
+    measure_consistency,
+    split_variance,
+    study_variances,
+)
+from socialcore.studies.analysis.resampling import Bootstrap
+from socialcore.studies.analysis.traits import correlate_traits, principal_components
+from socialcore.studies.analysis.variance import Variances, variances_from_choices
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.informed import as_predictions
 
 
 def analyse_raters(folder: StudyFolder, settings: AnalysisSettings) -> None:

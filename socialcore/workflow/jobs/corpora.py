@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from socialcore.config.corpus import CorpusSettings
-from socialcore.results.layout import CorpusLayout, Layout
-from socialcore.scoring.corpus import gather_shards, plan_shards, score_shard
+from socialcore.common.settings import CorpusSettings
+from socialcore.studies.layout import CorpusLayout, Layout
+from socialcore.workflow.corpus_shards import gather_shards, plan_shards, score_shard
 
 
 def plan_scores(

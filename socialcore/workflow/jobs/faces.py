@@ -1,11 +1,11 @@
 """Finding a study's faces, and the checks on them that are for the researcher to judge."""
 
+from socialcore.common.files import write_json, write_text
+from socialcore.common.tables import write_table
 from socialcore.faces.sheets import write_landmark_sheets
-from socialcore.files import write_json, write_text
-from socialcore.results.caches import faces_key, prune
-from socialcore.results.folder import StudyFolder
-from socialcore.results.images import StudyImages
-from socialcore.tables import write_table
+from socialcore.studies.caches import faces_key, prune
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.images import StudyImages
 
 
 def find_faces(folder: StudyFolder, shard: str) -> None:
@@ -28,7 +28,7 @@ def draw_contact_sheets(folder: StudyFolder) -> None:
 
 
 def find_lookalikes(folder: StudyFolder) -> None:
-    from socialcore.results.identities import group_faces
+    from socialcore.studies.identities import group_faces
 
     people, pairs, notes = group_faces(folder, StudyImages(folder))
     write_table(folder.identities, people)

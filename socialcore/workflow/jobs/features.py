@@ -1,12 +1,12 @@
 """Building a study's feature matrices."""
 
-from socialcore.config.recipe import Recipe
+from socialcore.common.files import write_json, write_text
+from socialcore.common.recipe import Recipe
 from socialcore.features.geometry import NAMES
 from socialcore.features.resolve import prefetch_weights, resolve
-from socialcore.files import write_json, write_text
-from socialcore.results.caches import features_key, prune
-from socialcore.results.folder import StudyFolder
-from socialcore.results.images import StudyImages
+from socialcore.studies.caches import features_key, prune
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.images import StudyImages
 
 
 def resolve_recipe(folder: StudyFolder, features: str, settings: Recipe) -> None:

@@ -3,14 +3,13 @@
 import shutil
 from pathlib import Path
 
-from socialcore.config.training import FinetuneSettings
-from socialcore.files import read_json, write_json
+from socialcore.common.files import read_json, write_json
+from socialcore.common.settings import FinetuneSettings
+from socialcore.common.tables import read_table, write_table
 from socialcore.report.sections import write_section
-from socialcore.results.fit_files import write_fit
-from socialcore.results.folder import StudyFolder
-from socialcore.tables import read_table, write_table
-from socialcore.tracking.experiments import finetuning_run
-from socialcore.tracking.run_record import write_record
+from socialcore.studies.fit_files import write_fit
+from socialcore.studies.folder import StudyFolder
+from socialcore.tracking.experiments import finetuning_run, write_record
 
 
 def finetune_network(
@@ -26,7 +25,7 @@ def finetune_network(
 
 
 def describe_finetuning(folder: StudyFolder, features: str, section: Path, record: Path) -> None:
-    from socialcore.report.finetune import finetune_section
+    from socialcore.report.training import finetune_section
 
     table, history = read_table(folder.tuning(features)), read_json(folder.tuning_history(features))
     write_section(section, finetune_section(features, table, history))

@@ -2,22 +2,21 @@
 
 import pandas as pd
 
-from socialcore.analysis.champions import choose_champions
-from socialcore.analysis.learning import learning_curve
-from socialcore.analysis.pooling import compare_pooling
-from socialcore.analysis.resampling import Bootstrap
-from socialcore.config.analysis import AnalysisSettings, EvaluationSettings
-from socialcore.errors import SocialcoreError
-from socialcore.files import write_json
-from socialcore.fits.methods import READY_ROW, preferred
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import slugs, write_json
+from socialcore.common.settings import AnalysisSettings, EvaluationSettings
+from socialcore.common.tables import read_table, write_table
 from socialcore.models.file import read_model, write_model
-from socialcore.results.champion import ALL_TRAITS
-from socialcore.results.fit_files import list_out_of_date, write_fit
-from socialcore.results.fitting import Task, fit_sample
-from socialcore.results.folder import StudyFolder
-from socialcore.results.informed import choose_prior, obstacle, ready_scores
-from socialcore.results.slugs import slugs
-from socialcore.tables import read_table, write_table
+from socialcore.models.methods import READY_ROW, preferred
+from socialcore.studies.analysis.champions import choose_champions
+from socialcore.studies.analysis.planning import learning_curve
+from socialcore.studies.analysis.pooling import compare_pooling
+from socialcore.studies.analysis.resampling import Bootstrap
+from socialcore.studies.champion import ALL_TRAITS
+from socialcore.studies.fit_files import list_out_of_date, write_fit
+from socialcore.studies.fitting import Task, fit_sample
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.informed import choose_prior, obstacle, ready_scores
 
 
 def choose_fits(folder: StudyFolder, task: Task) -> None:

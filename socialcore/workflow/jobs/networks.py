@@ -1,16 +1,13 @@
 """Training the Siamese or the landmark network."""
 
-import pkgutil
 from pathlib import Path
 from typing import Any
 
-from socialcore.features.catalogue import NETWORKS
-from socialcore.files import read_json, write_json
+from socialcore.common.files import read_json, write_json
 from socialcore.paper.training_faces import faces_for, usable_photos
 from socialcore.report.sections import write_section
-from socialcore.results.folder import StudyFolder
-from socialcore.tracking.experiments import training_run
-from socialcore.tracking.run_record import RunRecord, write_record
+from socialcore.studies.folder import StudyFolder
+from socialcore.tracking.experiments import RunRecord, training_run, write_record
 
 
 def find_training_faces(folder: StudyFolder, source: dict[str, Any]) -> None:
@@ -21,11 +18,13 @@ def find_training_faces(folder: StudyFolder, source: dict[str, Any]) -> None:
 def train_network(folder: StudyFolder, network: str, trainer: dict[str, Any], device: str) -> None:
     from socialcore.features.devices import choose_device
     from socialcore.features.loading import write_state
+    from socialcore.paper.landmarks import train_landmarks
     from socialcore.paper.scratch import summarise_training
+    from socialcore.paper.siamese import train_siamese
 
     listed, steps, seed = read_json(folder.training_photos), trainer["steps"], trainer["seed"]
     faces, people = faces_for(folder, network, listed["photos"])
-    train = pkgutil.resolve_name(str(NETWORKS[network].trainer))
+    train = train_siamese if network == "siamese" else train_landmarks
     trained = train(faces, people, steps, seed, choose_device(device))
     write_state(folder.weights(network), trained.network.state_dict())
     summary = summarise_training(trained, people, steps, seed)
@@ -35,7 +34,7 @@ def train_network(folder: StudyFolder, network: str, trainer: dict[str, Any], de
 def describe_network(
     folder: StudyFolder, network: str, obstacle: str | None, section: Path, record: Path
 ) -> None:
-    from socialcore.report.networks import network_section, untrained_section
+    from socialcore.report.training import network_section, untrained_section
 
     if obstacle:
         write_section(section, untrained_section(network, obstacle))

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from socialcore.config.analysis import AnalysisSettings, ReportSettings
-from socialcore.files import write_text
-from socialcore.report.page.render import draw_page
+from socialcore.common.files import write_text
+from socialcore.common.messages import command
+from socialcore.common.settings import AnalysisSettings, ReportSettings
+from socialcore.report.page import draw_page
 from socialcore.report.results import Results
 from socialcore.report.sections import read_section
 from socialcore.report.style import write_picture
-from socialcore.results.folder import StudyFolder
-from socialcore.workflow.project import command
+from socialcore.studies.folder import StudyFolder
 
 
 def write_report(

@@ -1,20 +1,20 @@
 """Getting a study's files, and checking them before any long work starts."""
 
-from socialcore.config.study import DemoSettings, StudySettings
-from socialcore.files import write_json, write_text
-from socialcore.progress import say
-from socialcore.results.folder import StudyFolder
-from socialcore.results.plan import make_plan
-from socialcore.results.study_files import read_study, write_study
+from socialcore.common.files import write_json, write_text
+from socialcore.common.messages import log
+from socialcore.common.study_settings import DemoSettings, StudySettings
+from socialcore.common.tables import read_table
 from socialcore.studies.download import fetch_omi
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.plan import make_plan
 from socialcore.studies.pool import pool_studies
 from socialcore.studies.public import resolve
 from socialcore.studies.study import load_study
-from socialcore.tables import read_table
+from socialcore.studies.study_files import read_study, write_study
 
 
 def draw_demo(folder: StudyFolder, settings: DemoSettings) -> None:
-    from socialcore.demo import study
+    from socialcore.studies.demo import study
 
     study.draw_demo(settings, folder.drawn_study)
 
@@ -33,7 +33,7 @@ def check_study(folder: StudyFolder, settings: StudySettings) -> None:
     name = folder.root.name
     study = pool_studies(name, settings, members) if members else load_study(name, settings)
     for note in study.info.notes:
-        say(note)
+        log.warning(note)
     write_study(folder, study)
 
 

@@ -3,19 +3,18 @@
 from pathlib import Path
 from typing import Any
 
-from socialcore.config.recipe import Recipe
-from socialcore.config.training import SweepSettings
+from socialcore.common.files import read_json, write_json
+from socialcore.common.messages import log
+from socialcore.common.recipe import Recipe
+from socialcore.common.settings import SweepSettings
+from socialcore.common.tables import write_table
 from socialcore.features.catalogue import network_of
-from socialcore.files import read_json, write_json
 from socialcore.paper.selection import score_candidate, summarise_sweeps
-from socialcore.progress import say
 from socialcore.report.sections import write_section
-from socialcore.results.fitting import load_problem
-from socialcore.results.folder import StudyFolder
-from socialcore.results.images import StudyImages
-from socialcore.tables import write_table
-from socialcore.tracking.experiments import sweep_run
-from socialcore.tracking.run_record import write_record
+from socialcore.studies.fitting import load_problem
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.images import StudyImages
+from socialcore.tracking.experiments import sweep_run, write_record
 
 
 def sweep_layers(
@@ -31,7 +30,7 @@ def sweep_layers(
     from socialcore.paper.sweep import load_backbone, sweep_network
 
     if isinstance(backbone := obstacle or load_backbone(recipe, device), str):
-        say(f"{features} is not measured. {backbone}")
+        log.warning(f"{features} is not measured. {backbone}")
         swept: dict[str, Any] = {"not_measured": backbone, "scores": None}
     else:
         faces = StudyImages(folder).faces(folder.used.index)

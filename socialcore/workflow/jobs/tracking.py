@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from socialcore.errors import SocialcoreError
-from socialcore.files import write_json
-from socialcore.results.folder import StudyFolder
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import write_json
+from socialcore.studies.folder import StudyFolder
 from socialcore.tracking.record import record_study
 
 

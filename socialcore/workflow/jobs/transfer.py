@@ -6,20 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from socialcore.analysis.resampling import Bootstrap
-from socialcore.analysis.transfer import agreement
-from socialcore.config.analysis import AnalysisSettings
-from socialcore.errors import SocialcoreError
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
+from socialcore.common.settings import AnalysisSettings
+from socialcore.common.tables import write_table
 from socialcore.features.matrix import read_matrix
 from socialcore.models.file import read_model
-from socialcore.progress import say
 from socialcore.report.sections import write_section
 from socialcore.report.transfer import transfer_section
-from socialcore.results.folder import StudyFolder
-from socialcore.results.identities import in_study
-from socialcore.tables import write_table
-from socialcore.tracking.experiments import transfer_run
-from socialcore.tracking.run_record import write_record
+from socialcore.studies.analysis.accuracy import agreement
+from socialcore.studies.analysis.resampling import Bootstrap
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.identities import in_study
+from socialcore.tracking.experiments import transfer_run, write_record
 
 
 def measure_transfer(
@@ -52,7 +51,7 @@ def measure_transfer(
             rows.append(names | agreement(rated[theirs], guess, bootstrap) | left_out)
     write_table(folder.transfer(other), table := pd.DataFrame(rows))
     if most := table["left_out"].max():
-        say(
+        log.warning(
             f"{most:,} faces of {other} are left out: the models were fitted on them or their like."
         )
     write_section(section, transfer_section(table, folder.study, target.study))

@@ -5,21 +5,20 @@ from pathlib import Path
 
 import numpy as np
 
-from socialcore.config.training import VisualisationSettings
+from socialcore.common.files import slugs
+from socialcore.common.progress import track
+from socialcore.common.settings import VisualisationSettings
+from socialcore.common.tables import read_by_face, read_table, write_table
 from socialcore.features.matrix import read_matrix
 from socialcore.models.wording import describe_recipe
 from socialcore.paper.portraits import average_face, correlate_measures, extremes, shape_table
-from socialcore.progress import track
 from socialcore.report.sections import write_section
-from socialcore.results.fitting import load_problem
-from socialcore.results.folder import StudyFolder
-from socialcore.results.images import StudyImages
-from socialcore.results.slugs import slugs
 from socialcore.stimuli.editing import learn
 from socialcore.stimuli.editing.editor import read_editor, roles_of, write_editor
-from socialcore.tables import read_by_face, read_table, write_table
-from socialcore.tracking.experiments import traits_run, units_run
-from socialcore.tracking.run_record import write_record
+from socialcore.studies.fitting import load_problem
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.images import StudyImages
+from socialcore.tracking.experiments import traits_run, units_run, write_record
 
 
 def learn_editor(folder: StudyFolder, predicted: list[Path]) -> None:

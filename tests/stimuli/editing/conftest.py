@@ -12,11 +12,11 @@ from typer.testing import CliRunner
 
 from socialcore import load_model
 from socialcore.cli import app
-from socialcore.demo.drawing import FaceParameters, draw_face, sample_face
-from socialcore.demo.raters import PLANTED
 from socialcore.faces.find import open_photo
 from socialcore.stimuli.editing.editor import write_editor
 from socialcore.stimuli.editing.learn import learn_editor
+from socialcore.studies.demo.drawing import FaceParameters, draw_face, sample_face
+from socialcore.studies.demo.study import PLANTED
 
 
 @pytest.fixture(scope="session")

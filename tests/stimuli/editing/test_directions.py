@@ -8,11 +8,10 @@ import pytest
 from PIL import Image
 
 from socialcore import SocialcoreError, load_model
-from socialcore.demo.drawing import FaceParameters, draw_face
 from socialcore.faces.find import open_photo
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.faces.warp import MIRROR, SIDE, Spline, to_cells
-from socialcore.features.reference_shape import REFERENCE_SHAPE
+from socialcore.features.measures import REFERENCE_SHAPE
 from socialcore.models.shipped import READY, SHIPPED
 from socialcore.models.wording import PROTECTED_TRAITS
 from socialcore.stimuli.editing import batch
@@ -22,6 +21,7 @@ from socialcore.stimuli.editing.learn import learn_editor, stand_ins
 from socialcore.stimuli.editing.limits import natural_moves, natural_skin
 from socialcore.stimuli.editing.render import render
 from socialcore.stimuli.editing.search import MAX_STRENGTH, Attempt, search, strength
+from socialcore.studies.demo.drawing import FaceParameters, draw_face
 
 
 def test_mirror_partners_match_on_a_symmetric_shape():

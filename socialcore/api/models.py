@@ -1,0 +1,68 @@
+"""Where a model comes from: the package, a file, a results folder or MLflow."""
+
+import pkgutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
+from socialcore.models.file import read_model
+from socialcore.models.shipped import READY, SHIPPED
+from socialcore.scoring.scorer import Scorer
+from socialcore.studies.champion import champion
+from socialcore.studies.folder import find_study, study_of
+
+_MLFLOW_SCHEMES = ("models:/", "runs:/")
+
+
+def load_model(source: str | Path | None = None, device: str = "auto") -> Scorer:
+    """Open a model, to score photos with.
+
+    Parameters
+    ----------
+    source : str or path, optional
+        A shipped model's name, a model file, a results folder (for its champion) or an MLflow URI.
+        By default the ready model, which is fitted on OMI and under CC BY-NC-SA 4.0.
+    device : {"auto", "cpu", "cuda", "mps"}
+        Where its networks run.
+
+    Returns
+    -------
+    Scorer
+
+    Examples
+    --------
+    >>> socialcore.load_model("results/mine").score("new_faces/")
+    """
+    scorer = Scorer(read_model(file := model_file(source)), device, file)
+    # MLflow is loading a registered model, of any age: a server must not look healthy before it is.
+    if isinstance(source, Path) and (source.parent.parent / "MLmodel").is_file():
+        scorer.warm_up()
+    return scorer
+
+
+def model_file(source: str | Path | None, traits: Sequence[str] = ()) -> Path:
+    """The file that `source` stands for. In a results folder, `traits` choose the fit."""
+    if source is None:
+        return SHIPPED[READY].model
+    if str(source).startswith(_MLFLOW_SCHEMES):
+        try:
+            download = pkgutil.resolve_name("socialcore.tracking.download:download_model")
+        except ImportError:
+            raise SocialcoreError("An MLflow URI needs the `registry` extra installed.") from None
+        return Path(download(str(source)))
+    path = Path(source).expanduser()
+    if not path.exists():
+        if shipped := SHIPPED.get(READY if str(source) == "ready" else str(source)):
+            return shipped.model
+        raise SocialcoreError(
+            f"{source} is no model file, results folder or models:/ URI, nor one of the shipped "
+            f"models ({', '.join(SHIPPED)}). A model of an earlier release opens by its path."
+        )
+    file = (folder := find_study(path)).model(champion(folder, traits)) if path.is_dir() else path
+    if (study := study_of(file)) and study.is_stale(read_model(file)):
+        stale = f"{file} was fitted on other ratings or images than {study.root} now holds."
+        if path.is_dir():
+            raise SocialcoreError(f"{stale} Run the workflow again, or name that file to use it.")
+        log.warning(f"Warning: {stale}")
+    return file

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, messages, files, tables and settings."""

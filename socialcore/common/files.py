@@ -1,0 +1,140 @@
+"""Writing files whole or not at all, and naming things by their content. Standard library only."""
+
+import hashlib
+import json
+import os
+import re
+import tempfile
+import unicodedata
+import uuid
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+PARTIAL = ".partial-"
+
+
+@contextmanager
+def atomic(path: Path, owner: str = "") -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which becomes `path` if the block succeeds.
+
+    In a folder that several studies write to, `owner` tells whose scratch file a kill has left.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f"{PARTIAL}{owner}.{uuid.uuid4().hex[:12]}{path.suffix}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def can_write(folder: Path) -> bool:
+    """Whether files can be made in the folder, which is created if need be."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder):
+            return True
+    except OSError:
+        return False
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=1, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def digest(value: object) -> str:
+    """A short fingerprint of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+IMAGE_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in "jpg jpeg jpe jfif png bmp gif tif tiff webp heic heif avif pgm ppm".split()  # noqa: SIM905
+)
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is one that the system or a spreadsheet leaves behind."""
+    return name.startswith((".", "~$")) or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
+
+
+def list_files(folder: Path) -> list[Path]:
+    """Return every file under `folder` but the clutter, sorted. Links are followed once."""
+    return sorted(_walk(folder))
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        if real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not is_clutter(name))
+        yield from (Path(parent, name) for name in names if not is_clutter(name))
+
+
+def list_images(folder: Path) -> list[Path]:
+    """Return every image under `folder`, sorted."""
+    return [path for path in list_files(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
+
+
+def stamp_of(file: Path) -> str:
+    """Return the file's size and times, to tell when it has changed. Empty for a broken link."""
+    try:
+        stat = file.stat()
+    except OSError:
+        return ""
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+
+
+def skipped_note(folder: Path) -> str:
+    """Return a sentence that counts the files that `list_images` leaves out, if there are any."""
+    suffixes = (path.suffix.lower() for path in list_files(folder))
+    kinds = Counter(
+        suffix or "without a suffix" for suffix in suffixes if suffix not in IMAGE_SUFFIXES
+    )
+    if not kinds:
+        return ""
+    tally = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common(6))
+    more = ", …" if len(kinds) > 6 else ""
+    return f"Files skipped, as not images that can be read: {kinds.total():,} ({tally}{more})."
+
+
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+
+
+def slugs(traits: Sequence[str]) -> dict[str, str]:
+    """A name for each trait that is safe in a path and in MLflow, and that no other trait has.
+
+    A plain name stays as it is. Any other is reduced to plain letters and given a fingerprint.
+    """
+    spellings = Counter(trait.casefold() for trait in traits)
+
+    def slug(trait: str) -> str:
+        plain = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", trait)
+        if plain and spellings[trait.casefold()] == 1 and not _RESERVED_ON_WINDOWS.fullmatch(trait):
+            return trait
+        letters = unicodedata.normalize("NFKD", trait).encode("ascii", "ignore").decode()
+        stem = re.sub(r"[^A-Za-z0-9]+", "_", letters).strip("_")[:40] or "trait"
+        return f"{stem}-{digest(trait)[:8]}"
+
+    return {trait: slug(trait) for trait in traits}

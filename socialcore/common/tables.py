@@ -1,0 +1,50 @@
+"""The CSV that socialcore writes: ids stay text, and a spreadsheet runs none of it.
+
+Text that a spreadsheet would take for a formula is written behind an apostrophe, and
+`read_table` takes that apostrophe off again.
+"""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from socialcore.common.files import write_text
+
+TEXT_COLUMNS = (
+    *("face", "file", "status", "identity", "features", "trait", "rater", "group"),
+    *("note", "reason", "baseline", "other", "covariate"),
+)
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def _quote(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unquote(cell: object) -> object:
+    return cell[1:] if isinstance(cell, str) and cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def to_csv(table: pd.DataFrame, header: bool = True) -> str:
+    """Return the table as CSV text, without its index."""
+    safe = table.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(_quote))
+    safe = safe.rename(columns=_quote)
+    return str(safe.to_csv(index=False, header=header, float_format="%.10g", lineterminator="\n"))
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    write_text(path, to_csv(table))
+
+
+def read_table(path: Path, text: Collection[str] = TEXT_COLUMNS) -> pd.DataFrame:
+    """Read what `write_table` wrote. Columns named in `text` are never parsed as numbers."""
+    table = pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""])
+    table = table.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(unquote))
+    return table.rename(columns=unquote)
+
+
+def read_by_face(path: Path) -> pd.DataFrame:
+    """Read a table of `face`, then one column a trait (ratings or predictions), indexed by face."""
+    return read_table(path, text=["face"]).set_index("face").astype(float)

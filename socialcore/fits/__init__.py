@@ -1,1 +1,0 @@
-"""The methods, one record each, and the way from a method and a study's arrays to a model."""

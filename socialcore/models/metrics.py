@@ -1,0 +1,46 @@
+"""Scores of predictions against mean ratings. Arrays are (faces, traits); results (traits,)."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from socialcore.common.arrays import Floats, Indices
+
+
+def pearson(rated: Floats, predicted: Floats) -> Floats:
+    """Pearson's r of each trait, or 0 where either side is constant."""
+    a, b = rated - rated.mean(axis=0), predicted - predicted.mean(axis=0)
+    norm = np.sqrt(np.square(a).sum(axis=0) * np.square(b).sum(axis=0))
+    return np.asarray((a * b).sum(axis=0) / np.where(norm > 1e-20, norm, np.inf))
+
+
+def spearman(rated: Floats, predicted: Floats) -> Floats:
+    ranks = (pd.DataFrame(x).rank().to_numpy().reshape(x.shape) for x in (rated, predicted))
+    return pearson(*ranks)
+
+
+def r2(rated: Floats, predicted: Floats) -> Floats:
+    """1 - SSE/SST; NaN where the ratings are constant."""
+    total = np.square(rated - rated.mean(axis=0)).sum(axis=0)
+    error = np.square(rated - predicted).sum(axis=0)
+    return np.asarray(1 - error / np.where(total > 0, total, np.nan))
+
+
+METRICS = {"pearson": pearson, "spearman": spearman, "r2": r2}
+
+
+LEVEL = 0.9
+
+
+def half_width(errors: Floats) -> float:
+    """The half-width that holds 90% of new errors. NaN marks a face without a rating."""
+    sizes = np.sort(np.abs(errors[np.isfinite(errors)]))
+    return float(sizes[min(math.ceil(LEVEL * (len(sizes) + 1)), len(sizes)) - 1])
+
+
+def coverage(errors: Floats, folds: Indices) -> float:
+    """The share of faces inside an interval that was sized on the other folds' errors."""
+    errors, folds = errors[np.isfinite(errors)], folds[np.isfinite(errors)]
+    inside = [np.abs(errors[folds == f]) <= half_width(errors[folds != f]) for f in set(folds)]
+    return float(np.concatenate(inside).mean())

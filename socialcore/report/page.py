@@ -1,0 +1,114 @@
+"""Turn the sections into one self-contained HTML page."""
+
+import base64
+import io
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+from PIL import Image
+
+from socialcore.common.progress import track
+from socialcore.common.references import apa, bibtex
+from socialcore.common.version import __version__
+from socialcore.report.accuracy import accuracy
+from socialcore.report.audit import groups
+from socialcore.report.faces import faces_used
+from socialcore.report.learning import learning_curve
+from socialcore.report.methods import Methods
+from socialcore.report.overview import opening, summary
+from socialcore.report.planning import planning
+from socialcore.report.rater_groups import rater_groups
+from socialcore.report.raters import agreement, model_and_people, trait_structure
+from socialcore.report.results import Results
+from socialcore.report.sections import Panel, Section
+from socialcore.report.style import COLUMN, DPI, mark_simulated, mark_simulated_svg
+from socialcore.report.tables import WIDTHS, lay_out
+from socialcore.report.taste import taste
+from socialcore.report.transfer import pooling
+from socialcore.report.words import count, paragraphs
+
+_PARTS: list[Callable[[Results], Any]] = [
+    *(summary, pooling, faces_used, accuracy, agreement, taste, rater_groups),
+    *(model_and_people, trait_structure, learning_curve, planning, groups),
+]
+
+
+def for_sharing(section: Section, simulated: bool, photos: bool) -> Section:
+    """The section with photos only if they were asked for, and marked if it is simulated."""
+    panels = [panel for panel in section.panels if photos or not panel.shows_photos]
+    text = section.text
+    if hidden := len(section.panels) - len(panels):
+        note = (
+            f"This page leaves out {count(hidden, 'figure')} with the study's photos. To show "
+            "them, set `report: {photos: true}` in the config."
+        )
+        text = paragraphs(text, note)
+    if simulated:
+        panels = [
+            replace(p, svg=mark_simulated_svg(p.svg))
+            if p.svg
+            else replace(p, png=mark_simulated(p.png))
+            for p in panels
+        ]
+    return replace(section, text=text, panels=panels)
+
+
+def draw_page(results: Results, further: Sequence[Section], photos: bool) -> tuple[str, bytes]:
+    """The HTML, and its figure of accuracy by trait."""
+    drawn = {part: part(results) for part in track(_PARTS, "Drawing the report")}
+    sections = filter(None, [*drawn.values(), *further])
+    shown = [for_sharing(section, results.study.simulated, photos) for section in sections]
+    return _render(results, shown), drawn[accuracy].panels[0].png
+
+
+def _render(results: Results, sections: Sequence[Section]) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = (_embedded, _picture, _prose, _file_name, lay_out, apa, bibtex)
+    templates.filters |= {function.__name__.lstrip("_"): function for function in filters}
+    return templates.get_template("page.html.jinja").render(
+        study=results.study,
+        opening=opening(results),
+        sections=sections,
+        methods=Methods(results),
+        widths=WIDTHS,
+        column=COLUMN,
+        version=__version__,
+    )
+
+
+def _embedded(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _picture(panel: Panel) -> tuple[str, float]:
+    """The panel's picture as a data URL, and its width in inches."""
+    if points := re.search(r'width="([\d.]+)pt"', panel.svg):
+        return _embedded(panel.svg.encode(), "image/svg+xml"), float(points[1]) / 72
+    image = Image.open(io.BytesIO(panel.png))
+    return _embedded(panel.png, "image/png"), image.width / image.info.get("dpi", [DPI])[0]
+
+
+def _prose(text: str) -> Markup:
+    """Text as HTML: escaped, with intervals on one line, `backticks` as code and “names” marked."""
+    text = re.sub(r"(\[−?[\d.]+,) (?=[−\d∞])", "\\1\N{NO-BREAK SPACE}", str(escape(text)))
+    marked = re.sub(
+        "(“[^”]*”)|`([^`]+)`",
+        lambda m: f"<em>{m[1]}</em>" if m[1] else f"<code>{m[2]}</code>",
+        text,
+    )
+    return Markup(marked)
+
+
+def _file_name(title: str) -> str:
+    return "-".join(re.findall(r"\w+", title.lower()))

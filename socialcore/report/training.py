@@ -1,0 +1,133 @@
+"""The report's section on fine-tuning."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from socialcore.report.sections import Panel, Section
+from socialcore.report.style import COLOURS, COLUMN, GREY, new_figure, panel
+from socialcore.report.words import code, count, number, paragraphs, quoted
+
+_TITLES = {"siamese": "The Siamese network", "landmark_net": "The landmark network"}
+
+
+def untrained_section(name: str, reason: str) -> Section:
+    return Section(_TITLES[name], f"Not measured. {reason}")
+
+
+def network_section(name: str, summary: Mapping[str, Any], shared: int) -> Section:
+    """`shared` counts the study's own images among the training photos."""
+    sizes, scores = summary["sizes"], summary["scores"]
+    training = (
+        f"It was trained from scratch on {summary['photos']}: {_part(sizes, 'train')}, for "
+        f"{count(sizes['steps'], 'step')}. Its best state was chosen on "
+        f"{_part(sizes, 'validation')}, and it was tested on {_part(sizes, 'test')} whom it "
+        "never saw."
+    )
+    overlap = (
+        f"These photos include {shared:,} of this study's images. The network saw no rating, but "
+        "its features have met faces that their regressions are tested on."
+    )
+    result, error = (_siamese, "1 − AUC") if name == "siamese" else (_landmarks, "landmark error")
+    text = paragraphs(result(scores), training, overlap if shared else "")
+    return Section(_TITLES[name], text, [_curves(name, summary["curves"], error)])
+
+
+def _part(sizes: Mapping[str, int], part: str) -> str:
+    people = count(sizes[f"{part}_people"], "person", "people")
+    return f"{count(sizes[f'{part}_photos'], 'photo')} of {people}"
+
+
+def _siamese(scores: Mapping[str, float]) -> str:
+    return (
+        "Telling whether two test photos show one person, the network has an AUC of "
+        f"{number(scores['auc'], 3)}, where 0.5 is chance. The distance between raw pixels has "
+        f"{number(scores['pixels_auc'], 3)}. Where a person's photos come from one sitting, they "
+        "share light and hair, and this is easier than recognising someone on another day."
+    )
+
+
+def _landmarks(scores: Mapping[str, float]) -> str:
+    return (
+        "On test faces that were randomly turned, scaled and shifted, the network is off by "
+        f"{scores['error']:.1%} of the distance between the outer eye corners, and always "
+        f"answering the mean shape is off by {scores['mean_shape_error']:.1%}.\n\nIts "
+        "landmarks are model-labelled: it learns to answer as dlib does. On the faces as aligned, "
+        f"with the eyes and mouth in place, it is off by {scores['aligned_error']:.1%} and "
+        f"the mean shape by {scores['aligned_mean_shape_error']:.1%}."
+    )
+
+
+def _curves(name: str, curves: Mapping[str, list[float]], error: str) -> Panel:
+    figure, (above, below) = new_figure(COLUMN, 4.2, rows=2)
+    above.plot(curves["step"], curves["training_loss"], marker=".")
+    below.plot(curves["step"], curves["validation_error"], marker=".", color=COLOURS[1])
+    above.set(xlabel="step", ylabel="training loss", ylim=(0, None))
+    below.set(xlabel="step", ylabel=f"{error}, validation", ylim=(0, None))
+    caption = f"The state at the lower curve's lowest point is kept. (networks/{name}.json)"
+    return panel("Training", caption, figure)
+
+
+_COLUMNS = {
+    "trait": "trait",
+    "before_pearson": "r before",
+    "after_pearson": "r after",
+    "plain_pearson": "r of the plain fit",
+}
+
+
+def finetune_section(features: str, table: pd.DataFrame, history: Mapping[str, Any]) -> Section:
+    settings, curves = history["settings"], history["curves"]
+    trait, means = settings["trait"], table.mean(numeric_only=True)
+    gains = table["after_pearson"] - table["before_pearson"]
+    change = round(gains.mean(), 3)
+    verdict = "makes no difference to" if not change else "raises" if change > 0 else "lowers"
+    result = (
+        f"Fine-tuning {verdict} the mean ten-fold r: it goes from "
+        f"{number(means['before_pearson'], 3)} to {number(means['after_pearson'], 3)}, and R² from "
+        f"{number(means['before_r2'], 3)} to {number(means['after_r2'], 3)}. Of "
+        f"{count(len(table), 'trait')}, r rose for {(gains > 1e-4).sum()} and fell for "
+        f"{(gains < -1e-4).sum()}.\n\nThe change is not tested against chance. Both figures come "
+        "from training on four fifths of the other folds, since a fifth decides when to stop. The "
+        f"plain fit, {code(features)}, uses them all: r = {number(means['plain_pearson'], 3)}."
+    )
+    aim = "all traits at once"
+    if trait is not None:
+        row = table.set_index("trait").loc[trait]
+        aim = (
+            f"{quoted(trait)} alone, whose r goes from {number(row['before_pearson'], 3)} to "
+            f"{number(row['after_pearson'], 3)}. Other traits were refitted on the result"
+        )
+    folds = [curve["validation_loss"] for name, curve in curves.items() if name != "all faces"]
+    method = (
+        f"The network's tuned part ({settings['modules']}), the "
+        f"{'tuned' if settings['tune_pca'] else 'fixed'} PCA weights and the ridge weights were "
+        f"trained as one module, for {aim}. In {sum(np.nanargmin(f) > 0 for f in folds)} of "
+        f"{len(folds)} folds, the validation faces preferred a tuned state to the first one."
+    )
+    drawn = _panel(features, table["before_pearson"], gains, folds)
+    tables = {"Ten-fold r by trait": table[list(_COLUMNS)].rename(columns=_COLUMNS).round(3)}
+    return Section(f"Fine-tuning {features}", paragraphs(result, method), [drawn], tables)
+
+
+def _panel(features: str, before: pd.Series, gains: pd.Series, folds: list[list[float]]) -> Panel:
+    figure, (above, below) = new_figure(COLUMN, 4.8, rows=2)
+    for losses in folds:
+        above.plot(np.subtract(losses, losses[0]), color=COLOURS[0], lw=1, alpha=0.6)
+        above.plot(np.nanargmin(losses), np.nanmin(losses) - losses[0], "o", color=COLOURS[0], ms=4)
+    above.set(xlabel="epoch", ylabel="change in validation loss")
+    above.xaxis.set_major_locator(MaxNLocator(integer=True))
+    below.plot(before, gains, "o", color=COLOURS[2], ms=4)
+    below.set(xlabel="ten-fold r before", ylabel="change in ten-fold r")
+    for axes in (above, below):
+        axes.axhline(0, color=GREY, lw=0.8)
+    caption = (
+        "Above: a line for each fold, with a dot at the state that was kept. Below: a dot for each "
+        f"trait; those above the line gained. (finetune/{features}.csv)"
+    )
+    return panel(
+        "Before and after", caption, figure, note="Above: a line a fold. Below: a dot a trait."
+    )

@@ -1,1 +1,0 @@
-"""A study's results folder: where each file lies, the caches, and which fit is champion."""

@@ -1,0 +1,80 @@
+"""Each fit's ten-fold accuracy with its interval and p value, and differences between fits."""
+
+import math
+from collections.abc import Mapping
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from socialcore.common.arrays import Floats
+from socialcore.models.methods import READY_ROW
+from socialcore.models.metrics import spearman
+from socialcore.studies.analysis.chance import against_chance
+from socialcore.studies.analysis.moments import average
+from socialcore.studies.analysis.resampling import Bootstrap, with_limits
+
+MEAN = "(mean)"
+"""In the `trait` column: the mean over traits."""
+DIFFERENCE_COLUMNS = ("features", "baseline", "trait", *with_limits("pearson", "r2"))
+
+
+class Accuracy(NamedTuple):
+    scores: pd.DataFrame
+    differences: pd.DataFrame
+
+
+def measure_accuracy(
+    rated: pd.DataFrame, predictions: Mapping[str, pd.DataFrame], bootstrap: Bootstrap
+) -> Accuracy:
+    """Each fit's r and R² with intervals and p values, and the differences between fits.
+
+    Every frame is faces × traits, in the same order. A difference is `features` less `baseline`.
+    """
+    traits = [*rated.columns, MEAN]
+    y = rated.to_numpy(float)
+    predicted = np.stack([frame.to_numpy(float) for frame in predictions.values()])
+    chance = against_chance(predicted, y, bootstrap.people, bootstrap.settings)
+    by_name, scores, differences = dict(zip(predictions, predicted, strict=True)), [], []
+
+    @cache
+    def draws(name: str, faces: bytes) -> Floats:
+        x = np.where(np.frombuffer(faces, bool).reshape(y.shape), by_name[name], np.nan)
+        moments = bootstrap.moments(x, y)
+        both = np.stack([np.column_stack([s, average(s)]) for s in (moments.pearson, moments.r2)])
+        both[1] = np.nan if name == READY_ROW else both[1]  # it is on another scale
+        # A mean over some of the traits is not to be compared with one over all.
+        both[..., -1] = both[..., -1] if np.isfinite(x).any(axis=0).all() else np.nan
+        return both
+
+    for name, x, p, corrected in zip(predictions, predicted, *chance, strict=True):
+        known = np.isfinite(x + y)
+        faces = [*known.sum(axis=0), known.any(axis=1).sum()]
+        columns = {"features": name, "trait": traits, "faces": faces}
+        tests = {"p": [*p, np.nan], "p_corrected": [*corrected, np.nan]}
+        r, r2 = draws(name, known.tobytes())
+        table = pd.DataFrame(columns | bootstrap.summarise(pearson=r, r2=r2) | tests)
+        scores.append(table[table["faces"] > 0])
+    for baseline, name in combinations(predictions, 2):
+        shared = np.isfinite(by_name[name] + by_name[baseline] + y).tobytes()
+        r, r2 = draws(name, shared) - draws(baseline, shared)
+        columns = {"features": name, "baseline": baseline, "trait": traits}
+        differences.append(pd.DataFrame(columns | bootstrap.summarise(pearson=r, r2=r2)))
+    return Accuracy(
+        pd.concat(scores, ignore_index=True),
+        pd.concat(differences or [pd.DataFrame(columns=DIFFERENCE_COLUMNS)], ignore_index=True),
+    )
+
+
+def agreement(rated: pd.Series, predicted: Floats, bootstrap: Bootstrap) -> dict[str, float]:
+    """Pearson r with its interval, and Spearman ρ, over the faces that both sides have."""
+    y = rated.to_numpy(float)
+    known = pd.notna(y + predicted)
+    r = bootstrap.summarise(r=bootstrap.moments(predicted, y).pearson)
+    return {
+        "faces": int(known.sum()),
+        **dict(zip(("pearson", "low", "high"), map(float, r.values()), strict=True)),
+        "spearman": float(spearman(y[known], predicted[known])) if known.sum() > 2 else math.nan,
+    }

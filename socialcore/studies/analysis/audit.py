@@ -1,0 +1,174 @@
+"""The bias audit: each group against the other faces.
+
+A gap in the ratings splits exactly into slope × the gap in the predictions, plus the residual at a
+given prediction. The first part is what the model learned from the raters, and the second is its
+own error. Errors at a given *rating* would not do: every regression shrinks toward the mean, so a
+group that is rated high would seem under-predicted even by the best possible model.
+"""
+
+import numpy as np
+import pandas as pd
+
+from socialcore.common.arrays import Floats, Indices, Mask
+from socialcore.common.progress import track
+from socialcore.studies.analysis.moments import undefined_as_nan
+from socialcore.studies.analysis.resampling import Bootstrap, count_people, with_limits
+
+MOST_GROUPS = 12
+FEWEST_PEOPLE = 3
+"""Below this a group is only counted: its scores would be those of individuals."""
+OTHERS = "(rarer groups)"
+STATISTICS = ("pearson", "rmse", "pearson_gap", "rating_gap", "prediction_gap", "residual")
+COLUMNS = ("covariate", "group", "trait", "faces", "people", "too_small", *with_limits(*STATISTICS))
+
+
+def is_quantity(covariate: pd.Series) -> bool:
+    """Whether a covariate is numeric with over six values. A sex coded 0 and 1 is not."""
+    return bool(pd.api.types.is_numeric_dtype(covariate) and covariate.nunique() > 6)
+
+
+def form_groups(covariate: pd.Series) -> dict[str, Mask]:
+    """A mask of the faces in each group. A quantity is cut into thirds; NaN is in no group."""
+    if is_quantity(covariate):
+        cuts = covariate.quantile([1 / 3, 2 / 3], interpolation="lower").unique()
+        bands = covariate.groupby(pd.cut(covariate, [-np.inf, *cuts, np.inf]), observed=True)
+        return {
+            f"{band.min():g} to {band.max():g}": covariate.index.isin(band.index)
+            for _, band in bands
+        }
+    labels = covariate.map(lambda v: f"{v:g}" if isinstance(v, float) else str(v), "ignore")
+    common = labels.value_counts().index[:MOST_GROUPS]
+    labels = labels.astype(object).where(labels.isin(common) | labels.isna(), OTHERS)
+    return {name: (labels == name).to_numpy() for name in labels.value_counts().index}
+
+
+def audit_groups(
+    rated: pd.DataFrame, predicted: pd.DataFrame, covariates: pd.DataFrame, bootstrap: Bootstrap
+) -> pd.DataFrame:
+    """Accuracy and gaps, a row a group and trait. The frames share one order of faces."""
+    x, y, tables = predicted.to_numpy(float), rated.to_numpy(float), []
+    for covariate in track(covariates.columns, "Auditing"):
+        known = covariates[covariate].notna().to_numpy()
+        for group, inside in form_groups(covariates[covariate]).items():
+            names = {"covariate": covariate, "group": group, "trait": rated.columns}
+            tables.append(pd.DataFrame(names | _audit(x, y, inside, known & ~inside, bootstrap)))
+    return pd.concat(tables or [pd.DataFrame(columns=COLUMNS)], ignore_index=True)
+
+
+@undefined_as_nan()
+def _audit(
+    x: Floats, y: Floats, inside: Mask, outside: Mask, bootstrap: Bootstrap
+) -> dict[str, Floats]:
+    """One group's columns, from the (faces, traits) predictions `x` and ratings `y`."""
+    sides = [np.where(side[:, None], y, np.nan) for side in (inside, outside)]
+    people, others = (count_people(bootstrap.people, x + side) for side in sides)
+    group, rest = (bootstrap.moments(x, side) for side in sides)
+    rating_gap, prediction_gap = group.mean_y - rest.mean_y, group.mean_x - rest.mean_x
+    slope, fewest = (group.xy + rest.xy) / (group.xx + rest.xx), np.minimum(people, others)
+    within = {"pearson": group.pearson, "rmse": np.sqrt(group.squared_errors / group.n)}
+    gaps = {"pearson_gap": group.pearson - rest.pearson}
+    gaps |= {"rating_gap": rating_gap, "prediction_gap": prediction_gap}
+    # The group's coefficient when ratings are regressed on prediction and group.
+    gaps["residual"] = rating_gap - slope * prediction_gap
+    draws = {name: np.where(people < FEWEST_PEOPLE, np.nan, d) for name, d in within.items()}
+    draws |= {name: np.where(fewest < FEWEST_PEOPLE, np.nan, d) for name, d in gaps.items()}
+    counts = {"faces": group.n[0].astype(int), "people": people}
+    too_small = fewest < bootstrap.settings.minimum_group
+    return counts | {"too_small": too_small} | bootstrap.summarise(**draws)
+
+
+def within_groups(
+    rated: pd.DataFrame, predicted: pd.DataFrame, covariates: pd.DataFrame, bootstrap: Bootstrap
+) -> pd.DataFrame:
+    """For each covariate and trait: the share of the ratings' variance that the groups explain,
+    and r once each group's mean is taken from both ratings and predictions."""
+    tables, both = [], rated.notna() & predicted.notna()
+    for covariate in covariates:
+        groups = pd.Series(None, rated.index, dtype=object)
+        for name, inside in form_groups(covariates[covariate]).items():
+            groups[inside] = name
+        x, y = (side.where(both).mask(groups.isna(), axis=0) for side in (predicted, rated))
+        x_within, y_within = (side - side.groupby(groups).transform("mean") for side in (x, y))
+        # Adjusted, since many small groups would explain much of anything.
+        freedom = y.count() - y.notna().groupby(groups).any().sum()
+        explained = (1 - np.square(y_within).sum() / freedom / y.var()).clip(0).to_numpy()
+        moments = bootstrap.moments(x_within.to_numpy(float), y_within.to_numpy(float))
+        names = {"covariate": covariate, "trait": rated.columns, "explained": explained}
+        tables.append(pd.DataFrame(names | bootstrap.summarise(pearson=moments.pearson)))
+    columns = ["covariate", "trait", "explained", *with_limits("pearson")]
+    return pd.concat(tables or [pd.DataFrame(columns=columns)], ignore_index=True)
+
+
+PENALTY = 1.0
+"""Ridge's penalty, fixed beforehand. It only tames groups of one or two faces."""
+BASELINE_STATISTICS = (
+    *("covariates_pearson", "face_pearson", "pearson_gain"),
+    *("covariates_r2", "face_r2", "r2_gain", "partial_pearson"),
+)
+BASELINE_COLUMNS = ("trait", *with_limits(*BASELINE_STATISTICS))
+
+
+def compare_with_covariates(
+    rated: pd.DataFrame,
+    predicted: pd.DataFrame,
+    covariates: pd.DataFrame,
+    folds: Indices,
+    bootstrap: Bootstrap,
+) -> pd.DataFrame:
+    """Accuracy from covariates and from the face, a row a trait. Faces are in one order."""
+    if not covariates.notna().any(axis=None):
+        return pd.DataFrame(columns=BASELINE_COLUMNS)
+    design = encode(covariates)
+    both = rated.notna() & predicted.notna()
+    x, y = predicted.where(both).to_numpy(float), rated.where(both).to_numpy(float)
+    base = bootstrap.moments(predict_out_of_fold(design, y, folds), y)
+    face = bootstrap.moments(x, y)
+    partial = bootstrap.moments(_unexplained(design, x), _unexplained(design, y))
+    draws = (
+        *(base.pearson, face.pearson, face.pearson - base.pearson),
+        *(base.r2, face.r2, face.r2 - base.r2, partial.pearson),
+    )
+    columns = bootstrap.summarise(**dict(zip(BASELINE_STATISTICS, draws, strict=True)))
+    return pd.DataFrame({"trait": rated.columns} | columns)
+
+
+def encode(covariates: pd.DataFrame) -> Floats:
+    """The design matrix: a quantity and its square, or a column a group, and one for NaN."""
+    columns = []
+    for _, covariate in covariates.items():
+        if is_quantity(covariate):
+            z = ((covariate - covariate.mean()) / covariate.std()).fillna(0).to_numpy()
+            columns += [z, z**2]
+        else:
+            columns += form_groups(covariate).values()
+        columns.append(covariate.isna().to_numpy())
+    return np.column_stack(columns).astype(float)
+
+
+def predict_out_of_fold(design: Floats, rated: Floats, folds: Indices) -> Floats:
+    """Predictions (faces, traits) from `design` (faces, columns), each fold from the others."""
+    predicted = np.full(rated.shape, np.nan)
+    for trait, y in enumerate(rated.T):
+        for fold in np.unique(folds):
+            training = (folds != fold) & np.isfinite(y)
+            if training.any():
+                predicted[folds == fold, trait] = _ridge(design, y, training)[folds == fold]
+    return predicted
+
+
+def _ridge(design: Floats, y: Floats, training: Mask) -> Floats:
+    """Every face's prediction. Importing scikit-learn for this would cost the job a second."""
+    centred = design - design[training].mean(axis=0)
+    seen = centred[training]
+    weights = np.linalg.solve(seen.T @ seen + PENALTY * np.eye(seen.shape[1]), seen.T @ y[training])
+    return np.asarray(centred @ weights + y[training].mean())
+
+
+def _unexplained(design: Floats, values: Floats) -> Floats:
+    """Each column's residuals after least squares on `design`, for a partial correlation."""
+    left = np.full(values.shape, np.nan)
+    for trait, y in enumerate(values.T):
+        known = np.isfinite(y)
+        x = np.column_stack([np.ones(known.sum()), design[known]])
+        left[known, trait] = y[known] - x @ np.linalg.lstsq(x, y[known])[0]
+    return left

@@ -1,0 +1,40 @@
+"""Choosing among fits. With few faces, the best of several is best partly by luck."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from socialcore.common.arrays import Floats
+from socialcore.studies.analysis.resampling import Bootstrap, count_people
+
+# Fisher's z. Chance has a deviation of up to √2 in cross-validation, and the best fit is taken.
+_LEARNED = 3.5
+
+
+def choose_champions(
+    rated: pd.DataFrame,
+    fits: Mapping[str, pd.DataFrame],
+    preferred: str | None,
+    bootstrap: Bootstrap,
+) -> list[str]:
+    """The name of the best fit for each trait, and last the best over all learned traits.
+
+    The `preferred` fit stays unless the interval of another's lead over it misses zero.
+    """
+    names, predicted = list(fits), np.stack([table.to_numpy() for table in fits.values()])
+    y = np.where(np.isnan(predicted).any(axis=0), np.nan, rated)  # the faces that all fits score
+    draws = np.nan_to_num([bootstrap.moments(x, y).pearson for x in predicted])
+    best = draws[:, 0].max(axis=0).clip(-0.999, 0.999)
+    strength = np.arctanh(best) * np.sqrt(np.maximum(count_people(bootstrap.people, y), 3) - 3)
+    learned = strength >= min(_LEARNED, strength.max())
+
+    def choose(scores: Floats) -> str:
+        """`scores` is (fits, draws)."""
+        if preferred is None:
+            return names[scores[:, 0].argmax()]
+        lead = bootstrap.summarise(r=(scores - scores[names.index(preferred)]).T)
+        clear = lead["r_low"] > 0
+        return names[np.where(clear, lead["r"], -1).argmax()] if clear.any() else preferred
+
+    return [*map(choose, draws.transpose(2, 0, 1)), choose(draws[..., learned].mean(axis=2))]

@@ -1,0 +1,106 @@
+"""Whether a pool's studies run the same way, and whether pooling helped each."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import repeat
+
+import numpy as np
+import pandas as pd
+
+from socialcore.common.arrays import Floats, Indices, Mask
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.progress import track
+from socialcore.common.settings import AnalysisSettings
+from socialcore.models.evaluation import Problem, predict_folds
+from socialcore.models.solvers.fit import Solver
+from socialcore.studies.analysis.moments import correlate
+from socialcore.studies.analysis.resampling import Bootstrap, count_people
+from socialcore.studies.identity import MIN_PEOPLE
+
+_BACKWARDS = -2.33  # Fisher's z that chance falls below once in a hundred
+
+
+def require_one_direction(
+    problem: Problem,
+    solver: Solver,
+    members: pd.Index,
+    traits: Sequence[str],
+    reverse: Mapping[str, bool],
+) -> None:
+    """Stop if a study's ratings run clearly against what the other studies predict for its faces.
+
+    A scale that `reverse` declares not to be backwards has no part in this.
+    """
+    checked = [[reverse.get(f"{study}/{trait}", True) for trait in traits] for study in members]
+    problem = replace(problem, ratings=np.where(checked, problem.ratings, np.nan), unscored=None)
+    known = problem.prior.scores @ problem.prior.counterpart_matrix if problem.prior else None
+    rows: list[tuple[object, ...]] = []
+    for study in members.unique()[::-1]:
+        own = np.asarray(members == study)
+        y, people = problem.ratings[own], count_people(problem.people[own], problem.ratings[own])
+        r = correlate(y, _predict_from(problem, solver, ~own, own)[own])
+        usual = np.zeros(len(r)) if known is None else np.nan_to_num(correlate(y, known[own]))
+        z = np.arctanh(r.clip(-0.999, 0.999)) * np.sqrt((people - 3).clip(0))
+        rows += zip(traits, repeat(study), r, usual, z)
+    table = pd.DataFrame(rows, columns=["trait", "study", "r", "usual", "z"]).dropna(subset="r")
+    odd = []
+    for trait, rated in table.groupby("trait"):
+        if rated["z"].min() < _BACKWARDS:
+            # Of two studies, each runs against the other. The prior decides, or else their order.
+            order = ["usual", "r"] if len(rated) > 2 else ["usual"]
+            study, r = rated[rated["r"] < 0].sort_values(order).iloc[0][["study", "r"]]
+            odd.append((f"{study}/{trait}", f"{trait!r} in {study} (r = {r:.2f})"))
+    if odd:
+        cure = json.dumps({key: True for key, _ in odd}, ensure_ascii=False)
+        raise SocialcoreError(
+            f"A scale of the pool seems to run backwards: {', '.join(text for _, text in odd)}, "
+            "against the other studies. See in which study a high rating means less of the trait, "
+            f"and name that one in the pool's entry, as in `reverse: {cure}`. If no scale is "
+            "backwards, write `false` instead."
+        )
+
+
+def compare_pooling(
+    problem: Problem,
+    solver: Solver,
+    folds: Indices,
+    members: pd.Index,
+    pooled: pd.DataFrame,
+    settings: AnalysisSettings,
+) -> pd.DataFrame:
+    """One row a study and trait, each r on that study's faces. `pooled` holds the predictions of
+    the pool's folds, `alone` uses the same folds without the other studies, `gain` is their
+    difference, and `left_out` is fitted on the other studies alone."""
+    tables = []
+    for study in track(members.unique(), "Studies"):
+        own = np.asarray(members == study)
+        alone = predict_folds(_restricted_to(problem, own), solver, folds)
+        people = np.unique(problem.people[own], return_inverse=True)[1]
+        bootstrap, y = Bootstrap(people, settings), problem.ratings[own]
+        strangers = ~np.isin(problem.people, problem.people[own])
+        ways = (alone, pooled.to_numpy(), _predict_from(problem, solver, strangers, own))
+        single, joint, without = (bootstrap.moments(x[own], y) for x in ways)
+        gain = (joint.pearson - single.pearson).round(6)
+        scores = bootstrap.summarise(
+            alone=single.pearson, pooled=joint.pearson, left_out=without.pearson, gain=gain
+        )
+        names = {"study": study, "trait": pooled.columns, "faces": joint.n[0].astype(int)}
+        tables.append(pd.DataFrame(names | scores).query("faces > 0"))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _restricted_to(problem: Problem, faces: Mask) -> Problem:
+    """The problem with only these faces' ratings, less the traits with too few people."""
+    ratings = np.where(faces[:, None], problem.ratings, np.nan)
+    people = count_people(problem.people, ratings)
+    return replace(problem, ratings=np.where(people >= MIN_PEOPLE, ratings, np.nan))
+
+
+def _predict_from(problem: Problem, solver: Solver, fitted: Mask, own: Mask) -> Floats:
+    """Predictions of a study's `own` faces, by a model of the `fitted` faces."""
+    others = _restricted_to(problem, fitted)
+    predicted, test = np.full(problem.ratings.shape, np.nan), problem.scored(np.flatnonzero(own))
+    for rows, traits in others.parts():
+        predicted[np.ix_(test, traits)] = others.fit(solver, rows, traits).predict(test)
+    return predicted

@@ -1,0 +1,122 @@
+"""Whether groups of raters agree, and which of them a model predicts better.
+
+A small group's means are noisy, so they correlate less with anything. A corrected r takes that
+noise out of their variance (Spearman's correction), and so does not depend on a group's size.
+
+An interval adds two resamplings: of the faces, and of each group's raters. The second is needed
+since a rater's taste runs through many faces, so that even two random groups differ in a way that
+more faces would only confirm. Both see the residual noise, which makes the interval cautious.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from socialcore.common.arrays import Floats
+from socialcore.common.progress import track
+from socialcore.studies.analysis.audit import form_groups
+from socialcore.studies.analysis.moments import Moments, products, undefined_as_nan
+from socialcore.studies.analysis.raters import AGREEMENT_LEVEL
+from socialcore.studies.analysis.resampling import BATCH, Bootstrap, with_limits
+from socialcore.studies.analysis.variance import Trials, estimate_variances, trials_by_trait
+
+FEWEST_RATERS, FEWEST_FACES = 5, 10
+GROUP_COLUMNS = (
+    *("covariate", "group", "trait", "raters", "mean", "reliability", "pearson"),
+    *with_limits("corrected"),
+)
+PAIR_COLUMNS = ("covariate", "group", "other", "trait", *with_limits("agreement", "lead"))
+
+
+class _Means(NamedTuple):
+    """Column 0 is the study itself, and each further one a resample of the raters."""
+
+    values: Floats
+    """(faces, 1 + resamples), NaN for a face without a value."""
+    noise: Floats
+    """(1 + resamples,) the part of their variance that is due to raters."""
+
+
+def compare_rater_groups(
+    trials: pd.DataFrame, raters: pd.DataFrame, predicted: pd.DataFrame, bootstrap: Bootstrap
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A table with a row a group and trait, and one with a row a pair of groups and trait.
+
+    `raters` is indexed by rater, with a column for each way to group them. A group of too few
+    raters, or of raters who do not agree, has no corrected r and is in no pair.
+    """
+    groups, pairs, rng = [], [], np.random.default_rng(bootstrap.settings.seed)
+    for covariate, trait, parts in track(_divide(trials, raters, predicted.index), "Rater groups"):
+        x, judged = predicted[trait].to_numpy(float), {}
+        model = _Means(x[:, None], np.zeros(1))
+        for group, (size, own) in parts.items():
+            row = {"covariate": covariate, "group": group, "trait": trait, "raters": size}
+            if own and size >= FEWEST_RATERS and len(own.rows) >= FEWEST_FACES:
+                v = estimate_variances(own)
+                r = pd.Series(x[own.rows]).corr(pd.Series(own.means))
+                row |= {"mean": own.means.mean(), "reliability": v.reliability, "pearson": r}
+                if v.p_agreement <= AGREEMENT_LEVEL:
+                    judged[group] = means = _resample(own, v.noise, bootstrap, rng)
+                    row |= _summary(bootstrap, 1, corrected=_corrected(model, means, bootstrap))
+            groups.append(row)
+        for (group, a), (other, b) in combinations(judged.items(), 2):
+            if (shared := np.isfinite(a.values[:, 0] + b.values[:, 0])).sum() >= FEWEST_FACES:
+                both = model._replace(values=np.where(shared, x, np.nan)[:, None])
+                lead = _corrected(both, a, bootstrap) - _corrected(both, b, bootstrap)
+                row = {"covariate": covariate, "group": group, "other": other, "trait": trait}
+                row |= _summary(bootstrap, 1, agreement=_corrected(a, b, bootstrap))
+                pairs.append(row | _summary(bootstrap, 2, lead=lead))
+    return pd.DataFrame(groups, columns=GROUP_COLUMNS), pd.DataFrame(pairs, columns=PAIR_COLUMNS)
+
+
+def _divide(
+    trials: pd.DataFrame, raters: pd.DataFrame, faces: pd.Index
+) -> Iterator[tuple[str, str, dict[str, tuple[int, Trials | None]]]]:
+    """For each covariate and trait: each group's number of raters, and its ratings if enough."""
+    trials = trials[trials["face"].isin(faces)]
+    raters = raters[raters.index.isin(trials["rater"].unique())]
+    for covariate, values in raters.items():
+        members = {name: raters.index[inside] for name, inside in form_groups(values).items()}
+        for trait, table in trials.groupby("trait", observed=True):
+            parts = {name: table[table["rater"].isin(ids)] for name, ids in members.items()}
+            found = {
+                name: (part["rater"].nunique(), dict(trials_by_trait(part, faces)).get(str(trait)))
+                for name, part in parts.items()
+            }
+            yield str(covariate), str(trait), found
+
+
+def _resample(own: Trials, noise: float, bootstrap: Bootstrap, rng: np.random.Generator) -> _Means:
+    """Raters get random weights (the Bayesian bootstrap), so no face is left without one."""
+    cells = (own.face, own.rater)
+    ratings, present = (sparse.csr_array((v, cells)) for v in (own.rating, np.ones(len(own.face))))
+    weights = rng.exponential(size=(ratings.shape[1], min(bootstrap.settings.resamples, BATCH)))
+    drawn = (ratings @ weights) / (present @ weights)
+    values = np.full((len(bootstrap.people), 1 + drawn.shape[1]), np.nan)
+    values[own.rows] = np.column_stack([own.means, drawn])
+    added = (drawn - own.means[:, None]).var(axis=0, ddof=1).mean()
+    return _Means(values, np.array([noise, *[noise + added] * drawn.shape[1]]))
+
+
+@undefined_as_nan()
+def _corrected(a: _Means, b: _Means, bootstrap: Bootstrap) -> Floats:
+    """Draws of the r between two sides without their noise. One may lie beyond ±1."""
+
+    def r(m: Moments, noise_a: Floats, noise_b: Floats) -> Floats:
+        signals = [
+            (s - (m.n - 1) * n).clip(0.01 * s) for s, n in ((m.xx, noise_a), (m.yy, noise_b))
+        ]
+        return np.asarray(m.xy / np.sqrt(signals[0] * signals[1]))
+
+    by_face = r(bootstrap.moments(a.values[:, 0], b.values[:, 0]), a.noise[0], b.noise[0])
+    by_rater = r(Moments.from_sums(products(a.values, b.values).sum(axis=0)), a.noise, b.noise)[1:]
+    by_face[1:] += np.resize(by_rater - np.median(by_rater), len(by_face) - 1)
+    return by_face
+
+
+def _summary(bootstrap: Bootstrap, limit: float, **draws: Floats) -> dict[str, float]:
+    return {k: float(v.clip(-limit, limit)) for k, v in bootstrap.summarise(**draws).items()}

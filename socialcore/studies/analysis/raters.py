@@ -1,0 +1,184 @@
+"""How well raters agree with each other, and how a model compares with them.
+
+The variance of single ratings is split into face, rater, their interaction, and noise. Noise is
+the variance between one rater's looks at one face. The means of those looks are split into face,
+rater and a residual as in variance.py, and that residual is the interaction plus the noise that is
+left in a mean. With equal numbers of looks this is the two-way ANOVA with replicates.
+"""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from socialcore.common.arrays import Floats
+from socialcore.common.progress import track
+from socialcore.common.settings import AnalysisSettings
+from socialcore.studies.analysis.moments import (
+    Moments,
+    average,
+    correlate,
+    products,
+    undefined_as_nan,
+)
+from socialcore.studies.analysis.resampling import Bootstrap, with_limits
+from socialcore.studies.analysis.variance import (
+    Trials,
+    Variances,
+    estimate_variances,
+    halve,
+    trials_by_trait,
+    variances_from_norms,
+)
+
+AGREEMENT_LEVEL = 0.01
+"""Above this `p_agreement` there is no consensus to speak of, and so no worth in raters."""
+CONSISTENCY_COLUMNS = (
+    *("trait", "faces", "trials", "raters", "raters_per_face", "halved_by"),
+    *("split_half", "split_half_sd", "reliability", "ceiling", "p_agreement"),
+    *("icc_agreement", "icc_consistency", "icc_mean_agreement", "alpha"),
+    *("face_variance", "leniency_variance", "residual_variance"),
+)
+_RESAMPLED_HALVINGS = 4
+_COMPARISONS = with_limits("model_vs_all", "model_vs_half", "half_vs_half", "worth")
+PEOPLE_COLUMNS = ("features", "trait", "ceiling", "raters_per_face", *_COMPARISONS)
+
+
+def variances_by_trait(
+    trials: pd.DataFrame, rated: pd.DataFrame, remove_leniency: bool
+) -> Iterator[tuple[str, Variances]]:
+    """The variance components of each trait of `rated` that has single ratings."""
+    found = dict(trials_by_trait(trials, rated.index))
+    for trait in track([trait for trait in rated.columns if trait in found], "Raters"):
+        yield trait, estimate_variances(found[trait], remove_leniency)
+
+
+def study_variances(
+    trials: pd.DataFrame, norms: pd.DataFrame, rated: pd.DataFrame, remove_leniency: bool
+) -> dict[str, Variances]:
+    """Each trait's variance components, from its single ratings or else from its SD and count."""
+    found = dict(variances_from_norms(norms, rated))
+    found |= variances_by_trait(trials, rated, remove_leniency)
+    return found
+
+
+def measure_consistency(
+    traits: Mapping[str, Variances], settings: AnalysisSettings
+) -> pd.DataFrame:
+    """Split-half agreement, reliability, ceiling and ICCs, a row a trait."""
+    rows = [{"trait": trait, **_consistency(v, settings)} for trait, v in traits.items()]
+    return pd.DataFrame(rows, columns=CONSISTENCY_COLUMNS)
+
+
+@undefined_as_nan()
+def _consistency(v: Variances, settings: AnalysisSettings) -> dict[str, object]:
+    trials, face, k = v.trials, np.float64(v.face), v.raters_per_face
+    halves: dict[str, object] = {}
+    if isinstance(trials, Trials):
+        split_half = correlate(*halve(trials, settings.halvings, settings.seed))
+        halves = {
+            "halved_by": "trial" if trials.rater is None else "rater",
+            "split_half": np.nanmean(split_half),
+            "split_half_sd": np.nanstd(split_half, ddof=1),
+        }
+    return {
+        "faces": len(trials.counts),
+        "trials": trials.counts.sum(),
+        "raters": np.nan if trials.rater is None else trials.rater.max() + 1,
+        "raters_per_face": k,
+        **halves,
+        "reliability": v.reliability,
+        "ceiling": np.sqrt(v.reliability),
+        "p_agreement": v.p_agreement,
+        "icc_agreement": face / (face + v.leniency + v.residual),
+        "icc_consistency": face / (face + v.residual),
+        "icc_mean_agreement": face / (face + (v.leniency + v.residual) / k),
+        "alpha": face / (face + v.residual / k),
+        "face_variance": face,
+        "leniency_variance": v.leniency,
+        "residual_variance": v.residual,
+    }
+
+
+def compare_with_people(
+    traits: Mapping[str, Variances], predictions: Mapping[str, pd.DataFrame], bootstrap: Bootstrap
+) -> pd.DataFrame:
+    """Each fit beside the raters, a row a fit and trait. Faces are in the order of `rated`."""
+    if not traits:
+        return pd.DataFrame(columns=PEOPLE_COLUMNS)
+    predicted = np.stack([p[list(traits)].to_numpy(float) for p in predictions.values()], axis=-1)
+    means = np.full((len(predicted), len(traits), 1), np.nan)
+    for column, v in enumerate(traits.values()):
+        means[v.trials.rows, column, 0] = v.trials.means
+    sums = bootstrap.sums(products(predicted, means))
+    tables = []
+    for column, (trait, v) in enumerate(traits.items()):
+        moments = Moments.from_sums(sums[:, column])
+        draws = {"model_vs_all": moments.pearson, "worth": _worth(moments, v)}
+        if isinstance(v.trials, Trials):
+            draws |= _against_halves(v.trials, predicted[:, column], bootstrap)
+        table = {"features": list(predictions), "trait": trait, "ceiling": np.sqrt(v.reliability)}
+        table["raters_per_face"] = v.raters_per_face
+        tables.append(pd.DataFrame(table | bootstrap.summarise(**draws)))
+    return pd.concat(tables, ignore_index=True).reindex(columns=PEOPLE_COLUMNS)
+
+
+def _against_halves(trials: Trials, predicted: Floats, bootstrap: Bootstrap) -> dict[str, Floats]:
+    """Draws of `model_vs_half` and `half_vs_half`. `predicted` is (faces, fits)."""
+    halves = halve(trials, bootstrap.settings.halvings, bootstrap.settings.seed)
+    models, each_half = predicted[trials.rows].T, np.hstack(halves)
+    against_half = average(np.array([correlate(x[:, None], each_half) for x in models]))
+    between = average(correlate(*halves))
+    # A few halvings give the resamples' spread, about the figures from all of them.
+    few = np.full((2, len(predicted), min(_RESAMPLED_HALVINGS, halves[0].shape[1])), np.nan)
+    few[:, trials.rows] = [half[:, : few.shape[2]] for half in halves]
+    sides = np.stack([*(np.broadcast_to(x[:, None], few[0].shape) for x in predicted.T), few[1]], 1)
+    spread = average(bootstrap.moments(sides, few[0][:, None]).pearson)
+    spread += [*against_half, between] - spread[0]
+    return {"model_vs_half": spread[:, :-1], "half_vs_half": spread[:, -1]}
+
+
+@undefined_as_nan()
+def _worth(moments: Moments, v: Variances) -> Floats:
+    """How many raters' mean would track the noise-free consensus as well as the model does.
+
+    Of the consensus's variance s, the model explains m = r² (s + noise), and the mean of k raters
+    a share s / (s + noise × n / k), where the study has n raters a face. The two are equal at
+    k = n × noise / s × m / (s - m), which is infinite for a model at the ceiling.
+    """
+    spread = moments.yy / (moments.n - 1)
+    signal, explained = spread - v.noise, moments.pearson.clip(min=0) ** 2 * spread
+    worth = v.raters_per_face * v.noise / signal * explained / (signal - explained)
+    worth = np.where(explained >= signal, np.where(explained > 0, np.inf, 0.0), worth)
+    return np.where(v.p_agreement <= AGREEMENT_LEVEL and v.raters_per_face > 0, worth, np.nan)
+
+
+FEWEST_REPEATS = 20
+PARTS = ("face", "rater", "interaction", "noise", "interaction_and_noise")
+COLUMNS = ("trait", "repeats", *(f"{part}_variance" for part in PARTS))
+
+
+@undefined_as_nan()
+def split_variance(trials: pd.DataFrame, rated: pd.DataFrame) -> pd.DataFrame:
+    """The variance components and Hönekopp's (2006) two indices, a row a trait with rater ids.
+
+    Without repeats, the interaction and the noise are known only as their sum.
+    """
+    trials = trials[trials["face"].isin(rated.index)].dropna(subset="rating")
+    looks = trials.groupby(["trait", "face", "rater"], observed=True)["rating"]
+    cells = looks.agg(rating="mean", looks="count", spread="var").reset_index()
+    rows = []
+    for trait, v in variances_by_trait(cells.assign(repeat=False), rated, remove_leniency=False):
+        own = cells[cells["trait"] == trait]
+        repeats, interaction, noise = own["looks"] - 1, np.nan, np.nan
+        if repeats.sum() >= FEWEST_REPEATS:
+            noise = (own["spread"] * repeats).sum() / repeats.sum()
+            interaction = np.maximum(0, v.residual - noise * (1 / own["looks"]).mean())
+        rest = v.residual if np.isnan(noise) else interaction + noise
+        rows.append((trait, repeats.sum(), v.face, v.leniency, interaction, noise, rest))
+    table = pd.DataFrame(rows, columns=COLUMNS).dropna(subset="face_variance")
+    face, rater, private = (table[f"{part}_variance"] for part in PARTS[:3])
+    return table.assign(
+        private_taste=private / (face + private),
+        private_taste_with_leniency=(rater + private) / (face + rater + private),
+    )

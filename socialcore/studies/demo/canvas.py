@@ -1,0 +1,141 @@
+"""Smooth shapes on a picture, given in face units.
+
+The origin lies between the eyes, x runs right and y down; a head is about 0.54 wide. Shapes are
+posed before they are rasterised, so a tilted or turned face is as sharp as a frontal one.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from PIL import Image, ImageChops, ImageDraw, ImageFilter
+
+from socialcore.common.arrays import Floats
+from socialcore.studies.demo.parameters import Scene
+
+Points = Sequence[tuple[float, float]] | Floats
+Colour = Sequence[float] | Floats
+
+_OVERSAMPLE = 3
+_BLUR_CELLS = 2.0  # mask cells to one standard deviation of a blur
+_BOX_RADIUS = 3  # in cells: the box filter with that standard deviation
+_HEAD_RADIUS = 0.27
+_ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+
+
+@cache
+def _spline_weights(count: int, closed: bool) -> Floats:
+    """(samples, count): each sample of a Catmull-Rom spline as a mix of its control points."""
+    t = np.linspace(0, 1, 8, endpoint=False)[:, None] ** np.arange(4)
+    basis = t @ np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
+    points = np.eye(count)
+    padded = np.pad(points, ((1, 2), (0, 0)), mode="wrap" if closed else "edge")
+    spans = [basis @ padded[i : i + 4] for i in range(count if closed else count - 1)]
+    return np.vstack(spans if closed else [*spans, points[-1:]])
+
+
+def curve(points: Points, closed: bool = False) -> Floats:
+    """A smooth line through `points`, (samples, 2)."""
+    line: Floats = _spline_weights(len(points), closed) @ np.asarray(points)
+    return line
+
+
+def mirrored(half: Points) -> Floats:
+    """A closed, symmetric outline from its right half, which starts and ends at x = 0."""
+    right = np.asarray(half)
+    return curve(np.vstack([right, right[-2:0:-1] * (-1, 1)]), closed=True)
+
+
+def oval(x: float, y: float, half_width: float, half_height: float) -> Floats:
+    outline: Floats = _CIRCLE * (half_width, half_height) + (x, y)
+    return outline
+
+
+def between(upper: Floats, lower: Floats) -> Floats:
+    """The outline enclosed by two lines that run the same way."""
+    return np.concatenate([upper, lower[::-1]])
+
+
+def stroke(line: Floats, width: float) -> Floats:
+    """The outline of a brush stroke along `line`, which tapers at both ends."""
+    dx, dy = (line[2:] - line[:-2]).T
+    taper = np.sqrt(1 - np.linspace(-1, 1, len(line))[1:-1] ** 2)
+    reach = taper * (width / 2) / np.hypot(dx, dy)
+    offset = np.zeros(line.shape)
+    offset[1:-1, 0], offset[1:-1, 1] = dy * reach, -dx * reach
+    return between(line + offset, line - offset)
+
+
+def mix(first: Colour, second: Colour, share: float) -> Floats:
+    blend: Floats = (1 - share) * np.asarray(first) + share * np.asarray(second)
+    return blend
+
+
+@dataclass(frozen=True)
+class Region:
+    """A painted shape's coverage, and where its top left corner lies in the picture."""
+
+    mask: Image.Image
+    left: int
+    top: int
+
+
+class Canvas:
+    def __init__(self, scene: Scene, size: int) -> None:
+        self.scene = scene
+        self.image = Image.new("RGB", (size, size), self._exposed(scene.background))
+        self._unit = scene.zoom * size
+        self._origin = np.multiply(scene.centre, size)
+        cos, sin = math.cos(scene.tilt), math.sin(scene.tilt)
+        self._rotation = self._unit * np.array([[cos, sin], [-sin, cos]])
+
+    def paint(
+        self,
+        outline: Floats,
+        colour: Colour,
+        opacity: float = 1.0,
+        blur: float = 0.0,
+        inside: Region | None = None,
+        depth: float = 1.0,
+    ) -> Region:
+        """Fill `outline`, (points, 2). The greater its `depth`, the more a turn moves it."""
+        region = _rasterise(self._pose(outline, depth), opacity, blur * self._unit)
+        mask = region.mask
+        if inside is not None:
+            x, y = region.left - inside.left, region.top - inside.top
+            window = inside.mask.crop((x, y, x + mask.width, y + mask.height))
+            mask = ImageChops.multiply(mask, window)
+        self.image.paste(self._exposed(colour), (region.left, region.top), mask)
+        return Region(mask, region.left, region.top)
+
+    def _pose(self, outline: Floats, depth: float) -> Floats:
+        """Face units to pixels. A turn moves the middle of the head and leaves its sides."""
+        if turn := self.scene.turn * depth:
+            outline = outline.copy()
+            x = outline[:, 0]
+            x += turn - turn / _HEAD_RADIUS**2 * np.minimum(x * x, _HEAD_RADIUS**2)
+        posed: Floats = outline @ self._rotation + self._origin
+        return posed
+
+    def _exposed(self, colour: Colour) -> tuple[int, ...]:
+        return tuple(min(int(float(channel) * self.scene.exposure), 255) for channel in colour)
+
+
+def _rasterise(points: Floats, opacity: float, blur: float) -> Region:
+    """Coverage of a polygon in pixels. Sharp ones are oversampled, soft ones drawn coarsely."""
+    margin = 2 * blur + 1
+    xs, ys = points.T.tolist()
+    left, top = math.floor(min(xs) - margin), math.floor(min(ys) - margin)
+    width, height = math.ceil(max(xs) + margin) - left, math.ceil(max(ys) + margin) - top
+    scale = _BLUR_CELLS / blur if blur else _OVERSAMPLE
+    mask = Image.new("L", (math.ceil(width * scale), math.ceil(height * scale)))
+    corners = ((points - (left, top)) * scale).ravel().tolist()
+    ImageDraw.Draw(mask).polygon(corners, fill=round(255 * opacity))
+    if not blur:
+        return Region(mask.reduce(_OVERSAMPLE), left, top)
+    mask = mask.filter(ImageFilter.BoxBlur(_BOX_RADIUS))
+    box = (0, 0, width * scale, height * scale)
+    return Region(mask.resize((width, height), Image.Resampling.BILINEAR, box), left, top)

@@ -1,0 +1,104 @@
+"""A manipulation check: how people's ratings of a manifest's pictures change from step to step."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed, log
+from socialcore.ratings import names
+from socialcore.ratings.read import Ratings
+from socialcore.studies.identity import read_manifest
+from socialcore.studies.matching import ImageIndex
+from socialcore.studies.traits import counterparts
+
+COLUMNS = [
+    *("edited", "step", "against", "trait", "role"),
+    *("faces", "change", "change_low", "change_high"),
+]
+_SPELLINGS = {"gender": "sex", "smile": "happy", "smiling": "happy"}
+
+
+def check_manipulation(path: Path, ratings: Ratings, like: Mapping[str, str]) -> pd.DataFrame:
+    """Return the mean rated change at each step, within faces, with its 95% interval over them."""
+    manifest = read_manifest(path).drop_duplicates("file")
+    if short := sum(is_short := manifest.get("reached", manifest["file"]).str.upper() == "FALSE"):
+        log.warning(f"Left out, as they fell short of their level: {short:,} pictures.")
+    steps = _steps(manifest := manifest[~is_short], path)
+    held = [name for cell in manifest.get("held", []) for name in cell.split("; ") if name]
+    pictures = steps.set_axis(manifest["file"].map(names.as_path))
+    faces = manifest["source"].map(names.as_path) + manifest.get("target", "")  # or morphed pairs
+    pictures.insert(0, "", faces.to_numpy())
+    if steps.shape[1] == 1 and (steps != 0).all(axis=None):  # the photos themselves are step 0
+        sources = pictures[""].unique()
+        originals = pd.DataFrame({"": sources, steps.columns[0]: 0.0}, sources)
+        pictures = pd.concat([pictures, originals])
+    rated = _by_file(ratings, list(pictures.index), set(manifest["file"].map(names.as_path)))
+    rated = rated.groupby([column for _, column in pictures.loc[rated.index].items()]).mean()
+    known = [_SPELLINGS.get(name, name) for name in dict.fromkeys([*steps, *held])]
+    paired = counterparts(list(rated), [*known, *_SPELLINGS], like)
+    paired = {trait: _SPELLINGS.get(name, name) for trait, name in paired.items()}
+    if unrated := [name for name in known if name not in [*paired.values(), "transform", "morph"]]:
+        log.warning(
+            f"Not rated, and so not checked: {', '.join(unrated)}. --like pairs other names."
+        )
+    rows = []
+    for edited in steps:
+        levels = sorted(rated.index.unique(edited))
+        base = 0.0 if 0 in levels else levels[0]
+        for step in (level for level in levels if level != base):
+            at_step, at_base = (rated.xs(level, level=edited) for level in (step, base))
+            # In a grid, each face's change is its mean over the other traits' levels.
+            for trait, changes in (at_step - at_base).groupby(level="").mean().items():
+                own = paired.get(str(trait))
+                role = "edited" if own == edited else "held" if own in known else "other"
+                rows.append([edited, step, base, trait, role, *_summary(changes.dropna())])
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    if not table["faces"].any():
+        raise SocialcoreError(f"No face of {path} has been rated at two of its steps.")
+    return table
+
+
+def _steps(manifest: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Return each picture's level of each edited trait."""
+    for mode in ("by", "strength"):
+        levels = manifest.filter(regex=f"^{mode}(_|$)").replace(",", ".", regex=True)
+        levels = levels.apply(pd.to_numeric, errors="coerce")
+        if levels.size and levels.notna().all(axis=None):
+            kinds = manifest.get(
+                "trait", pd.Series("morph" if "target" in manifest else "transform")
+            )
+            if kinds.nunique() > 1:
+                raise SocialcoreError(f"{path} joins edits of several traits. Check each apart.")
+            return levels.rename(columns=lambda name: name[len(mode) + 1 :] or kinds.iloc[0])  # noqa: B023
+    raise SocialcoreError(f"{path} has no picture at a level of `by` or `strength` to compare.")
+
+
+def _by_file(ratings: Ratings, files: list[str], made: set[str]) -> pd.DataFrame:
+    """Return the mean ratings by file. A name that fits a source and its edit means the edit."""
+    index, faces = ImageIndex(files), dict[str, str]()
+    for face in ratings.means.index:
+        found = next(filter(None, map(index.find, ratings.spellings[face])), [])
+        found = [file for file in found if file in made] or found
+        if len(found) > 1 or (found and faces.setdefault(found[0], face) != face):
+            raise SocialcoreError(
+                f"It is unclear whether the rated '{face}' is {listed(found)}. "
+                "Name each picture with its folder in the ratings."
+            )
+    if not faces:
+        raise SocialcoreError(
+            f"No rated id ({listed(ratings.means.index, 3)}) is a picture of the manifest "
+            f"({listed(files, 3)})."
+        )
+    if unknown := len(ratings.means) - len(faces):
+        log.warning(f"Left out, as no step of the manifest: {unknown:,} rated pictures.")
+    return ratings.means.loc[list(faces.values())].set_axis(list(faces))
+
+
+def _summary(changes: pd.Series) -> tuple[float, ...]:
+    count, mean = len(changes), changes.mean()
+    margin = stdtrit(count - 1, 0.975) * changes.sem() if count > 1 else np.nan
+    return count, mean, mean - margin, mean + margin

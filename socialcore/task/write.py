@@ -1,0 +1,212 @@
+"""Writing a task's folder: the page, its settings, and a copy of each photo for the web."""
+
+import json
+import math
+import shutil
+import uuid
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from string import Template
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import list_files, write_text
+from socialcore.common.messages import log
+from socialcore.ratings import names
+from socialcore.stimuli.pictures import AnyPath, check_empty
+from socialcore.task import hosts, library, wording
+from socialcore.task.photos import copy_for_the_web, list_faces, write_key
+
+_ID_PARAMETERS = "participant PROLIFIC_PID workerId id pid subject participant_id"
+_COLUMNS = (
+    "socialcore_task {} submission started deal task trait {} response repeat expected rt shown_ms "
+    "trial_type trial_index time_elapsed"
+)
+COLUMNS = {
+    "rate": _COLUMNS.format("participant", "face").split(),
+    "choose": _COLUMNS.format("rater", "left right chosen").split(),
+}
+_SECONDS_A_TRIAL = 2.5
+_PAGE = Path(__file__).parent / "page"
+
+
+def write_task(
+    photos: AnyPath | Iterable[AnyPath],
+    traits: str | Sequence[str],
+    output: AnyPath,
+    *,
+    design: str = "rate",
+    scale: tuple[int, int] = (1, 7),
+    faces_each: int = 120,
+    traits_each: int | None = None,
+    identity: str | None = None,
+    exposure: int | None = None,
+    ask: str | Sequence[str] = (),
+    repeats: float = 0.1,
+    checks: int = 1,
+    consent: str | None = None,
+    instructions: str | None = None,
+    id_parameter: str | None = None,
+    host: str | None = None,
+    experiment_id: str | None = None,
+    send_to: str | None = None,
+    finish_url: str | None = None,
+    jspsych: AnyPath | None = None,
+) -> pd.DataFrame:
+    """Write a rating experiment that runs in a browser. Participants open its `index.html`.
+
+    Parameters
+    ----------
+    photos : path or iterable of paths
+        Photos, or folders of them.
+    traits : str or sequence of str
+        Each is a block that asks "How … does this face look?"
+    output : path
+        A new or empty folder. The key to the photos' codes is written beside it.
+    design : {"rate", "choose"}
+        Rate one face at a time, or say which of two looks more so.
+    scale : (lowest, highest)
+        The ratings on offer, within 0 to 10.
+    faces_each : int
+        The most faces that one participant rates. From more, they are dealt in turn.
+    traits_each : int, optional
+        The most traits that one participant rates. By default, all.
+    identity : str, optional
+        A pattern that finds the person in a file's name, or a manifest that gives its source.
+        A participant sees one photo of each person.
+    exposure : int, optional
+        Milliseconds for which a face is shown. By default, until the answer.
+    ask : str or sequence of str
+        Questions about the rater: "age", "gender", or "COLUMN: QUESTION=OPTION|OPTION".
+    repeats : float
+        The share of a block's faces that are shown twice.
+    checks : int
+        Attention checks in each block.
+    consent, instructions : str, optional
+        Plain text for those pages. The default consent page is a draft for you to replace.
+    id_parameter : str, optional
+        The name of the participant's id in the URL. By default `participant`, `PROLIFIC_PID`…
+    host : {"datapipe", "jatos"}, optional
+        The service that stores the answers. Without it or `send_to`, they are downloaded.
+    experiment_id : str, optional
+        The experiment's id on DataPipe.
+    send_to, finish_url : str, optional
+        URLs to post the answers to, and to go to once they are stored.
+    jspsych : path, optional
+        An npm install of jsPsych to copy, in place of the one that socialcore holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row a photo: `face`, its `file`, `image` (its copy) and, with `identity`, `person`.
+
+    Examples
+    --------
+    >>> faces = socialcore.write_task("photos", ["trustworthy", "dominant"], "task", scale=(1, 9))
+    """
+    traits = [trait.strip() for trait in ([traits] if isinstance(traits, str) else traits)]
+    questions = list(map(wording.parse_question, [ask] if isinstance(ask, str) else ask))
+    _check_names(traits, [question.column for question in questions])
+    if design not in COLUMNS:
+        raise SocialcoreError(f"--design is rate or choose, not '{design}'.")
+    if not 0 <= scale[0] < scale[1] <= 10:
+        raise SocialcoreError("The scale must rise, within 0 to 10, so that each answer has a key.")
+    if not (0 <= repeats <= 1 and checks >= 0):
+        raise SocialcoreError("--repeats is 0 to 1, and --checks 0 or more.")
+    if faces_each < 1 or (traits_each is not None and traits_each < 1):
+        raise SocialcoreError("--faces-each and --traits-each are 1 or more.")
+    if exposure is not None and exposure < 16:
+        raise SocialcoreError("--exposure is in milliseconds, and a screen needs at least 16.")
+    saving = hosts.host_settings(host, experiment_id, send_to, finish_url)
+    check_empty(output := Path(output))
+    scripts = library.installed_scripts(Path(jspsych)) if jspsych else {}
+    faces = list_faces(photos, identity)
+    faces_each = min(faces_each, faces["person"].nunique())
+    traits_each = min(traits_each or len(traits), len(traits))
+    if design == "choose" and faces_each < 2:
+        raise SocialcoreError("--design choose needs two faces or more, of different people.")
+    page = Template((_PAGE / "index.html").read_text(encoding="utf-8")).substitute(
+        host_script='<script src="jatos.js"></script>' if host == "jatos" else "",
+        consent=wording.as_html(consent) if consent else wording.CONSENT,
+        instructions=wording.as_html(instructions) if instructions else wording.INSTRUCTIONS,
+        questions=wording.questions_html(questions),
+    )
+    # Built apart, so that a bad photo leaves no half of a task.
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        faces["code"] = copy_for_the_web(faces, folder / "images")
+        settings = {
+            "id": uuid.uuid4().hex,
+            "design": design,
+            "traits": traits,
+            "scale": scale,
+            "facesEach": faces_each,
+            "traitsEach": traits_each,
+            "isDealt": faces_each < len(faces) or traits_each < len(traits),
+            "exposure": exposure,
+            "repeats": repeats,
+            "checks": checks,
+            "columns": COLUMNS[design],
+            "ask": [question.column for question in questions],
+            "idParameters": [id_parameter] if id_parameter else _ID_PARAMETERS.split(),
+            **saving,
+            # In the order of the codes, since that of the names would show the conditions.
+            "people": sorted(sorted(codes) for _, codes in faces.groupby("person")["code"]),
+        }
+        _copy_files(_PAGE, folder)
+        for name, script in scripts.items():
+            shutil.copyfile(script, folder / name)
+        write_text(folder / "settings.js", f"const SETTINGS = {json.dumps(settings, indent=1)};\n")
+        write_text(folder / "index.html", page)
+        if host == "jatos":
+            hosts.pack_for_jatos(folder)
+        key = write_key(faces, output)
+        _copy_files(folder, output)
+    _say_workload(settings, len(faces))
+    log.warning(
+        f"The page knows the photos by codes. Keep their key with the data, not online: {key}"
+    )
+    faces["image"] = "images/" + faces["code"] + ".jpg"
+    return faces[["face", "file", "image", "person"] if identity else ["face", "file", "image"]]
+
+
+def _check_names(traits: Sequence[str], asked: Sequence[str]) -> None:
+    if not all(traits) or not 0 < len(traits) == len(set(map(names.trait_key, traits))):
+        raise SocialcoreError("Name each trait, and each only once.")
+    if "face" in map(names.trait_key, traits):
+        raise SocialcoreError("'face' has a meaning of its own in rating files. Reword it.")
+    taken = {*COLUMNS["rate"], *COLUMNS["choose"], "rating", *map(names.fold, traits)}
+    for column in asked:
+        if names.fold(column) in taken:
+            raise SocialcoreError(f"--ask: the data have a column '{column}' already. Rename it.")
+        taken.add(names.fold(column))
+
+
+def _copy_files(source: Path, folder: Path) -> None:
+    """Copy contents alone: a scratch folder's permissions would shut a web server out."""
+    for file in list_files(source):
+        (target := folder / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, target)
+
+
+def _say_workload(settings: dict[str, Any], faces: int) -> None:
+    each, blocks, traits = settings["facesEach"], settings["traitsEach"], len(settings["traits"])
+    seconds = _SECONDS_A_TRIAL + (settings["exposure"] or 0) / 1000
+    minutes = math.ceil(each * (1 + settings["repeats"]) * blocks * seconds / 60)
+    on = "each trait" if blocks == traits else f"{blocks} of {traits} traits"
+    log.warning(
+        f"Each participant judges {each:,} of {faces:,} faces on {on}, in about {minutes} min."
+    )
+    if not settings["isDealt"]:
+        return
+    rounds = max(faces / each, *map(len, settings["people"])) * traits / blocks
+    log.warning(f"For 20 raters of each face on each trait, recruit {math.ceil(20 * rounds):,}.")
+    if settings["host"] == "datapipe":
+        log.warning(
+            "For even counts, turn on DataPipe's condition assignment, with 1000 conditions."
+        )
+    elif not settings["host"]:
+        log.warning("For even counts, number the links: ?participant=1, 2, 3… or ?deal=1, 2, 3…")
