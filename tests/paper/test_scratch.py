@@ -9,14 +9,18 @@ from socialcore.faces.frame import Face
 from socialcore.faces.warp import MIRROR
 from socialcore.features.backbone import Backbone
 from socialcore.features.loading import write_state
-from socialcore.paper.landmarks import (
-    augment_labelled,
-    landmark_error,
-    train_landmarks,
-)
 from socialcore.paper.photos import lack_of_pairs, list_photos
-from socialcore.paper.scratch import as_inputs, forward, new_network
-from socialcore.paper.siamese import contrastive_loss, train_siamese, verification_auc
+from socialcore.paper.scratch import (
+    as_inputs,
+    augment_labelled,
+    contrastive_loss,
+    forward,
+    landmark_error,
+    new_network,
+    train_landmarks,
+    train_siamese,
+    verification_auc,
+)
 from socialcore.paper.training_faces import usable_photos
 from socialcore.studies.layout import Layout
 

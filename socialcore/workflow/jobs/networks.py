@@ -18,9 +18,7 @@ def find_training_faces(folder: StudyFolder, source: dict[str, Any]) -> None:
 def train_network(folder: StudyFolder, network: str, trainer: dict[str, Any], device: str) -> None:
     from socialcore.features.devices import choose_device
     from socialcore.features.loading import write_state
-    from socialcore.paper.landmarks import train_landmarks
-    from socialcore.paper.scratch import summarise_training
-    from socialcore.paper.siamese import train_siamese
+    from socialcore.paper.scratch import summarise_training, train_landmarks, train_siamese
 
     listed, steps, seed = read_json(folder.training_photos), trainer["steps"], trainer["seed"]
     faces, people = faces_for(folder, network, listed["photos"])
