@@ -10,7 +10,7 @@ import mlflow
 from socialcore.common.version import __version__
 
 CONTENT_TAG, OUT_OF_DATE_TAG = "socialcore.content", "out_of_date"
-VERSION_TAG = "socialcore.common.version"
+VERSION_TAG = "socialcore.version"
 # Under Snakemake, MLflow would name a temporary script as the source.
 _SOURCE = {"mlflow.source.name": "socialcore", VERSION_TAG: __version__}
 _OLD = "old: "
