@@ -1,8 +1,9 @@
 """Where a model comes from: the package, a file, a results folder or MLflow."""
 
-import pkgutil
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import log
@@ -12,19 +13,25 @@ from socialcore.scoring.scorer import Scorer
 from socialcore.studies.champion import champion
 from socialcore.studies.folder import find_study, study_of
 
+if TYPE_CHECKING:
+    from socialcore.api.fitting import Fitted
+
 _MLFLOW_SCHEMES = ("models:/", "runs:/")
+_DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
-def load_model(source: str | Path | None = None, device: str = "auto") -> Scorer:
+def load_model(
+    source: "str | Path | Scorer | Fitted | None" = None, device: str = "auto"
+) -> Scorer:
     """Open a model, to score photos with.
 
     Parameters
     ----------
-    source : str or path, optional
+    source : str, path, Scorer or Fitted, optional
         A shipped model's name, a model file, a results folder (for its champion) or an MLflow URI.
         By default the ready model, which is fitted on OMI and under CC BY-NC-SA 4.0.
     device : {"auto", "cpu", "cuda", "mps"}
-        Where its networks run.
+        Where its networks run. With "auto", a Scorer or a Fitted stays where it is.
 
     Returns
     -------
@@ -34,7 +41,14 @@ def load_model(source: str | Path | None = None, device: str = "auto") -> Scorer
     --------
     >>> socialcore.load_model("results/mine").score("new_faces/")
     """
-    scorer = Scorer(read_model(file := model_file(source)), device, file)
+    if not isinstance(device, str) or device not in _DEVICES:
+        raise SocialcoreError(f"`device` is {device!r}. Choose one of {', '.join(_DEVICES)}.")
+    given = source if isinstance(source, Scorer) else getattr(source, "model", None)
+    if isinstance(given, Scorer):
+        stays = device in ("auto", given.device)
+        return given if stays else Scorer(given.model, device, given.file)
+    file = model_file(source)  # type: ignore[arg-type]
+    scorer = Scorer(read_model(file), device, file)
     # MLflow is loading a registered model, of any age: a server must not look healthy before it is.
     if isinstance(source, Path) and (source.parent.parent / "MLmodel").is_file():
         scorer.warm_up()
@@ -42,15 +56,19 @@ def load_model(source: str | Path | None = None, device: str = "auto") -> Scorer
 
 
 def model_file(source: str | Path | None, traits: Sequence[str] = ()) -> Path:
-    """The file that `source` stands for. In a results folder, `traits` choose the fit."""
+    """Return the file that `source` stands for. In a results folder, `traits` choose the fit."""
     if source is None:
         return SHIPPED[READY].model
+    if not isinstance(source, str | PathLike):
+        raise SocialcoreError(
+            f"A model is a name, a path, a Scorer or a Fitted, not {type(source).__name__}."
+        )
     if str(source).startswith(_MLFLOW_SCHEMES):
         try:
-            download = pkgutil.resolve_name("socialcore.tracking.download:download_model")
+            from socialcore.tracking.download import download_model
         except ImportError:
             raise SocialcoreError("An MLflow URI needs the `registry` extra installed.") from None
-        return Path(download(str(source)))
+        return download_model(str(source))
     path = Path(source).expanduser()
     if not path.exists():
         if shipped := SHIPPED.get(READY if str(source) == "ready" else str(source)):

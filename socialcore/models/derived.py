@@ -117,8 +117,7 @@ def with_terms(model: FittedModel, terms: Terms) -> tuple[FittedModel, Floats]:
 
 def choose_traits(model: FittedModel, traits: Sequence[str]) -> FittedModel:
     """Return the model of these traits alone: rated, derived, or in words as WORD/OPPOSITE."""
-    known = {name.casefold() for name in model.all_traits}
-    in_words = {t: _sides(t) for t in traits if "/" in t and t.casefold() not in known}
+    in_words = {trait: _sides(trait) for trait in traits if model.is_in_words(trait)}
     if not in_words:
         return model.select(traits)
     if model.lexicon is None:

@@ -10,6 +10,7 @@ from socialcore.common.arrays import Floats, Indices
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.recipe import Recipe
 from socialcore.models.heads import Curves, Sharing
+from socialcore.models.vocabulary import find_trait
 
 LEAN = 0.3
 """Standard deviations of a trait's text score that are added to one of its mix of rated traits."""
@@ -143,13 +144,15 @@ class FittedModel:
         return [summary.name for summary in self.summaries]
 
     def summary(self, trait: str) -> TraitSummary:
-        """What is recorded of a trait. Letter case matters only where nothing else differs."""
-        for same in (str, str.casefold):
-            for summary in [*self.summaries, *self.derived]:
-                if same(summary.name) == same(trait):
-                    return summary
-        names = ", ".join(self.all_traits)
-        raise SocialcoreError(f"The model has no trait {trait!r}. It has {names}.")
+        """Return what is recorded of a trait, which may have any of its usual spellings."""
+        known = {summary.name: summary for summary in [*self.summaries, *self.derived]}
+        if (name := find_trait(trait, known)) is None:
+            raise SocialcoreError(f"The model has no trait {trait!r}. It has {', '.join(known)}.")
+        return known[name]
+
+    def is_in_words(self, trait: str) -> bool:
+        """Return whether a trait is given as WORD/OPPOSITE, and is not one of the model's."""
+        return "/" not in (find_trait(trait, self.all_traits) or "") and "/" in trait
 
     def predict(self, features: Sequence[Floats]) -> Floats:
         """One (faces, features) matrix for each block, to (faces, traits)."""

@@ -1,10 +1,36 @@
-"""The ready models' words for each trait, and the traits that are derived from the rated ones.
+"""Traits' names: their usual spellings, the ready models' derived traits, and refused words.
 
-The words and mixes are model-labelled: written down from their meanings, and fitted to no ratings.
+The derived traits' words and mixes are model-labelled: written down from their meanings, and
+fitted to no ratings.
 """
 
 import re
+import unicodedata
+from collections.abc import Collection
+from functools import cache
 
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed
+
+_PUNCTUATION = re.compile(r"(?!^-)[\W_]")  # a leading minus stays: `-happy` is not `happy`
+_ENDINGS = re.compile(r"(?<=\w{2})(?:[ei]?ness|ility|ity|[ae]n(?:ce|t)|ed|le|th(?:y|iness)?|y|e)$")
+# Words round a trait's name that say only what kind of number it is, as in `Trust_mean`.
+_AFFIXES = re.compile(
+    r"(?i)^(?:mean|avg|m)[\W_]+(?=\w)|(?<=\w)[\W_]+(?:mean|avg|m|ratings?|score)$"
+)
+# The field's short forms and other spellings of one trait, beyond those that `stem` joins.
+_SYNONYMS = (
+    "aggressive agg aggr aggress aggression",
+    "approachable approach",
+    "attractive attr attract",
+    "competent comp",
+    "dominant dom",
+    "emotStable emotional_stability emotionally_stable",
+    "intelligent intel",
+    "likeable likable",
+    "threatening threat",
+    "trustworthy trust trustw",
+)
 # For each rated trait, words for much of it and for little of it. Traits that can simply be seen,
 # such as age, and those that depend on the rater have none.
 WORDS = {
@@ -87,6 +113,41 @@ _REFUSED = {
     "criminality": r"crim\w*|guilty|convict\w*|offender|felon\w*|thie\w*|murder\w*|killer|rapist"
     r"|p\w*dophil\w*|terroris\w*|fraud\w*|delinquent|prisoner|gangster|lawbreak\w*|abiding",
 }
+
+
+@cache
+def stem(trait: str) -> str:
+    """Return what `Attractive` shares with `attractiveness`, and `health` with `healthy`."""
+    letters = _PUNCTUATION.sub("", unicodedata.normalize("NFKC", trait).casefold())
+    return _ENDINGS.sub("", letters) or trait
+
+
+@cache
+def _meaning(trait: str) -> str:
+    """Return what all the spellings of a trait share, its short forms included."""
+    groups = (group for group in _SYNONYMS if stem(trait) in map(stem, group.split()))
+    return next(groups, stem(trait))
+
+
+def find_trait(spelling: str, traits: Collection[str]) -> str | None:
+    """Return the one of `traits` that a spelling stands for, or None.
+
+    The closest kind of match wins: the exact name, then another letter case, another ending
+    (`dominance`), a short form (`dom`), and last any of those within a name such as `Dom_mean`.
+    Two traits that match equally well are an error.
+    """
+    if not isinstance(spelling, str):
+        raise SocialcoreError(f"A trait is named by a string, not by {type(spelling).__name__}.")
+    for name in (spelling, _AFFIXES.sub("", spelling)):
+        for key in (str, str.casefold, stem, _meaning):
+            found = {trait: None for trait in traits if key(trait) == key(name)}
+            if len(found) > 1:
+                raise SocialcoreError(
+                    f"{spelling!r} matches the traits {listed(found)}. Give one's exact name."
+                )
+            if found:
+                return next(iter(found))
+    return None
 
 
 def derived_mark(trait: str) -> str:

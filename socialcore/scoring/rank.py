@@ -31,8 +31,7 @@ def parse_weights(specs: Sequence[str], model: FittedModel) -> dict[str, float]:
             weight = math.nan
         if not math.isfinite(weight):
             raise SocialcoreError(f"In {spec!r}, the weight must be a number, as in happy=2.")
-        is_in_words = "/" in name and name.casefold() not in map(str.casefold, model.traits)
-        trait = name if is_in_words else model.summary(name).name
+        trait = name if model.is_in_words(name) else model.summary(name).name
         weights[trait] = weights.get(trait, 0) + weight
     if not any(weights.values()):
         raise SocialcoreError("At least one trait needs a weight that is not 0.")
@@ -47,7 +46,8 @@ def rank(scores: pd.DataFrame, weights: Mapping[str, float], model: FittedModel)
     """
     traits = [model.summary(trait) for trait in weights]
     columns = [column_of(trait.name) for trait in traits]
-    per_point = np.array([weights[t.name] / t.sd for t in traits]) / sum(map(abs, weights.values()))
+    per_point = np.divide([*weights.values()], [trait.sd for trait in traits])
+    per_point /= sum(map(abs, weights.values()))
     impression = (scores[columns] - [t.mean for t in traits]).to_numpy() @ per_point
     error = np.linalg.norm(per_point * [t.order_error or t.half_width / _Z_90 for t in traits])
     table = scores[["file", "status", *columns]].copy()

@@ -67,8 +67,14 @@ class Scorer:
     """
 
     def __init__(self, model: FittedModel, device: str = "auto", file: Path | None = None) -> None:
-        self.model, self.device, self.file = model, device, file
+        self.model = model
+        self.device = device
+        self.file = file
         self._lock = threading.Lock()  # a network's hooks serve one pass at a time
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave the networks and the lock out of a pickle. A copy loads its own networks."""
+        return Scorer, (self.model, self.device, self.file)
 
     def __repr__(self) -> str:
         return f"<Scorer {self.model.fit} of {self.model.study['title']}: {', '.join(self.traits)}>"
@@ -139,8 +145,9 @@ class Scorer:
         Parameters
         ----------
         traits : str or sequence of str
-            Its own traits. A ready model also takes derived ones, such as "competent", and any
-            trait in words, such as "witty/dull", which nobody has validated.
+            Its own traits, in any usual spelling, such as "Trust". A ready model also takes derived
+            ones, such as "competent", and any in words, such as "witty/dull", which nobody has
+            validated.
 
         Examples
         --------
@@ -148,7 +155,9 @@ class Scorer:
         """
         from socialcore.models.derived import choose_traits
 
-        names = [traits] if isinstance(traits, str) else traits
+        names = [traits] if isinstance(traits, str) or not np.iterable(traits) else list(traits)
+        if not names:
+            raise SocialcoreError("`traits` is empty. Name one trait or more.")
         return Scorer(choose_traits(self.model, names), self.device, self.file)
 
     def among(self, photos: Photos) -> "Scorer":
