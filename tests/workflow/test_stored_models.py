@@ -92,4 +92,4 @@ def test_runs_and_models_name_the_release(finished):
     runs = client.search_runs([client.get_experiment_by_name("mine").experiment_id])
     models, versions = client.search_registered_models(), client.search_model_versions()
     for records in ([run.data for run in runs], models, versions):
-        assert {record.tags["socialcore.common.version"] for record in records} == {__version__}
+        assert {record.tags["socialcore.version"] for record in records} == {__version__}
