@@ -1,8 +1,8 @@
 """Any ordinary image file to upright 8-bit sRGB."""
 
 import io
-from importlib import import_module
-from importlib.util import find_spec
+import os
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -19,15 +19,33 @@ MAX_MEGAPIXELS = 120
 # Pillow hands some formats (EPS) to other programs, so only photo formats are tried.
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF", "AVIF", "BMP", "GIF", "PPM")
 
-Photo = str | Path | bytes | Pixels | Image.Image
+Photo = str | Path | bytes | Pixels | Image.Image | None
+"""None stands for a table's empty cell."""
 
 pillow_heif.register_heif_opener()
-if not features.check("avif") and find_spec("pillow_avif"):  # conda's Pillow is built without it
-    import_module("pillow_avif")
+if not features.check("avif"):  # conda's Pillow is built without it
+    with suppress(ModuleNotFoundError):
+        import pillow_avif  # type: ignore[import-untyped,import-not-found,unused-ignore]  # noqa: F401
 
 
 class UnusableImageError(SocialcoreError):
     """One image cannot be used. The message is its status; other images go on."""
+
+
+def as_photo(value: object) -> Photo:
+    """Return the value as a photo, or None for an empty cell. Any other type is an error."""
+    if isinstance(value, str):
+        return value or None  # as a path, "" would be the working folder
+    if isinstance(value, os.PathLike):
+        return Path(value)
+    if isinstance(value, bytes | np.ndarray | Image.Image):
+        return value
+    if value is None or str(value) in ("nan", "<NA>"):  # as NumPy and pandas spell it
+        return None
+    raise SocialcoreError(
+        f"A photo cannot be of type {type(value).__name__}. Give a path, a file's bytes, a PIL "
+        "image, or a NumPy uint8 array of height × width × RGB."
+    )
 
 
 def decode(photo: Photo) -> Pixels:
@@ -37,6 +55,8 @@ def decode(photo: Photo) -> Pixels:
 
 def decode_with_flags(photo: Photo) -> tuple[Pixels, list[str]]:
     """Return what `decode` does, and the flag `bit-depth` if the file leaves that in doubt."""
+    if (photo := as_photo(photo)) is None:
+        raise UnusableImageError("no photo given")
     try:
         if isinstance(photo, np.ndarray):
             return _to_rgb(_from_array(photo))
@@ -67,6 +87,8 @@ def _from_array(array: Pixels) -> Image.Image:
 def _to_rgb(source: Image.Image, data: bytes = b"") -> tuple[Pixels, list[str]]:
     if source.width * source.height > MAX_MEGAPIXELS * 1e6:
         raise UnusableImageError(f"larger than {MAX_MEGAPIXELS} megapixels")
+    if 0 in source.size:
+        raise UnusableImageError("empty image")
     if source.mode == "F":
         raise UnusableImageError("floating-point pixels; save it with 8 or 16 bits")
     image = ImageOps.exif_transpose(source) if source.getexif().get(0x0112, 1) != 1 else source

@@ -1,12 +1,13 @@
 """From a photo to its aligned faces. Training, scoring and editing all come through here."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
+from numpy.typing import NDArray
 
 from socialcore.common.arrays import Pixels
 from socialcore.common.errors import SocialcoreError
@@ -15,7 +16,7 @@ from socialcore.common.messages import log
 from socialcore.common.progress import prefetch
 from socialcore.faces import helper
 from socialcore.faces.attempts import find_faces
-from socialcore.faces.decode import Photo, UnusableImageError, decode_with_flags
+from socialcore.faces.decode import Photo, UnusableImageError, as_photo, decode_with_flags
 from socialcore.faces.frame import Face
 
 Photos = Photo | Iterable[Photo]
@@ -67,8 +68,8 @@ def search(seen: Seen, all_faces: bool = False) -> Seen:
 
 def open_photo(photo: Photo) -> tuple[Pixels, Face]:
     """Return the decoded photo and its largest face, or raise with the reason for none."""
-    if isinstance(photo, Path) and photo.is_dir():
-        raise SocialcoreError(f"{photo} is a folder. Name one photo.")
+    if _is_folder(photo):
+        raise SocialcoreError(f"{photo!s} is a folder. Name one photo.")
     (seen,) = look([photo])
     if seen.pixels is None or not seen.faces:
         raise UnusableImageError(f"{photo if isinstance(photo, Path) else 'Photo'}: {seen.status}.")
@@ -76,23 +77,48 @@ def open_photo(photo: Photo) -> tuple[Pixels, Face]:
 
 
 def name_of(photo: Photo, position: int) -> str:
-    """A photo's path, or for one that is held in memory its position: `<0>`, `<1>`..."""
+    """Return a photo's path, or if it has none its position: `<0>`, `<1>`..."""
     return str(photo) if isinstance(photo, str | Path) else f"<{position}>"
 
 
 def each_photo(photos: Photos) -> Iterator[Photo]:
-    """Yield one photo or many, with each folder replaced by the images under it."""
-    table: Any = photos
-    if hasattr(table, "columns"):  # a DataFrame
-        table = np.asarray(table.get("file", table))
-    if isinstance(table, np.ndarray) and table.dtype.kind in "OU":  # of paths
-        photos = cast(list[Photo], table.ravel().tolist())
-    stack = isinstance(photos, np.ndarray) and photos.ndim == 4
-    single = isinstance(photos, str | Path | bytes | Image.Image | np.ndarray) and not stack
-    for photo in [photos] if single else photos:  # type: ignore[union-attr]
-        if isinstance(photo, str | Path) and Path(photo).is_dir():
-            if skipped := skipped_note(Path(photo)):
-                log.warning(f"{photo}: {skipped}")
-            yield from list_images(Path(photo))
+    """Yield one item for each photo given, but for a folder the images under it.
+
+    An empty cell (None, "" or NaN) gives None, which `read` answers with a status.
+    """
+    for photo in map(as_photo, _items(photos)):
+        if _is_folder(photo):
+            folder = Path(str(photo))
+            if skipped := skipped_note(folder):
+                log.warning(f"{photo!s}: {skipped}")
+            yield from list_images(folder)
         else:
-            yield photo  # type: ignore[misc]
+            yield photo
+
+
+def _is_folder(photo: Photo) -> bool:
+    return isinstance(photo, str | Path) and os.path.isdir(photo)  # noqa: PTH112
+
+
+def _items(photos: Any) -> Iterable[object]:
+    """Return the items of a collection of photos. Anything else is one item."""
+    if hasattr(photos, "columns"):  # a DataFrame
+        photos = np.asarray(photos["file"] if "file" in photos.columns else photos, object)
+    if isinstance(photos, np.ndarray):
+        return _array_items(photos)
+    # Tensors and open files can be iterated over too, but not photo by photo.
+    is_foreign = hasattr(photos, "__dlpack__") or hasattr(photos, "read")
+    is_one = is_foreign or isinstance(photos, str | bytes | bytearray)
+    return photos if isinstance(photos, Iterable) and not is_one else [photos]
+
+
+def _array_items(array: NDArray[Any]) -> Iterable[object]:
+    """Return the cells of a column, the pictures of a stack, or the one picture."""
+    is_blank = array.dtype.kind == "f" and np.isnan(array).all()  # as pandas reads empty cells
+    if array.ndim > 2 or not (array.dtype.kind in "OUT" or is_blank):
+        return array if array.ndim == 4 else [array]
+    if array.shape[1:] not in [(), (1,)]:
+        raise SocialcoreError(
+            f"A table of photos needs one column, or one named `file`. This has {array.shape[1]}."
+        )
+    return list(array.ravel().tolist())
