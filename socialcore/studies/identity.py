@@ -1,8 +1,12 @@
-"""Who is in each image: by a pattern over its name, or by the manifest that it was made with."""
+"""Who is in each image: by a pattern over its name, or by the manifest that it was made with.
+
+Every fit numbers people, so the ratings' reader is imported only where a manifest is read.
+"""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,13 +15,11 @@ from socialcore.common.arrays import Indices
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import listed, log
 from socialcore.common.progress import track
-from socialcore.common.study_settings import TableSettings
 from socialcore.common.tables import unquote
-from socialcore.ratings import names
-from socialcore.ratings.sheets import read_table
-from socialcore.scoring.scorer import Scorer
 from socialcore.studies.locate import is_manifest
-from socialcore.studies.matching import ImageIndex
+
+if TYPE_CHECKING:
+    from socialcore.scoring.scorer import Scorer
 
 MIN_FACES = 20
 MIN_PEOPLE = 10
@@ -25,13 +27,16 @@ MIN_PEOPLE = 10
 
 
 def number_people(identity: pd.Series) -> Indices:
-    """0, 1, … for each face's person, (faces,). A face with no identity is a person of its own."""
+    """Return each face's person as 0, 1, …, (faces,). A face with no identity is a person alone."""
     codes, named = pd.factorize(identity.mask(identity == ""))
     return np.asarray(np.where(codes >= 0, codes, len(named) + np.cumsum(codes < 0) - 1))
 
 
 def read_manifest(path: Path) -> pd.DataFrame:
     """Return, as text, the rows of a manifest that have a file. A spreadsheet may have saved it."""
+    from socialcore.common.study_settings import TableSettings
+    from socialcore.ratings.sheets import read_table
+
     table = read_table(path, TableSettings())
     rows = pd.DataFrame(map(table.row, range(len(table))), columns=table.header).map(unquote)
     if "file" not in rows or not {"source", "trait"} & set(rows):
@@ -61,8 +66,12 @@ def _sources(files: Sequence[str], path: Path) -> list[str]:
     """Name each file after its source. All that went into one morph or average count as one."""
     from scipy.cluster.hierarchy import DisjointSet
 
+    from socialcore.ratings import names
+    from socialcore.studies.matching import ImageIndex
+
     manifest = read_manifest(path).filter(["source", "target", "file"]).map(names.as_path)
-    groups, index = DisjointSet(manifest.to_numpy().ravel()), ImageIndex(filter(None, files))
+    groups = DisjointSet(manifest.to_numpy().ravel())
+    index = ImageIndex(filter(None, files))
     for source, *others in manifest.to_numpy():
         for other in filter(None, others):
             groups.merge(source, other)
@@ -78,7 +87,7 @@ def _sources(files: Sequence[str], path: Path) -> list[str]:
     return [found.get(file, "") for file in files]
 
 
-def score_people(scorer: Scorer, photos: list[Path], identity: str) -> pd.DataFrame:
+def score_people(scorer: "Scorer", photos: list[Path], identity: str) -> pd.DataFrame:
     """Return `identity`, its number of usable `photos`, each trait's mean, then `<trait>_sd`."""
     people = people_in([photo.as_posix() for photo in photos], identity)
     if unknown := [photo for photo, person in zip(photos, people, strict=True) if not person]:
@@ -90,7 +99,7 @@ def score_people(scorer: Scorer, photos: list[Path], identity: str) -> pd.DataFr
     for file, status in scores.loc[scores["status"] != "ok", ["file", "status"]].to_numpy():
         log.warning(f"{file} is left out: {status}.")
     traits = scores.drop(columns=["file", "face_index", "status"])
-    traits = traits.rename(columns={own: f"{own} (trait)" for own in ("identity", "photos")})
+    traits = traits.rename(columns={name: f"{name} (trait)" for name in ("identity", "photos")})
     groups = traits.groupby(pd.Index(people, name="identity"), sort=False)
     counts = groups.count().iloc[:, 0].rename("photos")
     return pd.concat([counts, groups.mean(), groups.std().add_suffix("_sd")], axis=1).reset_index()

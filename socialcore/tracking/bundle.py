@@ -1,45 +1,31 @@
-"""The code that travels with a registered model, so that pip is never asked for `socialcore`.
+"""The code that travels with a registered model, so that pip is never asked for `socialcore`."""
 
-It is whatever scoring imports. Standard library only.
-"""
-
+import re
 import sys
 import zipfile
 from collections.abc import Iterable
-from functools import cache
 from importlib.metadata import packages_distributions, version
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from socialcore.common.recipe import Recipe
-from socialcore.features.catalogue import KINDS, NETWORKS, code_of
-from socialcore.workflow.fingerprints import PACKAGE, code_digest, file_of, imported_by
+from socialcore.features.catalogue import network_of
 
-_UNIMPORTED = ("mlflow", "face_recognition_models")  # the model's loader; dlib's weights
-_distributions = cache(packages_distributions)
-
-
-def _imported(feature_sets: Iterable[tuple[str, str | None]]) -> set[str]:
-    """Return the modules that scoring imports, for feature sets of these kinds and networks."""
-    named = (name.partition(":")[0] for pair in feature_sets for name in code_of(*pair))
-    return imported_by("socialcore.api.models", *named)
-
-
-def _bundled() -> dict[str, Path]:
-    """Return the modules of every feature set, since a process keeps the first bundle it loads."""
-    modules = sorted(_imported(product(KINDS, NETWORKS)))
-    return {module: file for module in modules if (file := file_of(module))}
-
-
-def scoring_digest() -> str:
-    return code_digest(*_bundled(), "socialcore.tracking.pyfunc_model")
+_PACKAGE = Path(__file__).parents[1]
+# Whole, since a process keeps the first bundle that it loads, whichever models follow.
+_SUBPACKAGES = ("api", "common", "faces", "features", "models", "scoring", "studies")
+_LIBRARIES = (
+    "dlib", "face_recognition_models", "huggingface_hub", "mlflow", "numpy", "pandas", "pillow",
+    "pillow_heif", "safetensors", "scipy", "torch", "tqdm",
+)  # fmt: skip
 
 
 def zip_library(folder: Path) -> Path:
+    """Write the code that scoring can need to `library.zip` in the folder, and return its path."""
+    files = [file for name in _SUBPACKAGES for file in sorted((_PACKAGE / name).rglob("*.py"))]
     with zipfile.ZipFile(folder / "library.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        for file in _bundled().values():
-            archive.write(file, file.relative_to(PACKAGE.parent))
+        for file in [_PACKAGE / "__init__.py", *files]:
+            archive.write(file, file.relative_to(_PACKAGE.parent))
     return folder / "library.zip"
 
 
@@ -50,12 +36,22 @@ def environment(recipes: Iterable[Recipe]) -> dict[str, Any]:
     """
     python = f"python={sys.version_info.major}.{sys.version_info.minor}"
     built = [python, f"dlib={version('dlib')}=cpu*", "pip"]
-    pip = {"pip": _requirements(recipes)}
+    names = sorted(_libraries(recipes))
+    pip = {"pip": [f"{name}=={version(name).partition('+')[0]}" for name in names]}
     return {"name": "socialcore-model", "channels": ["conda-forge"], "dependencies": [*built, pip]}
 
 
-def _requirements(recipes: Iterable[Recipe]) -> list[str]:
-    imported = _imported((recipe.kind, recipe.network) for recipe in recipes)
-    libraries = {name for name in imported if not file_of(name)} - sys.stdlib_module_names
-    names = {*_UNIMPORTED, *(_distributions().get(name, [name])[0].lower() for name in libraries)}
-    return [f"{name}=={version(name).partition('+')[0]}" for name in sorted(names)]
+def _libraries(recipes: Iterable[Recipe]) -> set[str]:
+    """Return the libraries that scoring with these recipes imports."""
+    opencv = packages_distributions()["cv2"][0]  # it is distributed under several names
+    needed = {*_LIBRARIES, opencv}
+    for recipe in recipes:
+        if recipe.kind != "network":
+            continue
+        network = network_of(recipe.network)
+        only_blocks = all(re.fullmatch(r"block\d+", part.layer) for part in recipe.all_parts)
+        if network.family != "hub":
+            needed.add("torchvision")
+        elif recipe.weights or not (network.loader and only_blocks):
+            needed.add("transformers")
+    return needed

@@ -27,7 +27,7 @@ from socialcore.report.style import to_png, write_picture
 from socialcore.studies.champion import ALL_TRAITS, champions
 from socialcore.studies.folder import StudyFolder
 from socialcore.studies.layout import in_every_study
-from socialcore.tracking.bundle import scoring_digest, zip_library
+from socialcore.tracking.bundle import zip_library
 from socialcore.tracking.descriptions import describe_model, describe_ready, describe_version
 from socialcore.tracking.experiments import RunRecord, read_record
 from socialcore.tracking.location import default_uri, tracking_uri
@@ -109,7 +109,7 @@ class _Recorder:
     def __init__(self, folder: StudyFolder, experiment: str, scratch: Path) -> None:
         self.folder, self.scratch, self.name = folder, scratch, folder.root.name
         self.library = zip_library(scratch)
-        self.registry = Registry(self.name, scoring_digest())
+        self.registry = Registry(self.name)
         self.runs = Runs(experiment, self.registry.runs)
         self.limits = _limits(folder)
         self.notes = read_json(folder.face_notes) if folder.face_notes.exists() else []

@@ -16,9 +16,10 @@ _OUT_OF_DATE = "OUT OF DATE: the study's last run did not have this fit or this 
 
 
 class Registry:
-    def __init__(self, study: str, code: str) -> None:
-        """`versions` holds those that bundle this `code`, so that a fix gets a new version."""
-        self.study, self.client = study, mlflow.MlflowClient()
+    def __init__(self, study: str) -> None:
+        """`versions` holds those that this release bundled, so that a fix gets a new version."""
+        self.study = study
+        self.client = mlflow.MlflowClient()
         self.prefix = f"socialcore-{study}"
         models = mlflow.search_registered_models(filter_string=f"name LIKE '{self.prefix}%'")
         self._models = {model.name: model for model in models}
@@ -26,10 +27,12 @@ class Registry:
         for name, model in self._models.items():
             self._aliases[name] = {alias: str(number) for alias, number in model.aliases.items()}
         versions = mlflow.search_model_versions(filter_string=f"tags.study = '{study}'")
-        self.versions = {v.tags[CONTENT_TAG]: v for v in versions if v.tags.get(CODE_TAG) == code}
+        self.versions = {
+            v.tags[CONTENT_TAG]: v for v in versions if v.tags.get(CODE_TAG) == __version__
+        }
         self._earlier = versions
         self.runs = {version.run_id for version in versions}
-        self._tags = {"study": study, CODE_TAG: code, VERSION_TAG: __version__}
+        self._tags = {"study": study, CODE_TAG: __version__, VERSION_TAG: __version__}
 
     def register(
         self, name: str, logged: Any, tags: dict[str, str], description: str, purpose: str
@@ -62,11 +65,14 @@ class Registry:
         kept = [self.versions[content] for content in current]
         fresh = {(version.name, str(version.version)) for version in kept}
         for version in self._earlier:
-            name, number = key = version.name, str(version.version)
-            marked, text = OUT_OF_DATE_TAG in version.tags, version.description or ""
-            if key in fresh and marked:
+            name = version.name
+            number = str(version.version)
+            text = version.description or ""
+            is_fresh = (name, number) in fresh
+            marked = OUT_OF_DATE_TAG in version.tags
+            if is_fresh and marked:
                 self.client.delete_model_version_tag(name, number, OUT_OF_DATE_TAG)
                 self.client.update_model_version(name, number, text.removeprefix(_OUT_OF_DATE))
-            elif key not in fresh and not marked and number in self._aliases[name].values():
+            elif not is_fresh and not marked and number in self._aliases[name].values():
                 self.client.set_model_version_tag(name, number, OUT_OF_DATE_TAG, "true")
                 self.client.update_model_version(name, number, _OUT_OF_DATE + text)

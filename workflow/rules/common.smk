@@ -15,7 +15,6 @@ from socialcore.workflow.validate import FEATURES_NAME, STUDY_NAME, validate
 from socialcore.workflow.commands import job_command
 from socialcore.models.shipped import OMI_FACES, REAL_PHOTOGRAPHS, SHIPPED
 from socialcore.studies.lock import claim
-from socialcore.tracking.bundle import scoring_digest
 from socialcore.tracking.location import tracking_uri
 
 gc.set_threshold(200_000)  # fingerprints make many objects, and keep them

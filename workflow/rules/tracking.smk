@@ -19,6 +19,5 @@ rule track_fits:
     params:
         step=step("tracking.track_fits"),
         uri=tracking_uri(RESULTS),
-        bundled=scoring_digest(),
     run:
         shell(job_command(RESULTS, wildcards, input, output, params, log))
