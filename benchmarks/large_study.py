@@ -5,7 +5,6 @@ Geometry mixes 136 factors. The ratings follow 2,000 factors, the stronger ones 
 """
 
 import json
-import pkgutil
 import re
 import sys
 import time
@@ -22,7 +21,7 @@ from socialcore.common.tables import write_table
 from socialcore.features.matrix import write_matrix
 from socialcore.models.evaluation import Problem
 from socialcore.models.file import read_model
-from socialcore.models.methods import METHODS, prior_of
+from socialcore.models.methods import METHODS, prior_of, solver_of
 from socialcore.models.metrics import pearson
 from socialcore.models.priors import shipped_model
 from socialcore.models.solvers.fit import Prior
@@ -75,7 +74,7 @@ def in_memory(count, fit, narrower):
         weights = [matrix.T @ rated[:, :22] for matrix in seen]
         counterparts = np.where(np.arange(TRAITS) < 22, np.arange(TRAITS), -1)
         prior = Prior.on(designs, weights, counterparts, [10, 1])
-    solver = pkgutil.resolve_name(METHODS[fit].solver)
+    solver = solver_of(fit)
     return Problem(designs, ratings, np.arange(count), prior=prior), solver
 
 

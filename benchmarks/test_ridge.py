@@ -26,7 +26,7 @@ def test_one_split(measure, side, data):
     penalties = RELATIVE_PENALTIES * mean_length(gram)
 
     def ours():
-        solution = solve_ridge(gram, ratings, blocks_of(TRAIN), penalties)
+        solution = solve_ridge(gram, ratings, blocks_of(TRAIN))
         return cross @ solution.dual, solution.penalty
 
     def theirs():

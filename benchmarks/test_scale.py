@@ -95,7 +95,7 @@ def test_the_job_fits_in_8_gb(measure, large_folder, fit):
 def test_anchors_agree_with_the_exact_solution(measure, monkeypatch, fit):
     """With a fifth of the faces, the features and the anchors, where an exact fit is affordable."""
     from socialcore.models.metrics import pearson
-    from socialcore.models.solvers import anchors, kernels
+    from socialcore.models.solvers import kernels
 
     train, test = np.arange(FACES // 5), FACES // 5 + np.arange(1000)
     problem, solver = large_study.in_memory(len(train) + len(test), fit, narrower=5)
@@ -105,7 +105,7 @@ def test_anchors_agree_with_the_exact_solution(measure, monkeypatch, fit):
 
     def approximate():
         monkeypatch.setattr(kernels, "EXACT_FACES", 0)
-        monkeypatch.setattr(anchors, "ANCHORS", anchors.ANCHORS // 5)
+        monkeypatch.setattr(kernels, "ANCHORS", kernels.ANCHORS // 5)
         predicted.append(predict())
 
     predicted = [predict()]

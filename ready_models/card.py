@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from socialcore.common.messages import listed
 from socialcore.models.file import read_model
 from socialcore.models.model import TraitSummary
 from socialcore.models.shipped import SHIPPED
-from socialcore.models.wording import PROTECTED_TRAITS, describe_fit
-from socialcore.scoring.traits import real_tests
+from socialcore.models.wording import PROTECTED_TRAITS, describe_recipe
+from socialcore.scoring.scorer import real_tests
 
 _TESTS = """\
 **The mean r over eleven tests is {mean:.2f}. That is a development score**, since these studies
@@ -24,36 +25,35 @@ the intervals, so coverage is given for AMFD alone.
 
 
 def model_card(name: str, file: Path) -> str:
+    """Return the card of the shipped model `name`, whose file this is, in Markdown."""
     model = read_model(file)
+    features = listed((describe_recipe(block.recipe) for block in model.blocks), most=None)
     description = (
-        f"It is {describe_fit(model, SHIPPED[name].wording)}. It holds coefficients and summary "
+        f"It is {SHIPPED[name].wording}, on {features}. It holds coefficients and summary "
         "statistics: no image, rating or per-face row."
     )
     ranked = sorted(model.summaries, key=lambda summary: -summary.scores["cv_pearson"])
-    return (
-        Path(__file__)
-        .with_suffix(".md")
-        .read_text(encoding="utf-8")
-        .format(
-            name=name,
-            file=file.name,
-            count=len(model.traits),
-            derived=len(model.derived),
-            width=model.summary("attractive").half_width,
-            years=model.summary("age").half_width,
-            description=textwrap.fill(description, 100),
-            faces=ranked[0].scores["faces"],
-            citation=textwrap.fill(model.study["citation"].rstrip("."), 100) + ".",
-            protected=textwrap.fill(", ".join(sorted(PROTECTED_TRAITS)), 100),
-            tests=_tests(file),
-            rows="\n".join(map(_row, ranked)),
-        )
+    template = Path(__file__).with_suffix(".md").read_text(encoding="utf-8")
+    return template.format(
+        name=name,
+        file=file.name,
+        count=len(model.traits),
+        derived=len(model.derived),
+        width=model.summary("attractive").half_width,
+        years=model.summary("age").half_width,
+        description=textwrap.fill(description, 100),
+        faces=ranked[0].scores["faces"],
+        citation=textwrap.fill(model.study["citation"].rstrip("."), 100) + ".",
+        protected=textwrap.fill(", ".join(sorted(PROTECTED_TRAITS)), 100),
+        tests=_tests(file),
+        rows="\n".join(map(_row, ranked)),
     )
 
 
 def _row(summary: TraitSummary) -> str:
     scores = summary.scores
-    r, reach = scores["cv_pearson"], 1.96 / np.sqrt(scores["faces"] - 3)
+    r = scores["cv_pearson"]
+    reach = 1.96 / np.sqrt(scores["faces"] - 3)
     low, high = np.tanh(np.arctanh(r) + np.array([-reach, reach]))
     return f"| {summary.name} | {r:.3f} [{low:.2f}, {high:.2f}] | {scores['cv_r2']:.3f} |"
 

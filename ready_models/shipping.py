@@ -8,8 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ready_models.builds import BUILDS
+from ready_models.compact import write_compact
 from ready_models.dress import dress
 from ready_models.text_ridge import fit_text_ridge
+from ready_models.words import DERIVED_WORDS, learn_lexicon, reduce_lexicon, words_prior
 from ready_models.yardstick import real_adults, with_intervals
 from socialcore.common.arrays import Floats
 from socialcore.common.progress import batched, track
@@ -20,9 +23,7 @@ from socialcore.features.resolve import resolve
 from socialcore.models.build import fit_and_score
 from socialcore.models.derived import Terms, terms_of, with_terms
 from socialcore.models.evaluation import Problem
-from socialcore.models.file import write_model
-from socialcore.models.model import FittedModel, Lexicon
-from socialcore.models.priors import words_prior
+from socialcore.models.model import FittedModel
 from socialcore.models.shipped import SHIPPED
 from socialcore.models.solvers.kernels import Design
 from socialcore.models.splits import assign_folds
@@ -41,7 +42,8 @@ def fit_shipped(folder: StudyFolder, name: str, device: str) -> FittedModel:
     shipped, images = SHIPPED[name], StudyImages(folder)
     rated = folder.rated[[trait for trait in folder.rated if not is_protected(trait)]]
     recipes = {key: resolve(Recipe.from_json(entry)) for key, entry in shipped.feature_sets.items()}
-    dressed = list(range(0, len(rated), shipped.dress_every)) if shipped.dress_every else []
+    every = BUILDS[name].dress_every
+    dressed = list(range(0, len(rated), every)) if every else []
     designs = []
     for key, recipe in recipes.items():
         rows = [images.matrix(f"{name}-{key}", recipe, device, rated.index)]
@@ -55,10 +57,10 @@ def fit_shipped(folder: StudyFolder, name: str, device: str) -> FittedModel:
     prior = words_prior(list(recipes.values()), designs, list(rated))
     is_dressed, rated = np.arange(len(people)) >= len(rated), rated.iloc[people]
     problem = Problem(designs, rated.to_numpy(), people, name, prior, unscored=is_dressed)
-    solver, about = partial(fit_text_ridge, lean=shipped.lean), folder.study.for_models
+    solver, about = partial(fit_text_ridge, lean=BUILDS[name].lean), folder.study.for_models
     folds, settings = assign_folds(people), EvaluationSettings()
     model = fit_and_score(about, problem, solver, recipes, rated, folds, settings).model
-    if not shipped.dress_every:
+    if not every:
         return model
     weights, shift = _rounded([block.weights for block in model.blocks], model)
     blocks = [replace(b, weights=w) for b, w in zip(model.blocks, weights, strict=True)]
@@ -90,16 +92,16 @@ def write_shipped(
     ) as real:
         adults = [real.matrix(block.name, block.recipe, device, files) for block in model.blocks]
     towers = [block for block in model.blocks if block.recipe.kind == "network"]
-    images, ids = StudyImages(folder), folder.rated.index[: SHIPPED[model.fit].lexicon_faces]
+    images, ids = StudyImages(folder), folder.rated.index[: BUILDS[model.fit].lexicon_faces]
     omi = [images.matrix(f"{model.fit}-{b.name}", b.recipe, device, ids) for b in towers]
     model = model.among(scores := model.predict(adults), "real adults (the London Set)")
     standardised = (scores - scores.mean(axis=0)) / scores.std(axis=0, ddof=1)
     values = np.hstack([standardised, _embeddings(adults[: len(towers)])])
     ratings = folder.rated.loc[ids, model.traits].to_numpy()
-    lexicon = Lexicon.learn(_embeddings(omi), ratings, values)
+    lexicon = learn_lexicon(_embeddings(omi), ratings, values)
 
     mixes = [np.array([mix_of(name).get(t, 0.0) for t in model.traits]) for name in DERIVED]
-    words = [sides for _, *sides in DERIVED.values()]
+    words = [DERIVED_WORDS[name] for name in DERIVED]
     terms = terms_of(model, lexicon, words, mixes)
     text, shift = _rounded(terms.text, model)
     stored, mixing = with_terms(model, Terms(terms.mixes, text, terms.intercepts + shift))
@@ -116,8 +118,10 @@ def write_shipped(
     stored = stored.among(scores, model.study["among"])
     stored = with_intervals(stored, pd.DataFrame(scores, files, stored.traits), data)
     rated, others = stored.summaries[:count], stored.summaries[count:]
-    finished = replace(stored, summaries=rated, derived=others, lexicon=lexicon.reduced(_FACTORS))
-    write_model(path, finished, mixing)
+    finished = replace(
+        stored, summaries=rated, derived=others, lexicon=reduce_lexicon(lexicon, _FACTORS)
+    )
+    write_compact(path, finished, mixing)
 
 
 def _embeddings(towers: Sequence[Floats]) -> Floats:

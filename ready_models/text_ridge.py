@@ -11,7 +11,7 @@ import numpy as np
 from socialcore.common.arrays import Floats, Indices
 from socialcore.models.solvers.fit import Fit, Prior
 from socialcore.models.solvers.kernels import Design
-from socialcore.models.solvers.ridge import blocks_of, solve_ridge, summed_kernel
+from socialcore.models.solvers.ridge import blocks_of, solve_spectrum, spectrum_of, summed_kernel
 
 _PENALTY = np.array([0.5])
 
@@ -28,12 +28,14 @@ def fit_text_ridge(
 ) -> Fit:
     """Fit ridge, add `lean` SDs of the prior's text scores, and rescale on left-out faces."""
     kernels, shares, gram = summed_kernel(designs, rows, prior.shares)
-    means, text = ratings.mean(axis=0), prior.scores[rows]
-    ridge = solve_ridge(gram, ratings - means, blocks_of(people), _PENALTY, kernels[0].anchors)
+    means = ratings.mean(axis=0)
+    text = prior.scores[rows]
+    spectrum = spectrum_of(gram, kernels[0].anchors)
+    ridge = solve_spectrum(spectrum, ratings - means, blocks_of(people), _PENALTY)
     slopes = lean * prior.counterpart_matrix * ratings.std(axis=0) / text.std(axis=0)[:, None]
     left_out = ridge.left_out + (text - text.mean(axis=0)) @ slopes
     gain = (left_out * (ratings - means)).sum(axis=0) / np.square(left_out).sum(axis=0)
-    duals, slopes = [share * gain * ridge.dual for share in shares], gain * slopes
-    return Fit(
-        kernels, duals, means - text.mean(axis=0) @ slopes, {"gain": gain}, prior=(prior, slopes)
-    )
+    duals = [share * gain * ridge.dual for share in shares]
+    slopes = gain * slopes
+    intercepts = means - text.mean(axis=0) @ slopes
+    return Fit(kernels, duals, intercepts, {"gain": gain}, prior=(prior, slopes))

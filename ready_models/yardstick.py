@@ -1,4 +1,4 @@
-"""Real adults and real panels, by which a shipped model's percentiles and intervals are sized."""
+"""Real adults and real panels, which calibrate a shipped model's percentiles and intervals."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,7 +19,7 @@ _NEEDED = ("london/neutral_front", "london/smiling_front", "niedu/ratings.csv")
 def real_adults(data: Path) -> list[str]:
     """Return the London Set's neutral and smiling fronts, as paths within the folder `data`."""
     if missing := [name for name in _NEEDED if not (data / name).exists()]:
-        raise SocialcoreError(f"A shipped model is sized on {data / missing[0]}, which is missing.")
+        raise SocialcoreError(f"A shipped model needs {data / missing[0]}, which is missing.")
     photos = (photo for folder in _NEEDED[:2] for photo in list_images(data / folder))
     return [photo.relative_to(data).as_posix() for photo in photos]
 
@@ -44,17 +44,18 @@ def _neutral_front(face: str) -> str:
 
 
 def with_intervals(model: FittedModel, scores: pd.DataFrame, data: Path) -> FittedModel:
-    """Return the model with intervals that are sized on the panels. `scores` are by photo.
+    """Return the model with intervals calibrated on the panels. `scores` are by photo.
 
     Most of the error is each panel's own use of the scale, so all traits share one width, and
-    each panel counts alike. Age is in years for every panel, and is sized on London's true ages.
+    each panel counts alike. Age is in years, and is calibrated on London's true ages.
     """
-    errors, order_errors = [], []
+    errors = []
+    order_errors = []
     for _, trait, rated in panels(data):
-        own = scores.loc[rated.index, trait]
-        errors.append((rated - own).abs())
-        r = own.corr(rated)
-        order_errors.append(own.std() * np.sqrt(1 - r**2) / r / scores[trait].std())
+        predicted = scores.loc[rated.index, trait]
+        errors.append((rated - predicted).abs())
+        r = predicted.corr(rated)
+        order_errors.append(predicted.std() * np.sqrt(1 - r**2) / r / scores[trait].std())
     shares = np.concatenate([np.full(len(panel), 1 / len(panel)) for panel in errors])
     width = float(np.quantile(np.concatenate(errors), LEVEL, weights=shares, method="inverted_cdf"))
     ages = pd.read_csv(data / "london/london_faces_info.csv", index_col="face_id")["face_age"]

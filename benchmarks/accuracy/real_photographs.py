@@ -6,7 +6,6 @@ The folder holds london/, niedu/ and amfd/; docs/accuracy.md describes them. Fea
 under results/. `--save` also writes the shipped models' figures, which their cards quote.
 """
 
-import pkgutil
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -26,7 +25,7 @@ from socialcore.common.tables import write_table
 from socialcore.features.resolve import resolve
 from socialcore.models import metrics as intervals
 from socialcore.models.evaluation import Problem, predict_folds
-from socialcore.models.methods import feature_sets_of, method_of, prior_of
+from socialcore.models.methods import feature_sets_of, prior_of, solver_of
 from socialcore.models.metrics import pearson
 from socialcore.models.priors import model_prior, shipped_model
 from socialcore.models.shipped import REAL_PHOTOGRAPHS, SHIPPED
@@ -100,14 +99,12 @@ def shipped_row(name, test, features):
 
 def pose(fit, test, features, named=True, sets=DEFAULT_FEATURES):
     """The problem and the solver of a fit."""
-    method, ready = method_of(fit), prior_of(fit, sets)
+    ready = prior_of(fit, sets)
     designs = [features.of(test, name) for name in feature_sets_of(fit, {"features": sets})]
     names = {test.trait: test.trait} if named else {}
     prior = ready and model_prior(shipped_model(ready), designs, [test.trait], names)
     ratings = test.rated.to_numpy()[:, None]
-    return Problem(designs, ratings, np.arange(len(ratings)), fit, prior), pkgutil.resolve_name(
-        method.solver
-    )
+    return Problem(designs, ratings, np.arange(len(ratings)), fit, prior), solver_of(fit)
 
 
 def training_sets(problem, seed, faces):

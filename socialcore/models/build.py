@@ -11,10 +11,9 @@ from socialcore.common.messages import log
 from socialcore.common.recipe import Recipe
 from socialcore.common.settings import EvaluationSettings
 from socialcore.features.matrix import bands, mean_row
-from socialcore.models import metrics
-from socialcore.models import metrics as intervals
 from socialcore.models.evaluation import Problem, predict_folds, score_splits
 from socialcore.models.heads import Curves
+from socialcore.models.metrics import METRICS, coverage, half_width, pearson, r2
 from socialcore.models.model import PERCENTILES, FeatureBlock, FittedModel, TraitSummary
 from socialcore.models.solvers.fit import Solver
 
@@ -31,30 +30,28 @@ class Outcome(NamedTuple):
 def score_table(
     rated: pd.DataFrame, predicted: Floats, folds: Indices, splits: Mapping[str, Floats] | None
 ) -> pd.DataFrame:
-    """A fit's rows of metrics.csv, indexed by trait. `splits` is None for a fit without them."""
+    """Return a fit's rows of metrics.csv, by trait. `splits` is None for a fit without them."""
     rows = []
-    for index, (_, column) in enumerate(rated.items()):
-        known = np.isfinite(column.to_numpy() + predicted[:, index])
-        y, guess = column.to_numpy()[known], predicted[known, index]
-        row = {"faces": len(y), "repeats": len(splits["pearson"]) if splits else 0}
-        repeated = {name: pd.Series(s[:, index]) for name, s in (splits or {}).items()}
-        for name in metrics.METRICS:
-            scores = repeated.get(name, pd.Series(dtype=float))
-            row |= {name: scores.mean(), f"{name}_sd": scores.std()}
-        rows.append(
-            row
-            | {
-                "cv_pearson": float(metrics.pearson(y, guess)),
-                "cv_r2": float(metrics.r2(y, guess)),
-                "interval_coverage": intervals.coverage(y - guess, folds[known]),
-            }
-        )
+    for index, ratings in enumerate(rated.to_numpy().T):
+        known = np.isfinite(ratings + predicted[:, index])
+        y = ratings[known]
+        guess = predicted[known, index]
+        row: dict[str, Any] = {"faces": len(y), "repeats": len(splits["pearson"]) if splits else 0}
+        for name in METRICS:
+            repeated = pd.Series(splits[name][:, index] if splits else np.nan)
+            row[name] = repeated.mean()
+            row[f"{name}_sd"] = repeated.std()
+        row["cv_pearson"] = float(pearson(y, guess))
+        row["cv_r2"] = float(r2(y, guess))
+        row["interval_coverage"] = coverage(y - guess, folds[known])
+        rows.append(row)
     return pd.DataFrame(rows, index=pd.Index(rated.columns, name="trait"))
 
 
 def summarise(
     rated: pd.DataFrame, predicted: Floats, scores: pd.DataFrame, choices: list[dict[str, float]]
 ) -> list[TraitSummary]:
+    """Return what a model records of each trait."""
     return [
         TraitSummary(
             name=str(trait),
@@ -62,7 +59,7 @@ def summarise(
             mean=float(column.mean()),
             sd=float(column.std()),
             percentiles=[float(f"{v:.6g}") for v in np.nanpercentile(column, PERCENTILES)],
-            half_width=intervals.half_width(column.to_numpy() - predicted[:, index]),
+            half_width=half_width(column.to_numpy() - predicted[:, index]),
             scores={key: float(f"{v:.8g}") for key, v in scores.loc[trait].dropna().items()},
             choices=choices[index],
         )
@@ -71,6 +68,7 @@ def summarise(
 
 
 def feature_block(name: str, recipe: Recipe, matrix: Floats, weights: Floats) -> FeatureBlock:
+    """Return a feature set's weights, with where its training faces lie."""
     centre = mean_row(matrix)
     distances = [np.linalg.norm(row - centre) for band in bands(matrix) for row in band]
     reach = float(f"{np.percentile(distances, 99):.6g}")
@@ -86,15 +84,19 @@ def fit_and_score(
     folds: Indices,
     evaluation: EvaluationSettings,
 ) -> Outcome:
-    """The fit is called by the problem's label. `rated` names the problem's faces and traits."""
+    """Return the model of all the faces, with its held-out predictions and scores.
+
+    The fit is called by the problem's label. `rated` names the problem's faces and traits.
+    """
     repeated = score_splits(problem, solver, evaluation.repeats, evaluation.seed)
     predicted = predict_folds(problem, solver, folds)
     scores = score_table(rated, predicted, folds, repeated)
     count = problem.ratings.shape[1]
     weights = [np.zeros((design.matrix.shape[1], count)) for design in problem.designs]
-    knots = np.tile(_STRAIGHT[:, None], count)
-    intercepts, curves, bent, sharing = np.zeros(count), Curves(knots, knots.copy()), False, []
-    choices: list[dict[str, float]] = [{} for _ in range(count)]
+    intercepts = np.zeros(count)
+    curves = None
+    sharing = []
+    choices: list[dict[str, float]] = [{}] * count
     labels = {f"weight_{index}": f"weight_{features}" for index, features in enumerate(recipes)}
     for rows, traits in problem.parts():
         fit = problem.fit(solver, rows, traits)
@@ -104,8 +106,9 @@ def fit_and_score(
         for whole, part in zip(weights, parts, strict=True):
             whole[:, traits] = part
         if fit.curves:
-            curves.knots[:, traits], curves.heights[:, traits] = vars(fit.curves).values()
-            bent = True
+            curves = curves or Curves(*np.tile(_STRAIGHT[:, None], (2, 1, count)))
+            curves.knots[:, traits] = fit.curves.knots
+            curves.heights[:, traits] = fit.curves.heights
         if fit.sharing:
             sharing.append((traits, fit.sharing))
         for index, trait in enumerate(traits):
@@ -116,12 +119,8 @@ def fit_and_score(
             f"{problem.label} is approximate: it uses {study['approximation']}. All their ratings "
             "are fitted, and its scores are those of this approximate fit."
         )
-    blocks = [
-        feature_block(features, recipe, design.matrix, w)
-        for (features, recipe), design, w in zip(
-            recipes.items(), problem.designs, weights, strict=True
-        )
-    ]
-    summaries, bends = summarise(rated, predicted, scores, choices), curves if bent else None
-    model = FittedModel(problem.label, study, summaries, blocks, intercepts, bends, sharing)
+    matrices = [design.matrix for design in problem.designs]
+    blocks = list(map(feature_block, recipes, recipes.values(), matrices, weights))
+    summaries = summarise(rated, predicted, scores, choices)
+    model = FittedModel(problem.label, study, summaries, blocks, intercepts, curves, sharing)
     return Outcome(model, pd.DataFrame(predicted, rated.index, rated.columns), scores)

@@ -1,6 +1,6 @@
 """Traits that nobody rated: mixes of a ready model's rated traits and of words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -15,6 +15,9 @@ from socialcore.common.recipe import Recipe
 from socialcore.models.model import PERCENTILES, FittedModel, Lexicon
 from socialcore.models.vocabulary import refused_topic
 
+MIDDLE = 50.0
+SPREAD = 10.0
+"""The mean and standard deviation of such a trait among real adults."""
 _SENTENCES = (
     "a photo of a {} person.",
     "a portrait of someone who looks {}.",
@@ -25,51 +28,6 @@ _SENTENCES = (
 )
 
 
-def text_directions(recipe: Recipe, pairs: Sequence[Sequence[str]]) -> Floats:
-    """Return (embedding, pairs): the mean of one side's sentences less that of the other's.
-
-    Each side is one word, or several with commas between.
-    """
-    embed = cache(_word_embedder(str(recipe.network), str(recipe.revision)))
-
-    def side(words: str) -> Floats:
-        return np.asarray(np.mean([embed(word.strip()) for word in words.split(",")], axis=0))
-
-    return np.column_stack([side(much) - side(little) for much, little in track(pairs, "Words")])
-
-
-def _word_embedder(name: str, revision: str) -> Callable[[str], Floats]:
-    """Load the text tower, which is downloaded on first use, as a function of a word."""
-    import torch
-    from safetensors.torch import load_file
-    from transformers import AutoConfig, AutoTokenizer, SiglipTextModel, logging
-
-    from socialcore.features.hub import TEXT_TOWER, hub_errors, tower_file
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    with hub_errors(name):
-        stored = load_file(tower_file(name, revision, TEXT_TOWER))
-        tokenise = AutoTokenizer.from_pretrained(name, revision=revision)
-        config = AutoConfig.from_pretrained(name, revision=revision)
-    state = {key: tensor for key, tensor in stored.items() if key.startswith(TEXT_TOWER)}
-    tower = SiglipTextModel.from_pretrained(None, config=config.text_config, state_dict=state)
-
-    @torch.inference_mode()
-    def embed(word: str) -> Floats:
-        texts = [sentence.format(word.lower()) for sentence in _SENTENCES]
-        tokens = tokenise(
-            texts, padding="max_length", truncation=True, max_length=64, return_tensors="pt"
-        )
-        return torch.nn.functional.normalize(tower(**tokens).pooler_output).mean(0).numpy()
-
-    return embed
-
-
-MIDDLE, SPREAD = 50.0, 10.0
-"""The mean and standard deviation of such a trait among real adults."""
-
-
 class Terms(NamedTuple):
     """Traits as `rated scores @ mixes + features @ text + intercepts`."""
 
@@ -78,41 +36,6 @@ class Terms(NamedTuple):
     text: list[Floats]
     """(features, traits) for each block. They are 0 but on a tower's embedding of the face."""
     intercepts: Floats
-
-
-def terms_of(
-    model: FittedModel,
-    lexicon: Lexicon,
-    words: Sequence[Sequence[str]],
-    mixes: Sequence[Floats | None],
-) -> Terms:
-    """Return the terms of traits, from each one's two sides in words and its mix, if any."""
-    towers = [block for block in model.blocks if block.recipe.kind == "network"]
-    directions = {block.name: text_directions(block.recipe, words) for block in towers}
-    each = zip(zip(*(d.T for d in directions.values()), strict=True), mixes, strict=True)
-    weights = SPREAD * np.column_stack([lexicon.weights(own, mix) for own, mix in each])
-    ends = np.cumsum([len(model.summaries), *map(len, directions.values())])
-    on_scores, *on_embeddings = np.split(weights, ends[:-1])
-    text = {block.name: np.zeros((len(block.weights), len(words))) for block in model.blocks}
-    for name, part in zip(directions, on_embeddings, strict=True):
-        text[name][-len(part) :] = part
-    mean, sd = np.array([(trait.mean, trait.sd) for trait in model.summaries]).T
-    intercepts = MIDDLE - lexicon.centre @ weights - (mean / sd) @ on_scores
-    return Terms(on_scores / sd[:, None], list(text.values()), intercepts)
-
-
-def with_terms(model: FittedModel, terms: Terms) -> tuple[FittedModel, Floats]:
-    """Return the model with a column for each text term, and the matrix that mixes its columns.
-
-    Its intercepts are those of the mixed columns: its own, then the new traits'.
-    """
-    own, new = len(model.intercepts), len(terms.intercepts)
-    mixing = np.eye(own + new)
-    mixing[[trait.column for trait in model.summaries], own:] = terms.mixes
-    pairs = zip(model.blocks, terms.text, strict=True)
-    blocks = [replace(block, weights=np.hstack([block.weights, text])) for block, text in pairs]
-    intercepts = np.concatenate([model.intercepts, terms.intercepts]) @ mixing
-    return replace(model, blocks=blocks, intercepts=intercepts), mixing
 
 
 def choose_traits(model: FittedModel, traits: Sequence[str]) -> FittedModel:
@@ -129,8 +52,9 @@ def choose_traits(model: FittedModel, traits: Sequence[str]) -> FittedModel:
     longer, mixing = with_terms(model, terms)
     quantiles = (MIDDLE + SPREAD * ndtri(PERCENTILES / 100)).tolist()
     like = replace(model.derived[0], mean=MIDDLE, sd=SPREAD, percentiles=quantiles, source="words")
-    own = [replace(like, name=t, column=len(model.intercepts) + i) for i, t in enumerate(in_words)]
-    chosen = replace(longer.mixed(mixing), derived=[*model.derived, *own]).select(traits)
+    columns = enumerate(in_words, len(model.intercepts))
+    added = [replace(like, name=name, column=column) for column, name in columns]
+    chosen = replace(longer.mixed(mixing), derived=[*model.derived, *added]).select(traits)
     names = {trait: much.partition(",")[0].strip() for trait, (much, _) in in_words.items()}
     summaries = [
         replace(trait, name=names.get(trait.name, trait.name)) for trait in chosen.summaries
@@ -151,3 +75,74 @@ def _sides(trait: str) -> tuple[str, str]:
             f"{trait!r} is about {topic}, which no face shows, so socialcore does not score it."
         )
     return much, little
+
+
+def terms_of(
+    model: FittedModel,
+    lexicon: Lexicon,
+    words: Sequence[Sequence[str]],
+    mixes: Sequence[Floats | None],
+) -> Terms:
+    """Return the terms of traits, from each one's two sides in words and its mix, if any."""
+    towers = [block for block in model.blocks if block.recipe.kind == "network"]
+    directions = [text_directions(block.recipe, words) for block in towers]
+    weights = SPREAD * np.column_stack(
+        [lexicon.weights([d[:, i] for d in directions], mix) for i, mix in enumerate(mixes)]
+    )
+    ends = np.cumsum([len(model.summaries), *map(len, directions)])
+    on_scores, *on_embeddings = np.split(weights, ends[:-1])
+    text = [np.zeros((len(block.weights), len(words))) for block in model.blocks]
+    for whole, part in zip(text, on_embeddings, strict=False):  # the towers come first
+        whole[-len(part) :] = part
+    mean, sd = np.array([(trait.mean, trait.sd) for trait in model.summaries]).T
+    intercepts = MIDDLE - lexicon.centre @ weights - (mean / sd) @ on_scores
+    return Terms(on_scores / sd[:, None], text, intercepts)
+
+
+def with_terms(model: FittedModel, terms: Terms) -> tuple[FittedModel, Floats]:
+    """Return the model with a column for each text term, and the matrix that mixes its columns.
+
+    Its intercepts are those of the mixed columns: its own, then the new traits'.
+    """
+    intercepts = np.concatenate([model.intercepts, terms.intercepts])
+    mixing = np.eye(len(intercepts))
+    mixing[[trait.column for trait in model.summaries], len(model.intercepts) :] = terms.mixes
+    pairs = zip(model.blocks, terms.text, strict=True)
+    blocks = [replace(block, weights=np.hstack([block.weights, text])) for block, text in pairs]
+    return replace(model, blocks=blocks, intercepts=intercepts @ mixing), mixing
+
+
+def text_directions(recipe: Recipe, pairs: Sequence[Sequence[str]]) -> Floats:
+    """Return (embedding, pairs): the mean of one side's sentences less that of the other's.
+
+    Each side is one word, or several with commas between. The text tower is fetched on first use.
+    """
+    import torch
+    from safetensors.torch import load_file
+    from transformers import AutoConfig, AutoTokenizer, SiglipTextModel, logging
+
+    from socialcore.features.hub import TEXT_TOWER, hub_errors, tower_file
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    name = str(recipe.network)
+    with hub_errors(name):
+        stored = load_file(tower_file(name, str(recipe.revision), TEXT_TOWER))
+        tokenise = AutoTokenizer.from_pretrained(name, revision=recipe.revision)
+        config = AutoConfig.from_pretrained(name, revision=recipe.revision)
+    state = {key: tensor for key, tensor in stored.items() if key.startswith(TEXT_TOWER)}
+    tower = SiglipTextModel.from_pretrained(None, config=config.text_config, state_dict=state)
+
+    @cache
+    @torch.inference_mode()
+    def embed(word: str) -> Floats:
+        texts = [sentence.format(word.lower()) for sentence in _SENTENCES]
+        tokens = tokenise(
+            texts, padding="max_length", truncation=True, max_length=64, return_tensors="pt"
+        )
+        return torch.nn.functional.normalize(tower(**tokens).pooler_output).mean(0).numpy()
+
+    def side(words: str) -> Floats:
+        return np.asarray(np.mean([embed(word.strip()) for word in words.split(",")], axis=0))
+
+    return np.column_stack([side(much) - side(little) for much, little in track(pairs, "Words")])

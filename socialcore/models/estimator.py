@@ -1,6 +1,6 @@
 """The paper's regression as a scikit-learn estimator."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,20 +55,28 @@ class PaperRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: 
         groups : array-like of shape (faces,), optional
             Each face's person. One person's faces are held out and left out together.
         """
-        options: dict[str, Any] = {"multi_output": True, "y_numeric": True, "ensure_min_samples": 4}
-        matrix, targets = validate_data(self, X, y, dtype=[np.float64, np.float32], **options)
+        matrix, targets = validate_data(
+            self,
+            X,
+            y,
+            dtype=[np.float64, np.float32],
+            multi_output=True,
+            y_numeric=True,
+            ensure_min_samples=4,
+        )
         rows = np.arange(len(matrix))
         people = rows if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
         ratings = targets.reshape(len(rows), -1).astype(float)
         fit = fit_paper([Design(matrix, self.standardise)], rows, ratings, people)
         (weights,), intercepts = fit.primal()
         target = 0 if targets.ndim == 1 else slice(None)
-        self.coef_, self.intercept_ = weights.T[target], intercepts[target]
+        self.coef_ = weights.T[target]
+        self.intercept_ = intercepts[target]
         self.n_components_ = fit.choices["components"][target]
         self.alpha_ = fit.choices["penalty"][target]
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
-        """The predicted ratings of (faces, features) `X`, with as many dimensions as `y` had."""
+        """Return the predicted ratings of (faces, features) `X`, in the dimensions of `y`."""
         check_is_fitted(self)
         return np.asarray(validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_)

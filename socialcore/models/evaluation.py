@@ -35,7 +35,7 @@ class Problem:
     """In a pooled study, a number for each face's own study."""
 
     def parts(self) -> Iterator[tuple[Indices, Indices]]:
-        """Rows and trait columns of each group of traits that were rated on the same faces."""
+        """Yield the rows and columns of each group of traits that were rated on the same faces."""
         patterns, which = np.unique(np.isfinite(self.ratings), axis=1, return_inverse=True)
         for index, rated in enumerate(patterns.T):
             if rated.any():
@@ -54,11 +54,12 @@ class Problem:
         return method(self.designs, rows, ratings, self.people[rows], validation)
 
     def scored(self, rows: Indices) -> Indices:
+        """Return those of the rows that may be predicted."""
         return rows if self.unscored is None else rows[~self.unscored[rows]]
 
 
 def standardise_within(values: Floats, groups: Indices) -> Floats:
-    """Each column of (faces, columns) to mean 0 and deviation 1 in each group. NaN stays."""
+    """Return each column with a mean of 0 and a deviation of 1 in each group. NaN stays."""
     grouped = pd.DataFrame(values).groupby(groups)
     spread = grouped.transform("std", ddof=0).to_numpy()
     return np.asarray(
@@ -67,7 +68,7 @@ def standardise_within(values: Floats, groups: Indices) -> Floats:
 
 
 def score_splits(problem: Problem, method: Solver, repeats: int, seed: int) -> dict[str, Floats]:
-    """Each metric's (repeats, traits) test scores over the paper's splits."""
+    """Return each metric's (repeats, traits) test scores over the paper's splits."""
     scores = {name: np.full((repeats, problem.ratings.shape[1]), np.nan) for name in METRICS}
 
     def score(rows: Indices, traits: Indices, index: int, split: Split) -> None:
@@ -75,9 +76,9 @@ def score_splits(problem: Problem, method: Solver, repeats: int, seed: int) -> d
         fit = problem.fit(method, rows[shown], traits, np.arange(len(split.train), len(shown)))
         if len(test := problem.scored(rows[split.test])) < 2:
             return
-        rated, predicted = problem.ratings[np.ix_(test, traits)], fit.predict(test)
+        predicted = fit.predict(test)
         for name, metric in METRICS.items():
-            scores[name][index, traits] = metric(rated, predicted)
+            scores[name][index, traits] = metric(problem.ratings[np.ix_(test, traits)], predicted)
 
     jobs = [
         partial(score, rows, traits, index, split)
@@ -102,11 +103,12 @@ def _run(jobs: Sequence[Callable[[], None]], problem: Problem) -> Iterator[None]
 
 
 def predict_folds(problem: Problem, method: Solver, folds: Indices, share: float = 1.0) -> Floats:
-    """(faces, traits) predictions, each by a model fitted on `share` of the other folds' people."""
+    """Return (faces, traits) predictions, each fitted on `share` of the other folds' people."""
     predicted = np.full(problem.ratings.shape, np.nan)
     for rows, traits in problem.parts():
         for fold in track(np.unique(folds), f"{problem.label}, folds"):
-            train, test = rows[folds[rows] != fold], problem.scored(np.flatnonzero(folds == fold))
+            train = rows[folds[rows] != fold]
+            test = problem.scored(np.flatnonzero(folds == fold))
             if share < 1:
                 train = train[hold_out(problem.people[train], share, seed=int(fold))[1]]
             predicted[np.ix_(test, traits)] = problem.fit(method, train, traits).predict(test)

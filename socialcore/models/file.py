@@ -1,8 +1,11 @@
-"""The model file: an .npz of plain arrays and one JSON text. Reading it runs no code."""
+"""The model file: an .npz of plain arrays and one JSON text. Reading it runs no code.
+
+Each trait's file is a job of its own, so this imports nothing heavier than NumPy.
+"""
 
 import json
 import zipfile
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,48 +25,61 @@ ONLY = ".traits"
 MAX_BYTES = 4 * 1024**3
 
 
-def write_model(path: Path, model: FittedModel, mixing: Floats | None = None) -> None:
-    """Write the model's file, whole or not at all.
+def write_model(path: Path, model: FittedModel) -> None:
+    """Write the model's file, whole or not at all. The same model gives the same bytes."""
+    with atomic(path) as scratch, scratch.open("wb") as stream:
+        np.savez(stream, **arrays_of(model))
 
-    With `mixing`, the file is that of `model.mixed(mixing)`, in far less room.
-    """
-    about = {
+
+def arrays_of(model: FittedModel) -> dict[str, Any]:
+    """Return the arrays of the model's file, by name."""
+    arrays: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "about": json.dumps(_about(model)),
+        "intercepts": model.intercepts,
+    }
+    for index, block in enumerate(model.blocks):
+        arrays[f"weights_{index}"] = block.weights.astype(np.float32)
+        arrays[f"centre_{index}"] = block.centre.astype(np.float32)
+    if model.photos is not None:
+        arrays["photos"] = np.sort(model.photos)
+    if model.thumbprints:
+        arrays["thumbprints"] = np.array(sorted(model.thumbprints), "S")
+    arrays |= _flatten(model.lexicon, "lexicon_", np.float16) | _flatten(model.curves, "curve_")
+    for index, (_, sharing) in enumerate(model.sharing):
+        arrays |= _flatten(sharing, f"sharing_{index}_")
+    return arrays
+
+
+def _about(model: FittedModel) -> dict[str, Any]:
+    return {
         "fit": model.fit,
         "study": model.study,
         "frame": FRAME,
         "preparation": PREPARATION,
-        "traits": [asdict(summary) for summary in model.summaries],
-        "derived": [asdict(summary) for summary in model.derived],
+        "traits": list(map(asdict, model.summaries)),
+        "derived": list(map(asdict, model.derived)),
         "features": [
             {"name": block.name, "recipe": block.recipe.to_json(), "reach": block.reach}
             for block in model.blocks
         ],
         "shared_columns": [columns.tolist() for columns, _ in model.sharing],
     }
-    arrays: dict[str, Any] = {"intercepts": model.intercepts}
-    for index, block in enumerate(model.blocks):
-        is_round = mixing is not None and (np.float16(block.weights) == block.weights).all()
-        arrays[f"weights_{index}"] = block.weights.astype(np.float16 if is_round else np.float32)
-        arrays[f"centre_{index}"] = block.centre.astype(np.float32)
-    if model.photos is not None:
-        arrays["photos"] = np.sort(model.photos)
-    if model.thumbprints:
-        arrays["thumbprints"] = np.array(sorted(model.thumbprints), "S")
-    if model.lexicon:
-        arrays |= {f"lexicon_{k}": v.astype(np.float16) for k, v in vars(model.lexicon).items()}
-    if mixing is not None:
-        arrays["mixing"] = mixing
-    if model.curves:
-        arrays |= {f"curve_{name}": array for name, array in vars(model.curves).items()}
-    for index, (_, sharing) in enumerate(model.sharing):
-        arrays |= {f"sharing_{index}_{name}": array for name, array in vars(sharing).items()}
-    save = np.savez if mixing is None else np.savez_compressed
-    with atomic(path) as scratch, scratch.open("wb") as stream:
-        save(stream, format_version=FORMAT_VERSION, about=json.dumps(about), **arrays)
+
+
+def _flatten(part: object, prefix: str, dtype: type = float) -> dict[str, Floats]:
+    """Return the arrays of a part of a model, if it has that part, with their names prefixed."""
+    return {prefix + name: a.astype(dtype) for name, a in vars(part).items()} if part else {}
+
+
+def _fields(stored: Any, prefix: str) -> dict[str, Floats]:
+    """Return the stored arrays whose names have this prefix, by the rest of the name."""
+    names = (name for name in stored if name.startswith(prefix))
+    return {name.removeprefix(prefix): stored[name].astype(float) for name in names}
 
 
 def read_model(path: Path) -> FittedModel:
-    """Read a model file of any released format."""
+    """Return the model in a file of any released format."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
@@ -74,7 +90,8 @@ def read_model(path: Path) -> FittedModel:
                     f"{path} has model format version {version}, and this socialcore reads up to "
                     f"version {FORMAT_VERSION}. Upgrade socialcore."
                 )
-            model, only = _parse(stored, path), Path(path).with_suffix(ONLY)
+            model = _parse(stored, path)
+        only = Path(path).with_suffix(ONLY)
         return model.select(json.loads(only.read_bytes())) if only.is_file() else model
     except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError) as error:
         raise SocialcoreError(f"{path} is not a whole socialcore model file ({error}).") from error
@@ -100,29 +117,30 @@ def _parse(stored: Any, path: Path) -> FittedModel:
         for index, entry in enumerate(about["features"])
     ]
     sharing = [
-        (np.array(columns), Sharing(*(stored[f"sharing_{i}_{f.name}"] for f in fields(Sharing))))
-        for i, columns in enumerate(about["shared_columns"])
+        (np.array(columns), Sharing(**_fields(stored, f"sharing_{index}_")))
+        for index, columns in enumerate(about["shared_columns"])
     ]
-    bent = "curve_knots" in stored
-    words = [stored.get(f"lexicon_{field.name}") for field in fields(Lexicon)]
+    curves = _fields(stored, "curve_")
+    lexicon = _fields(stored, "lexicon_")
     model = FittedModel(
         about["fit"],
         about["study"],
         [TraitSummary(**summary) for summary in about["traits"]],
         blocks,
         stored["intercepts"],
-        Curves(stored["curve_knots"], stored["curve_heights"]) if bent else None,
+        Curves(**curves) if curves else None,
         sharing,
         stored.get("photos"),
         np.array(stored.get("thumbprints", []), str).tolist(),
         derived=[TraitSummary(**summary) for summary in about.get("derived", [])],
-        lexicon=None if words[0] is None else Lexicon(*(array.astype(float) for array in words)),
+        lexicon=Lexicon(**lexicon) if lexicon else None,
     )
+    # A ready model stores its derived traits as mixes of its columns, in far less room.
     return model.mixed(stored["mixing"]) if "mixing" in stored else model
 
 
 def _beside(recipe: Recipe, model: Path) -> Recipe:
-    """The recipe, with weights that have moved found beside the model or in networks/."""
+    """Return the recipe, with weights that have moved found beside the model or in networks/."""
     folders = [model.parent, *(parent / "networks" for parent in model.absolute().parents[1:3])]
 
     def find(file: str | None) -> str | None:

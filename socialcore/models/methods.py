@@ -1,7 +1,6 @@
 """One record a method: its name, feature sets, solver and wording. Standard library only."""
 
-import pkgutil
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,14 +10,16 @@ if TYPE_CHECKING:
     from socialcore.models.solvers.fit import Solver
 
 ONE_SET = "{features}"
+READY_ROW = "ready"
+"""Stands beside a study's fits for the scores of the model that `informed` starts from."""
 
 
 @dataclass(frozen=True)
 class Method:
     name: str
     """A fit's name. Where it holds ONE_SET, the method fits the feature set that stands there."""
-    solver: str | None
-    """`module:function`, a regression.fit.Solver. None for a method with a rule of its own."""
+    solver: "Callable[[], Solver] | None"
+    """Imports the solver and returns it. None for a method with a rule of its own."""
     summary: str
     wording: str
     """For a methods paragraph, which goes on with the features."""
@@ -31,6 +32,36 @@ class Method:
     report's headline, and is champion unless another is clearly ahead."""
 
 
+def _paper() -> "Solver":
+    from socialcore.models.solvers.paper import fit_paper
+
+    return fit_paper
+
+
+def _ridge() -> "Solver":
+    from socialcore.models.solvers.ridge import fit_ridge
+
+    return fit_ridge
+
+
+def _fusion() -> "Solver":
+    from socialcore.models.solvers.fusion import fit_fusion
+
+    return fit_fusion
+
+
+def _shared_fusion() -> "Solver":
+    from socialcore.models.solvers.fusion import fit_shared_fusion
+
+    return fit_shared_fusion
+
+
+def _informed() -> "Solver":
+    from socialcore.models.priors import fit_informed
+
+    return fit_informed  # type: ignore[return-value]  # `Problem.fit` adds the prior
+
+
 _STACK = (
     "a non-negative stack of ridge regressions, fitted to their leave-one-out predictions within "
     "the training faces"
@@ -39,14 +70,14 @@ _STACK = (
 METHODS = {
     "paper": Method(
         ONE_SET,
-        "socialcore.models.solvers.paper:fit_paper",
+        _paper,
         "PCA and ridge, as in Song et al.",
         "whitened PCA and ridge regression, with the number of components chosen on validation "
         "faces and the penalty by leave-one-out",
     ),
     "ridge": Method(
         f"{ONE_SET}-ridge",
-        "socialcore.models.solvers.ridge:fit_ridge",
+        _ridge,
         "ridge without PCA",
         "ridge regression, with the penalty chosen by leave-one-out",
     ),
@@ -58,7 +89,7 @@ METHODS = {
     ),
     "fusion": Method(
         "fusion",
-        "socialcore.models.solvers.fusion:fit_fusion",
+        _fusion,
         "a stack of feature sets",
         _STACK,
         "features",
@@ -66,7 +97,7 @@ METHODS = {
     ),
     "fusion/accurate": Method(
         "fusion-accurate",
-        "socialcore.models.solvers.fusion:fit_shared_fusion",
+        _shared_fusion,
         "a stack of feature sets",
         _STACK,
         "accurate_features",
@@ -74,7 +105,7 @@ METHODS = {
     ),
     "informed": Method(
         "informed",
-        "socialcore.models.solvers.informed:fit_informed",
+        _informed,
         "the ready model, and what this study adds",
         "a Gaussian process with fixed settings, which starts from the scores of a model fitted on "
         "One Million Impressions and learns the rest from this study's ratings",
@@ -82,12 +113,10 @@ METHODS = {
         prior=True,
     ),
 }
-READY_ROW = "ready"
-"""Stands beside a study's fits for the scores of the model that `informed` starts from."""
 
 
 def key_of(fit: str) -> str:
-    """A fit's key in METHODS. A whole name comes first, since a feature set's can be any word."""
+    """Return a fit's key in METHODS. A whole name comes first: a feature set's can be any word."""
     one_set = ONE_SET + "".join(fit.partition("-")[1:])
     keys = {method.name: key for key, method in METHODS.items()}
     return keys.get(fit) or keys[one_set]
@@ -98,11 +127,12 @@ def method_of(fit: str) -> Method:
 
 
 def solver_of(fit: str) -> "Solver":
-    return pkgutil.resolve_name(str(method_of(fit).solver))  # type: ignore[no-any-return]
+    """Return the solver of a fit whose method has one."""
+    return method_of(fit).solver()  # type: ignore[misc]
 
 
 def feature_sets_of(fit: str, config: Mapping[str, Any]) -> list[str]:
-    """The names of the feature sets that a fit needs."""
+    """Return the names of the feature sets that a fit needs."""
     if prior := prior_of(fit, config["features"]):
         return list(SHIPPED[prior].feature_sets)
     key = method_of(fit).features
@@ -110,24 +140,24 @@ def feature_sets_of(fit: str, config: Mapping[str, Any]) -> list[str]:
 
 
 def prior_of(fit: str, features: Collection[str]) -> str | None:
-    """The shipped model that a fit starts from: the large one only for a study with its network."""
+    """Return the shipped model that a fit starts from: the large one only with its network."""
     if not method_of(fit).prior:
         return None
     return READY if "siglip2_large" in features else "ready-2"
 
 
 def default_fits(features: Sequence[str]) -> list[str]:
-    """The fits that a study with these feature sets gets without asking."""
+    """Return the fits that a study with these feature sets gets without asking."""
     informed = ["informed"] if {"siglip2", "siglip2_large"} & set(features) else []
     return [*features, "fusion", *informed]
 
 
 def fit_names(feature_sets: Iterable[str]) -> list[str]:
-    """Every fit that can be asked for."""
+    """Return every fit that can be asked for."""
     names = (m.name.replace(ONE_SET, name) for name in feature_sets for m in METHODS.values())
     return list(dict.fromkeys(names))
 
 
 def preferred(fits: Iterable[str]) -> str | None:
-    """The fit that starts from a shipped model, if there is one."""
+    """Return the fit that starts from a shipped model, if there is one."""
     return next((fit for fit in fits if method_of(fit).prior), None)

@@ -1,4 +1,7 @@
-"""Scores of predictions against mean ratings. Arrays are (faces, traits); results (traits,)."""
+"""Scores of predictions against mean ratings, and prediction intervals.
+
+A score takes (faces, traits) arrays and gives (traits,). An interval takes one trait's errors.
+"""
 
 import math
 
@@ -7,10 +10,14 @@ import pandas as pd
 
 from socialcore.common.arrays import Floats, Indices
 
+LEVEL = 0.9
+"""The share of ratings that a prediction interval holds."""
+
 
 def pearson(rated: Floats, predicted: Floats) -> Floats:
-    """Pearson's r of each trait, or 0 where either side is constant."""
-    a, b = rated - rated.mean(axis=0), predicted - predicted.mean(axis=0)
+    """Return Pearson's r of each trait, or 0 where either side is constant."""
+    a = rated - rated.mean(axis=0)
+    b = predicted - predicted.mean(axis=0)
     norm = np.sqrt(np.square(a).sum(axis=0) * np.square(b).sum(axis=0))
     return np.asarray((a * b).sum(axis=0) / np.where(norm > 1e-20, norm, np.inf))
 
@@ -21,7 +28,7 @@ def spearman(rated: Floats, predicted: Floats) -> Floats:
 
 
 def r2(rated: Floats, predicted: Floats) -> Floats:
-    """1 - SSE/SST; NaN where the ratings are constant."""
+    """Return 1 - SSE/SST, or NaN where the ratings are constant."""
     total = np.square(rated - rated.mean(axis=0)).sum(axis=0)
     error = np.square(rated - predicted).sum(axis=0)
     return np.asarray(1 - error / np.where(total > 0, total, np.nan))
@@ -30,17 +37,15 @@ def r2(rated: Floats, predicted: Floats) -> Floats:
 METRICS = {"pearson": pearson, "spearman": spearman, "r2": r2}
 
 
-LEVEL = 0.9
-
-
 def half_width(errors: Floats) -> float:
-    """The half-width that holds 90% of new errors. NaN marks a face without a rating."""
+    """Return the half-width that holds 90% of new errors. NaN marks a face without a rating."""
     sizes = np.sort(np.abs(errors[np.isfinite(errors)]))
     return float(sizes[min(math.ceil(LEVEL * (len(sizes) + 1)), len(sizes)) - 1])
 
 
 def coverage(errors: Floats, folds: Indices) -> float:
-    """The share of faces inside an interval that was sized on the other folds' errors."""
-    errors, folds = errors[np.isfinite(errors)], folds[np.isfinite(errors)]
+    """Return the share of faces inside an interval calibrated on the other folds' errors."""
+    folds = folds[np.isfinite(errors)]
+    errors = errors[np.isfinite(errors)]
     inside = [np.abs(errors[folds == f]) <= half_width(errors[folds != f]) for f in set(folds)]
     return float(np.concatenate(inside).mean())

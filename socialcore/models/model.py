@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +14,16 @@ from socialcore.models.vocabulary import find_trait
 
 LEAN = 0.3
 """Standard deviations of a trait's text score that are added to one of its mix of rated traits."""
-_PENALTY = 3
+PERCENTILES = np.arange(1, 100)
+_PHOTO_COLUMNS = {"file", "face_index", "status", "flags", "left", "top", "right", "bottom"}
 
 
 @dataclass(frozen=True)
 class Lexicon:
-    """A face's "values" are its standardised rated scores, then each tower's embedding of it."""
+    """What a ready model needs to score a trait that is given in words.
+
+    A face's "values" are its standardised rated scores, then each tower's embedding of it.
+    """
 
     on_ratings: Floats
     """(embedding, rated traits): the slopes of the embeddings on OMI's standardised ratings."""
@@ -28,23 +32,6 @@ class Lexicon:
     factors: Floats
     """(factors, values): with `rest` on its diagonal, `factors.T @ factors` is their covariance."""
     rest: Floats
-
-    @classmethod
-    def learn(cls, embeddings: Floats, ratings: Floats, adults: Floats) -> Self:
-        """Learn from OMI's faces' embeddings and ratings, and from real adults' values."""
-        z = (ratings - ratings.mean(axis=0)) / ratings.std(axis=0)
-        on_ratings = np.linalg.solve(z.T @ z + _PENALTY * np.eye(z.shape[1]), z.T @ embeddings).T
-        factors = (adults - adults.mean(axis=0)) / np.sqrt(len(adults) - 1)
-        return cls(on_ratings, adults.mean(axis=0), factors, np.zeros(adults.shape[1]))
-
-    def reduced(self, count: int) -> Self:
-        """Return it with the leading factors alone, from which no one face can be told."""
-        rated = self.on_ratings.shape[1]
-        halves = np.split(self.factors, [rated], axis=1)
-        balanced = np.hstack([half / np.linalg.norm(half) for half in halves])
-        factors = np.linalg.svd(balanced, full_matrices=False)[0][:, :count].T @ self.factors
-        rest = np.square(self.factors).sum(axis=0) - np.square(factors).sum(axis=0)
-        return type(self)(self.on_ratings, self.centre, factors, self.rest + rest)
 
     def weights(self, directions: Sequence[Floats], mix: Floats | None = None) -> Floats:
         """Return a trait's weights on the values, which give it an SD of 1 among real adults.
@@ -63,20 +50,6 @@ class Lexicon:
     def _unit(self, weights: Floats) -> Floats:
         variance = np.square(self.factors @ weights).sum() + self.rest @ np.square(weights)
         return np.asarray(weights / np.sqrt(variance))
-
-
-PERCENTILES = np.arange(1, 100)
-_OWN_COLUMNS = {"file", "face_index", "status", "flags", "left", "top", "right", "bottom"}
-
-
-def mark_photos(checksums: Iterable[str]) -> Indices:
-    """The start of each photo's checksum, as a number."""
-    return np.array([int(checksum[:15], 16) for checksum in checksums], np.int64)
-
-
-def column_of(trait: str) -> str:
-    """The name of a trait's column of scores: its own, unless another column has that name."""
-    return f"{trait} (trait)" if trait in _OWN_COLUMNS else trait
 
 
 @dataclass(frozen=True)
@@ -155,7 +128,7 @@ class FittedModel:
         return "/" not in (find_trait(trait, self.all_traits) or "") and "/" in trait
 
     def predict(self, features: Sequence[Floats]) -> Floats:
-        """One (faces, features) matrix for each block, to (faces, traits)."""
+        """Return (faces, traits) scores, from one (faces, features) matrix for each block."""
         pairs = zip(features, self.blocks, strict=True)
         scores = np.asarray(self.intercepts + sum(x @ b.weights.astype(float) for x, b in pairs))
         scores = self.curves(scores) if self.curves else scores
@@ -164,7 +137,7 @@ class FittedModel:
         return scores[:, [summary.column for summary in self.summaries]]
 
     def select(self, traits: Sequence[str]) -> "FittedModel":
-        """The model of these traits alone. It keeps other columns only if they are shared."""
+        """Return the model of these traits alone. Other columns stay only if they are shared."""
         chosen = list({summary.name: summary for summary in map(self.summary, traits)}.values())
         if self.sharing:
             return replace(self, summaries=chosen)
@@ -180,11 +153,11 @@ class FittedModel:
         )
 
     def mixed(self, mixing: Floats) -> "FittedModel":
-        """The model with its weights' columns mixed by a (columns, new columns) matrix."""
+        """Return the model with its weights' columns mixed by a (columns, new columns) matrix."""
         return replace(self, blocks=[replace(b, weights=b.weights @ mixing) for b in self.blocks])
 
     def among(self, scores: Floats, faces: str) -> "FittedModel":
-        """The model with the mean, SD and percentiles of these (faces, traits) scores."""
+        """Return the model with the mean, SD and percentiles of these (faces, traits) scores."""
         summaries = [
             replace(
                 summary,
@@ -195,3 +168,13 @@ class FittedModel:
             for summary, column in zip(self.summaries, scores.T, strict=True)
         ]
         return replace(self, summaries=summaries, study=self.study | {"among": faces})
+
+
+def mark_photos(checksums: Iterable[str]) -> Indices:
+    """Return the start of each photo's checksum, as a number."""
+    return np.array([int(checksum[:15], 16) for checksum in checksums], np.int64)
+
+
+def column_of(trait: str) -> str:
+    """Return the name of a trait's column of scores: its own, unless another column has it."""
+    return f"{trait} (trait)" if trait in _PHOTO_COLUMNS else trait

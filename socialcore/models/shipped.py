@@ -1,4 +1,4 @@
-"""The models that the package ships, each with its fixed recipe. Standard library only."""
+"""The models that the package ships, each with its fixed features. Standard library only."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,27 +8,23 @@ FOLDER = Path(__file__).parents[1] / "ready"
 REAL_PHOTOGRAPHS = FOLDER / "real-photographs.csv"
 OMI_FACES = FOLDER / "omi-faces.npy"
 """dlib's descriptor of each generated face, by which OMI's photos are known in other studies."""
+READY = "ready-3"
+_FACE = [0.2, 0.3, 0.8, 0.9]
 
 
 @dataclass(frozen=True)
 class Shipped:
-    """The workflow remakes each file, under the same name, in <results>/omi/ready/."""
+    """ready_models/ remakes each file, under the same name, in <results>/omi/ready/."""
 
     model: Path
-    editor: Path
-    card: Path
     feature_sets: dict[str, dict[str, Any]]
     """As in the config, which cannot change them. The networks come first."""
-    lean: float = 0.2
-    """Standard deviations of the rating, for one of its words' text score."""
-    dress_every: int | None = None
-    """One in this many faces is learned from a second time, dressed as a lab's stimulus."""
-    lexicon_faces: int | None = None
-    """How many of OMI's faces tie a user's words to the rated traits. By default, all."""
+    editor: Path = FOLDER / "ready-2-editor.npz"
     wording: str = "ridge regression that leans toward the meaning of each trait's words"
 
-
-_FACE = [0.2, 0.3, 0.8, 0.9]
+    @property
+    def card(self) -> Path:
+        return self.model.with_suffix(".md")
 
 
 def _tower(network: str, revision: str, middle: str, last: str) -> dict[str, Any]:
@@ -36,7 +32,9 @@ def _tower(network: str, revision: str, middle: str, last: str) -> dict[str, Any
     return {
         "network": network,
         "revision": revision,
-        **{"layer": middle, "layer_norm": True, "pool": 3},
+        "layer": middle,
+        "layer_norm": True,
+        "pool": 3,
         "parts": [
             {"layer": middle, "layer_norm": True, "pool": 1, "region": _FACE, "scale": 3.0},
             {"layer": last, "layer_norm": True, "pool": "head", "scale": 2.5},
@@ -61,24 +59,13 @@ _SIGLIP2_LARGE = _tower(
 SHIPPED = {
     "ready-3": Shipped(
         FOLDER / "ready-3.npz",
-        FOLDER / "ready-2-editor.npz",
-        FOLDER / "ready-3.md",
         {"siglip2": _SIGLIP2 | {"pad": "flat"}, "siglip2_large": _SIGLIP2_LARGE | {"pad": "flat"}},
-        lean=0.3,
-        dress_every=4,
     ),
     "ready-2": Shipped(
         FOLDER / "ready-2.npz",
-        FOLDER / "ready-2-editor.npz",
-        FOLDER / "ready-2.md",
         {"siglip2": _SIGLIP2, "dlib_descriptor": {"kind": "dlib_descriptor"}},
     ),
     "ready-fast": Shipped(
-        FOLDER / "ready-fast.npz",
-        FOLDER / "ready-2-editor.npz",
-        FOLDER / "ready-fast.md",
-        {"siglip2_small": _SIGLIP2 | {"size": 144, "crop": "close"}},
-        lexicon_faces=300,
+        FOLDER / "ready-fast.npz", {"siglip2_small": _SIGLIP2 | {"size": 144, "crop": "close"}}
     ),
 }
-READY = "ready-3"

@@ -1,7 +1,7 @@
 """Traits' names: their usual spellings, the ready models' derived traits, and refused words.
 
-The derived traits' words and mixes are model-labelled: written down from their meanings, and
-fitted to no ratings.
+The derived traits' mixes are model-labelled: written down from their meanings, and fitted to
+no ratings.
 """
 
 import re
@@ -31,50 +31,27 @@ _SYNONYMS = (
     "threatening threat",
     "trustworthy trust trustw",
 )
-# For each rated trait, words for much of it and for little of it. Traits that can simply be seen,
-# such as age, and those that depend on the rater have none.
-WORDS = {
-    "attractive": (
-        "attractive, beautiful, good-looking, gorgeous",
-        "unattractive, ugly, plain-looking, homely",
-    ),
-    "dominant": ("dominant, assertive, powerful, intimidating", "submissive, timid, weak, meek"),
-    "smart": (
-        "smart, intelligent, educated, competent",
-        "stupid, unintelligent, uneducated, incompetent",
-    ),
-    "trustworthy": ("trustworthy, honest, kind, sincere", "untrustworthy, dishonest, mean, shifty"),
-    "alert": ("alert, awake", "tired, sleepy"),
-    "cute": ("cute, adorable", "stern, harsh"),
-    "dorky": ("dorky, nerdy", "cool, stylish"),
-    "electable": ("statesmanlike, professional", "amateurish, unprofessional"),
-    "memorable": ("memorable, striking", "forgettable, bland"),
-    "outgoing": ("outgoing, sociable", "shy, introverted"),
-    "privileged": ("privileged, wealthy", "underprivileged, poor"),
-    "smug": ("smug, arrogant", "humble, modest"),
-    "well-groomed": ("well-groomed, neat", "unkempt, scruffy"),
-}
-# For each derived trait, the rated ones that it sums (`-` subtracts), then its words as above.
+# For each derived trait, the rated ones that it sums (`-` subtracts). Its words add a little.
 DERIVED = {
-    "approachable": ("happy trustworthy outgoing -dominant", "approachable", "unapproachable"),
-    "calm": ("trustworthy happy -dominant", "calm, gentle", "aggressive, hostile"),
-    "caring": ("trustworthy happy -dominant -smug", "caring, kind", "uncaring, cold-hearted"),
-    "common": ("typical familiar -memorable", "ordinary", "unusual"),
-    "competent": ("smart electable well-groomed alert", "competent", "incompetent"),
-    "confident": ("outgoing dominant attractive alert", "confident", "insecure, timid"),
-    "emotStable": ("trustworthy happy smart well-groomed", "level-headed", "unstable"),
-    "emotional": ("happy outgoing -dominant", "expressive", "unemotional"),
-    "friendly": ("happy trustworthy outgoing", "friendly", "unfriendly"),
-    "humble": ("trustworthy -smug -dominant", "humble, modest", "smug, arrogant"),
-    "intelligent": ("smart", "intelligent, smart", "unintelligent, stupid"),
-    "interesting": ("attractive outgoing memorable", "interesting, striking", "boring, bland"),
-    "kind": ("trustworthy happy -smug", "kind, gentle", "mean, harsh"),
-    "likeable": ("trustworthy happy attractive", "likeable", "unlikeable"),
-    "normal": ("typical attractive well-groomed trustworthy -dorky", "normal", "weird"),
-    "responsible": ("trustworthy smart well-groomed electable", "responsible", "irresponsible"),
-    "sociable": ("outgoing happy", "outgoing, friendly", "shy, unfriendly"),
-    "threatening": ("dominant -trustworthy -happy", "threatening, hostile", "harmless, gentle"),
-    "warm": ("happy trustworthy", "warm-hearted, friendly", "cold-hearted, unfriendly"),
+    "approachable": "happy trustworthy outgoing -dominant",
+    "calm": "trustworthy happy -dominant",
+    "caring": "trustworthy happy -dominant -smug",
+    "common": "typical familiar -memorable",
+    "competent": "smart electable well-groomed alert",
+    "confident": "outgoing dominant attractive alert",
+    "emotStable": "trustworthy happy smart well-groomed",
+    "emotional": "happy outgoing -dominant",
+    "friendly": "happy trustworthy outgoing",
+    "humble": "trustworthy -smug -dominant",
+    "intelligent": "smart",
+    "interesting": "attractive outgoing memorable",
+    "kind": "trustworthy happy -smug",
+    "likeable": "trustworthy happy attractive",
+    "normal": "typical attractive well-groomed trustworthy -dorky",
+    "responsible": "trustworthy smart well-groomed electable",
+    "sociable": "outgoing happy",
+    "threatening": "dominant -trustworthy -happy",
+    "warm": "happy trustworthy",
 }
 # The other half of each of the paper's 20 pairs, which is its partner's scale turned round.
 OPPOSITES = {
@@ -157,9 +134,7 @@ def derived_mark(trait: str) -> str:
 
 def mix_of(trait: str) -> dict[str, float]:
     """Return the sign of each rated trait in a derived one."""
-    return {
-        part.removeprefix("-"): -1 if part[0] == "-" else 1 for part in DERIVED[trait][0].split()
-    }
+    return {part.removeprefix("-"): -1 if part[0] == "-" else 1 for part in DERIVED[trait].split()}
 
 
 def refused_topic(words: str) -> str | None:

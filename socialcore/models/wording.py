@@ -30,7 +30,7 @@ _PRIOR = "It starts from {name}, fitted on {title} ({citation}), and so is also 
 _LANDMARKS = "No commercial use: dlib's landmarks, which align each face, come from iBUG 300-W."
 _DESCRIPTOR = "dlib's face descriptor: public domain."
 _NO_LICENCE = "no licence is stated, so ask their owner before you share this model"
-_OWN_WEIGHTS = " Its weights come from a local file, whose own terms apply."
+_LOCAL_WEIGHTS = " Its weights come from a local file, whose own terms apply."
 WITHIN_GROUPS = (
     "Chicago's raters were asked to judge each face against others of its race and gender, so a "
     "small gap between those groups here does not mean little bias."
@@ -67,17 +67,17 @@ def cautions(
 
 
 def notice(study: Mapping[str, Any], traits: Iterable[str], purpose: str = IMPRESSIONS) -> str:
-    """The warnings and credit that travel with a model or an editor."""
+    """Return the warnings and credit that travel with a model or an editor."""
     credit = [
         f"Data: {study['citation']}" if study["citation"] else "",
         f"Licence: {study['licence']}" if study["licence"] else "",
-        _PRIOR.format(**study["prior"]) if "prior" in study else "",
+        *_prior_note(study),
     ]
     return "\n\n".join([*cautions(study, traits, purpose), *filter(None, credit)])
 
 
 def model_notice(model: FittedModel) -> str:
-    """A model's notice, with what its yardstick is and which of its traits nobody rated."""
+    """Return a model's notice, with what its yardstick is and which of its traits nobody rated."""
     sentences = [notice(model.study, model.traits)]
     if among := model.study.get("among"):
         sentences.append(f"Percentiles and standard deviations are among {among}.")
@@ -85,33 +85,38 @@ def model_notice(model: FittedModel) -> str:
 
 
 def unrated_notes(model: FittedModel) -> list[str]:
-    """A sentence on the model's derived traits, and one on those in words, if it has such."""
-    names = {s: [trait.name for trait in model.summaries if trait.source == s] for s in _UNRATED}
-    return [_UNRATED[source].format(listed(own, most=None)) for source, own in names.items() if own]
+    """Return a sentence on the model's derived traits and one on those in words, if it has such."""
+    notes = []
+    for source, note in _UNRATED.items():
+        if names := [trait.name for trait in model.summaries if trait.source == source]:
+            notes.append(note.format(listed(names, most=None)))
+    return notes
 
 
 def common_terms(study: Mapping[str, Any]) -> list[str]:
-    """Of every model of this study."""
+    """Return the terms of use that every model of this study has."""
     data = f"The photos and ratings: {study['licence'] or _NO_LICENCE}. {study['citation'] or ''}"
     return [_LANDMARKS, data.strip()]
 
 
 def terms(model: FittedModel) -> list[str]:
-    """Of everything that the model was made from or runs on. All of them apply."""
-    study, recipes = model.study, [block.recipe for block in model.blocks]
-    networks = [(network_of(r.network), r.weights) for r in recipes if r.kind == "network"]
-    sentences = [
-        *common_terms(study),
-        _PRIOR.format(**study["prior"]) if "prior" in study else "",
-        _DESCRIPTOR if any(recipe.kind == "dlib_descriptor" for recipe in recipes) else "",
-        *(f"{n.title}: {n.licence}.{_OWN_WEIGHTS if file else ''}" for n, file in networks),
-        "socialcore's code: MIT.",
-    ]
-    return list(dict.fromkeys(filter(None, sentences)))
+    """Return the terms of everything that the model was made from or runs on. All of them apply."""
+    sentences = [*common_terms(model.study), *_prior_note(model.study)]
+    if any(block.recipe.kind == "dlib_descriptor" for block in model.blocks):
+        sentences.append(_DESCRIPTOR)
+    for recipe in (block.recipe for block in model.blocks if block.recipe.kind == "network"):
+        network = network_of(recipe.network)
+        caveat = _LOCAL_WEIGHTS if recipe.weights else ""
+        sentences.append(f"{network.title}: {network.licence}.{caveat}")
+    return [*dict.fromkeys(sentences), "socialcore's code: MIT."]
+
+
+def _prior_note(study: Mapping[str, Any]) -> list[str]:
+    return [_PRIOR.format(**study["prior"])] if "prior" in study else []
 
 
 def describe_features(model: FittedModel) -> str:
-    """In short: each network once, without its layers."""
+    """Return the features in short: each network once, without its layers."""
     recipes = [block.recipe for block in model.blocks]
     titles = (KINDS[r.kind].title or network_of(r.network).title for r in recipes)
     return listed(dict.fromkeys(titles), most=None)
@@ -140,7 +145,7 @@ def _describe_input(recipe: Recipe) -> list[str]:
 
 
 def describe_parts(recipe: Recipe) -> str:
-    """Every part of a network's feature set, for a methods section."""
+    """Return every part of a network's feature set, for a methods section."""
     phrases = []
     for part in recipe.all_parts:
         layer = re.sub(r"^block(?=\d)", "block ", part.layer)
@@ -159,36 +164,24 @@ def describe_parts(recipe: Recipe) -> str:
     return "; ".join(filter(None, [*phrases, *_describe_input(recipe)]))
 
 
-def describe_fit(model: FittedModel, regression: str) -> str:
-    """A phrase for a methods paragraph."""
-    features = listed((describe_recipe(block.recipe) for block in model.blocks), most=None)
-    phrase = f"{regression}, on {features}"
-    if "approximation" in model.study:
-        phrase += f" (approximated with {model.study['approximation']})"
-    if model.curves:
-        phrase += ", followed by a monotone calibration curve for each trait"
-    if model.sharing:
-        phrase += " and a radial-basis correction shared between traits"
-    return phrase
-
-
 def describe_starts(traits: Iterable[str], counterparts: Mapping[str, str]) -> list[str]:
-    """The ready model's name for each trait that it has, with the study's where they differ."""
+    """Return the ready model's name for each trait that it has, and the study's if that differs."""
     named = ((trait, counterparts[trait]) for trait in traits if trait in counterparts)
     return [
-        f"“{name}”{derived_mark(name)}" + ("" if name == own else f" (for “{own}”)")
-        for own, name in named
+        f"“{name}”{derived_mark(name)}" + ("" if name == trait else f" (for “{trait}”)")
+        for trait, name in named
     ]
 
 
 def describe_counterparts(traits: Iterable[str], counterparts: Mapping[str, str]) -> str:
-    pairs = describe_starts(traits, counterparts)
-    others = [f"“{trait}”" for trait in traits if trait not in counterparts]
-    sentences = [
-        f"`informed` starts from the ready model's {listed(pairs, most=None)}." if pairs else "",
-        f"The ready model has no counterpart to {listed(others, most=None)}, so `informed` draws on all its "
-        "scores. If it has one by another name, say so with the study's `like`."
-        if others
-        else "",
-    ]
-    return " ".join(filter(None, sentences))
+    """Return which of the ready model's traits `informed` starts from, and which it lacks."""
+    sentences = []
+    if pairs := describe_starts(traits, counterparts):
+        sentences.append(f"`informed` starts from the ready model's {listed(pairs, most=None)}.")
+    if others := [f"“{trait}”" for trait in traits if trait not in counterparts]:
+        sentences.append(
+            f"The ready model has no counterpart to {listed(others, most=None)}, so `informed` "
+            "draws on all its scores. If it has one by another name, say so with the study's "
+            "`like`."
+        )
+    return " ".join(sentences)

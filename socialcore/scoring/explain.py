@@ -3,6 +3,7 @@
 That needs nothing of a model but its scores, so it covers every feature set and fit alike.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw, ImageFont
 
-from socialcore.common.arrays import Floats, Indices, Mask
+from socialcore.common.arrays import Floats, Indices, Mask, Pixels, to_pixels
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.faces.warp import outline
 from socialcore.features.measures import REFERENCE_SHAPE
@@ -18,13 +19,13 @@ from socialcore.models.model import FittedModel
 from socialcore.scoring.scorer import Scorer
 
 # Each region's landmarks. Left and right are the picture's. A later region lies over an earlier.
-REGIONS = {
-    "hair and above": range(0),
-    "ears and sides": range(0),
-    "neck and below": range(0),
+REGIONS: dict[str, Sequence[int]] = {
+    "hair and above": (),
+    "ears and sides": (),
+    "neck and below": (),
     "left cheek": range(4),
     "right cheek": range(13, 17),
-    "forehead": range(0),
+    "forehead": (),
     "jaw and chin": range(4, 13),
     "left brow": range(17, 22),
     "right brow": range(22, 27),
@@ -43,13 +44,67 @@ _MARGINS = {
 }
 _BLUR = 16  # pixels of the frame: no feature of a face survives it
 _FEATHER = 2
+UNATTRIBUTED = (
+    "Each effect is the score less the score with that region hidden. Effects need not add up to "
+    "the score: what no one region holds, such as overall colour or a cue that several regions "
+    "repeat, is not attributed."
+)
+_NOTE = (
+    "Orange raises the score and blue lowers it, against the same face with that region hidden. "
+    "This is what raters would say, never what the person is like."
+)
+_RAISES = (213, 94, 0)
+_LOWERS = (0, 114, 178)
+_INK = (31, 41, 51)
+# Pixels of the picture: a heading, two faces and the bars side by side, then the note.
+_HEAD = 56
+_SIDE = 448
+_BARS = 2 * _SIDE
+_FOOT = _HEAD + _SIDE
+_FAINTEST_SCALE = 0.25  # standard deviations; keeps effects that are all small from looking large
+
+
+@dataclass(frozen=True)
+class Explanation:
+    face: Face
+    model: FittedModel
+    labels: Indices
+    """(FRAME_SIZE, FRAME_SIZE) each pixel's region."""
+    scores: Floats
+    """(traits,)"""
+    effects: Floats
+    """(regions, traits) in points of the rating scale."""
+
+    def table(self, trait: str) -> pd.DataFrame:
+        """Return a row a region, the largest effect for its area first. The index is its label."""
+        summary = self.model.summary(trait)
+        effect = self.effects[:, self.model.traits.index(summary.name)]
+        area = np.bincount(self.labels.ravel(), minlength=len(REGIONS)) / self.labels.size
+        table = pd.DataFrame(
+            {
+                "region": list(REGIONS),
+                "effect": effect,
+                "effect_sd": effect / summary.sd,
+                "area": area,
+            }
+        )
+        # By effect alone, a large region would come first for its size.
+        return table.iloc[np.argsort(-np.abs(effect) / np.maximum(area, 1e-3), kind="stable")]
+
+
+def explain(face: Face, scorer: Scorer) -> Explanation:
+    """Return the face's scores, and the effect of each region on them."""
+    labels = divide(face.landmarks)
+    scores = scorer.predict([face, *(hide(face, labels, region) for region in REGIONS)])
+    return Explanation(face, scorer.model, labels, scores[0], scores[0] - scores[1:])
 
 
 def divide(landmarks: Floats) -> Indices:
-    """Label each pixel of the aligned frame with its region's position in REGIONS."""
+    """Return, for each pixel of the aligned frame, its region's position in REGIONS."""
     y, x = np.mgrid[:FRAME_SIZE, :FRAME_SIZE]
     face = _hull(outline(landmarks), 6)
-    brows, lips = landmarks[[17, 26], 1].mean(), landmarks[[3, 4, 12, 13], 1].mean()
+    brows = landmarks[[17, 26], 1].mean()
+    lips = landmarks[[3, 4, 12, 13], 1].mean()
     areas = {
         "hair and above": y < brows,
         "ears and sides": y >= brows,
@@ -67,7 +122,7 @@ def divide(landmarks: Floats) -> Indices:
 
 
 def hide(face: Face, labels: Indices, region: str) -> Face:
-    """Blur a region away, and move its landmarks to where a typical face has them."""
+    """Return the face with a region blurred away, and its landmarks as on a typical face."""
     return hide_area(face, labels == list(REGIONS).index(region), list(REGIONS[region]))
 
 
@@ -88,79 +143,40 @@ def _hull(points: Floats, margin: int) -> Mask:
     return canvas > 0
 
 
-UNATTRIBUTED = (
-    "Each effect is the score less the score with that region hidden. Effects need not add up to "
-    "the score: what no one region holds, such as overall colour or a cue that several regions "
-    "repeat, is not attributed."
-)
-_RAISES, _LOWERS, _INK = (213, 94, 0), (0, 114, 178), (31, 41, 51)
-_SIDE, _BARS, _HEAD, _FOOT = 448, 400, 56, 46  # pixels of the picture
-_FAINTEST_SCALE = 0.25  # standard deviations; keeps effects that are all small from looking large
-
-
-@dataclass(frozen=True)
-class Explanation:
-    face: Face
-    model: FittedModel
-    labels: Indices
-    """(FRAME_SIZE, FRAME_SIZE) each pixel's region."""
-    scores: Floats
-    """(traits,)"""
-    effects: Floats
-    """(regions, traits) in points of the rating scale."""
-
-    def table(self, trait: str) -> pd.DataFrame:
-        """One row a region, the largest effect for its area first. The index is its label."""
-        summary = self.model.summary(trait)
-        effect = self.effects[:, self.model.traits.index(summary.name)]
-        area = np.bincount(self.labels.ravel(), minlength=len(REGIONS)) / self.labels.size
-        columns = {"region": list(REGIONS), "effect": effect, "effect_sd": effect / summary.sd}
-        table = pd.DataFrame(columns | {"area": area})
-        # By effect alone, a large region would come first for its size.
-        return table.iloc[np.argsort(-np.abs(effect) / np.maximum(area, 1e-3), kind="stable")]
-
-
-def explain(face: Face, scorer: Scorer) -> Explanation:
-    labels = divide(face.landmarks)
-    scores = scorer.predict([face, *(hide(face, labels, region) for region in REGIONS)])
-    return Explanation(face, scorer.model, labels, scores[0], scores[0] - scores[1:])
-
-
 def draw_explanation(explanation: Explanation, trait: str) -> Image.Image:
-    """Draw the face, the face tinted by each region's effect, and the effects as bars."""
-    model, table = explanation.model, explanation.table(trait)
-    summary = model.summary(trait)
-    shares = table["effect_sd"] / max(table["effect_sd"].abs().max(), _FAINTEST_SCALE)
-    picture = Image.new("RGB", (2 * _SIDE + _BARS, _HEAD + _SIDE + _FOOT), "white")
-    tinted = _tinted(explanation, shares.sort_index().to_numpy())
-    for column, pixels in enumerate([explanation.face.pixels, tinted]):
-        picture.paste(Image.fromarray(pixels).resize((_SIDE, _SIDE)), (column * _SIDE, _HEAD))
-    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(15)
-    score = explanation.scores[model.traits.index(summary.name)]
-    score = np.clip(score, *model.study["scale"] or (-np.inf, np.inf))
-    title = f"{summary.name}: {score:.3g}, where the mean is {summary.mean:.3g}"
-    title = f"SIMULATED study. {title}" if model.study["simulated"] else title
-    pen.text((12, _HEAD / 2), title, _INK, ImageFont.load_default(22), "lm")
-    axis = 2 * _SIDE + 290
-    for row, (region, effect, share) in enumerate(
-        zip(table["region"], table["effect"], shares, strict=True)
-    ):
-        y = _HEAD + (row + 0.5) * _SIDE / len(table)
-        pen.text((2 * _SIDE + 14, y), region, _INK, font, "lm")
-        pen.text((2 * _SIDE + 184, y), f"{effect:+.2f}", _INK, font, "rm")
-        left, right = sorted([axis, axis + 95 * share])
-        pen.rectangle((left, y - 9, right, y + 9), _RAISES if share > 0 else _LOWERS)
-    note = (
-        "Orange raises the score and blue lowers it, against the same face with that region hidden."
-        " This is what raters would say, never what the person is like."
-    )
-    pen.text((12, _HEAD + _SIDE + _FOOT / 2), note, _INK, font, "lm")
+    """Return a picture of the face, the face tinted by each region's effect, and their bars."""
+    table = explanation.table(trait)
+    table["share"] = table["effect_sd"] / max(table["effect_sd"].abs().max(), _FAINTEST_SCALE)
+    picture = Image.new("RGB", (_BARS + 400, _FOOT + 46), "white")
+    tinted = _tinted(explanation, table["share"].sort_index().to_numpy())
+    for left, pixels in [(0, explanation.face.pixels), (_SIDE, tinted)]:
+        picture.paste(Image.fromarray(pixels).resize((_SIDE, _SIDE)), (left, _HEAD))
+    pen = ImageDraw.Draw(picture)
+    font = ImageFont.load_default(15)
+    pen.text((12, _HEAD / 2), _title(explanation, trait), _INK, ImageFont.load_default(22), "lm")
+    axis = _BARS + 290
+    for place, row in enumerate(table.itertuples()):
+        y = _HEAD + (place + 0.5) * _SIDE / len(table)
+        pen.text((_BARS + 14, y), row.region, _INK, font, "lm")
+        pen.text((_BARS + 184, y), f"{row.effect:+.2f}", _INK, font, "rm")
+        left, right = sorted([axis, axis + 95 * row.share])
+        pen.rectangle((left, y - 9, right, y + 9), _RAISES if row.share > 0 else _LOWERS)
+    pen.text((12, _FOOT + 23), _NOTE, _INK, font, "lm")
     return picture
 
 
-def _tinted(explanation: Explanation, shares: Floats) -> Floats:
-    """Tint each region of the face by its share of the largest effect, from -1 to 1."""
+def _title(explanation: Explanation, trait: str) -> str:
+    model = explanation.model
+    summary = model.summary(trait)
+    score = explanation.scores[model.traits.index(summary.name)]
+    score = np.clip(score, *model.study["scale"] or (-np.inf, np.inf))
+    label = "SIMULATED study. " if model.study["simulated"] else ""
+    return f"{label}{summary.name}: {score:.3g}, where the mean is {summary.mean:.3g}"
+
+
+def _tinted(explanation: Explanation, shares: Floats) -> Pixels:
+    """Return the face with each region tinted by its share of the largest effect, -1 to 1."""
     field = cv2.GaussianBlur(shares[explanation.labels], (0, 0), FRAME_SIZE / 150)[..., None]
     grey = 60 + 0.7 * explanation.face.pixels.mean(axis=2, keepdims=True)
-    colour, weight = np.where(field > 0, _RAISES, _LOWERS), 0.7 * np.abs(field)
-    return np.asarray((1 - weight) * grey + weight * colour).round().astype(np.uint8)
+    weight = 0.7 * np.abs(field)
+    return to_pixels((1 - weight) * grey + weight * np.where(field > 0, _RAISES, _LOWERS))

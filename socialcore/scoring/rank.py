@@ -1,6 +1,5 @@
 """Ranking photos by a weighted mean of their scores."""
 
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -20,16 +19,15 @@ SHEET_PHOTOS = 60
 
 
 def parse_weights(specs: Sequence[str], model: FittedModel) -> dict[str, float]:
-    """Parse `happy` or `happy=2` into weights. A negative one prefers less of the trait."""
+    """Return each trait's weight, from `happy` or `happy=2`. A negative one prefers less."""
     weights: dict[str, float] = {}
     for spec in specs:
         name, sign, text = spec.rpartition("=")
-        name, text = (name, text) if sign and spec not in model.traits else (spec, "1")
-        try:
-            weight = float(text)
-        except ValueError:
-            weight = math.nan
-        if not math.isfinite(weight):
+        if not sign or spec in model.traits:
+            name = spec
+            text = "1"
+        weight = float(pd.to_numeric(text, errors="coerce"))
+        if not np.isfinite(weight):
             raise SocialcoreError(f"In {spec!r}, the weight must be a number, as in happy=2.")
         trait = name if model.is_in_words(name) else model.summary(name).name
         weights[trait] = weights.get(trait, 0) + weight
@@ -39,7 +37,7 @@ def parse_weights(specs: Sequence[str], model: FittedModel) -> dict[str, float]:
 
 
 def rank(scores: pd.DataFrame, weights: Mapping[str, float], model: FittedModel) -> pd.DataFrame:
-    """Order scored photos by `impression`, their weighted mean in standard deviations.
+    """Return scored photos in order of `impression`, their weighted mean in standard deviations.
 
     `close_to_next` marks a photo whose lead is small beside the model's error. That error is
     measured between different people, so for photos of one person it errs on the careful side.
@@ -50,13 +48,14 @@ def rank(scores: pd.DataFrame, weights: Mapping[str, float], model: FittedModel)
     per_point /= sum(map(abs, weights.values()))
     impression = (scores[columns] - [t.mean for t in traits]).to_numpy() @ per_point
     error = np.linalg.norm(per_point * [t.order_error or t.half_width / _Z_90 for t in traits])
-    table = scores[["file", "status", *columns]].copy()
-    table.insert(2, "impression", impression, allow_duplicates=True)
     order = np.argsort(-impression, kind="stable")
-    table, ordered = table.iloc[order].reset_index(drop=True), impression[order]
-    places = pd.Series(np.arange(len(table)) + 1, dtype="Int64").where(np.isfinite(ordered))
+    impression = impression[order]
+    table = scores[["file", "status", *columns]].iloc[order].reset_index(drop=True)
+    places = pd.Series(table.index + 1, dtype="Int64").where(np.isfinite(impression))
     table.insert(0, "rank", places, allow_duplicates=True)
-    return table.assign(close_to_next=-np.diff(ordered, append=-np.inf) < _Z_SURE * 2**0.5 * error)
+    table.insert(3, "impression", impression, allow_duplicates=True)
+    lead = -np.diff(impression, append=-np.inf)
+    return table.assign(close_to_next=lead < _Z_SURE * 2**0.5 * error)
 
 
 def write_sheet(path: Path, ranked: pd.DataFrame, title: str) -> None:

@@ -1,4 +1,4 @@
-"""A fitted model with the networks that it needs, ready to score photos."""
+"""A fitted model with the networks that it needs, ready to score photos, and how well it does."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -12,29 +12,25 @@ import pandas as pd
 
 from socialcore.common.arrays import Floats
 from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import file_digest
 from socialcore.common.progress import batched, track
+from socialcore.common.tables import read_table
 from socialcore.faces.dlib_models import detector, landmarker
 from socialcore.faces.find import Photos, each_photo, faces_in, name_of
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.features.extractors import Extractor, make_extractor
 from socialcore.features.measures import REFERENCE_SHAPE
-from socialcore.models.model import PERCENTILES, FeatureBlock, FittedModel, column_of
+from socialcore.models.model import PERCENTILES, FittedModel, column_of
+from socialcore.models.shipped import REAL_PHOTOGRAPHS
+from socialcore.models.vocabulary import DERIVED, OPPOSITES
 from socialcore.models.wording import model_notice
 
 MAX_REACH = 1.25  # times the distance that holds 99% of the training faces
-
-
-def flags(face: Face, vectors: Sequence[Floats], blocks: Sequence[FeatureBlock]) -> str:
-    """The photo's flags, with `unusual` if it lies far from the training faces, as one text."""
-    pairs = zip(vectors, blocks, strict=True)
-    unusual = any(np.linalg.norm(x - b.centre) > MAX_REACH * b.reach for x, b in pairs)
-    return " ".join([*photo_flags(face), "unusual"] if unusual else photo_flags(face))
-
-
 BOX = ["left", "top", "right", "bottom"]
 DETAILS = ["flags", *BOX]
-_BATCH, _FEWEST_TO_COMPARE = 16, 10
+_BATCH = 16
+_FEWEST_TO_COMPARE = 10
 _LOADING = threading.Lock()  # transformers patches torch while it builds a network
 
 
@@ -43,16 +39,6 @@ class _Row(NamedTuple):
     face_index: int | None
     status: str
     face: Face | None
-
-
-def _rows(photos: Photos, all_faces: bool) -> Iterator[_Row]:
-    for position, (photo, status, _, faces, _) in enumerate(
-        faces_in(each_photo(photos), all_faces)
-    ):
-        name = name_of(photo, position)
-        shown = enumerate(faces if all_faces else faces[:1])
-        rows = [_Row(name, index, status, face) for index, face in shown]
-        yield from rows or [_Row(name, None, status, None)]
 
 
 class Scorer:
@@ -122,7 +108,11 @@ class Scorer:
         --------
         >>> socialcore.load_model().score(["a.jpg", "holiday/"], intervals=True)
         """
-        extras = {"intervals": intervals, "percentiles": percentiles, "details": details}
+        extras = {
+            "intervals": intervals,
+            "percentiles": percentiles,
+            "details": details or all_faces,
+        }
         tables = list(self.stream(photos, all_faces=all_faces, **extras))
         return pd.concat(tables or [self._table([], **extras)], ignore_index=True)
 
@@ -189,13 +179,13 @@ class Scorer:
         self.features([Face(grey, REFERENCE_SHAPE, np.eye(2, 3))])
 
     def features(self, faces: Sequence[Face]) -> list[Floats]:
-        """One (faces, features) matrix for each of the model's blocks."""
+        """Return one (faces, features) matrix for each of the model's blocks."""
         with self._lock:
             coming = [extract([faces]) for extract in self._extractors]  # a helper begins now
             return list(map(next, coming))
 
     def predict(self, faces: Sequence[Face]) -> Floats:
-        """(faces, traits), not yet held within the study's scale."""
+        """Return (faces, traits) scores, not yet held within the study's scale."""
         return self.model.predict(self.features(faces))
 
     @cached_property
@@ -209,27 +199,30 @@ class Scorer:
     def _table(
         self, batch: list[_Row], intervals: bool, percentiles: bool, details: bool
     ) -> pd.DataFrame:
-        faces = {row: seen.face for row, seen in enumerate(batch) if seen.face}
-        features = self.features(list(faces.values())) if faces else []
+        faces = {index: row.face for index, row in enumerate(batch) if row.face}
+        features = []
         scores = np.full((len(batch), len(self.traits)), np.nan)
         if faces:
+            features = self.features(list(faces.values()))
             scores[list(faces)] = self.model.predict(features)
-        columns: dict[str, Any] = {
-            "file": [seen.file for seen in batch],
-            "face_index": pd.array([seen.face_index for seen in batch], dtype="Int64"),
-            "status": [seen.status for seen in batch],
-        }
-        table = pd.DataFrame(columns | self._readable(scores, intervals, percentiles))
+        table = pd.DataFrame(batch, columns=_Row._fields).astype({"face_index": "Int64"})
+        table = table.drop(columns="face").join(self._readable(scores, intervals, percentiles))
         if not details:
             return table
-        rows = [
-            [flags(face, [matrix[index] for matrix in features], self.model.blocks), *face.box]
-            for index, face in enumerate(faces.values())
-        ]
-        extra = pd.DataFrame(rows, index=list(faces), columns=DETAILS)
-        return table.join(extra.astype(dict.fromkeys(BOX, "Int64"))).fillna({"flags": ""})
+        rows = map(self._details, faces.values(), *features)
+        extra = pd.DataFrame(rows, list(faces), DETAILS).astype(dict.fromkeys(BOX, "Int64"))
+        return table.join(extra).fillna({"flags": ""})
 
-    def _readable(self, scores: Floats, intervals: bool, percentiles: bool) -> dict[str, Floats]:
+    def _details(self, face: Face, *vectors: Floats) -> list[Any]:
+        """Return the face's flags and box. It is `unusual` if far from the training faces."""
+        flags = [*photo_flags(face)]
+        pairs = zip(vectors, self.model.blocks, strict=True)
+        if any(np.linalg.norm(x - b.centre) > MAX_REACH * b.reach for x, b in pairs):
+            flags.append("unusual")
+        return [" ".join(flags), *face.box]
+
+    def _readable(self, scores: Floats, intervals: bool, percentiles: bool) -> pd.DataFrame:
+        """Return the scores held within the study's scale, and the columns that go with them."""
         low, high = self.model.study["scale"] or (-np.inf, np.inf)
         pairs = list(zip(self.model.summaries, scores.T, strict=True))
         columns = {column_of(trait.name): score.clip(low, high) for trait, score in pairs}
@@ -240,4 +233,45 @@ class Scorer:
             if percentiles:
                 among = np.interp(score, trait.percentiles, PERCENTILES)
                 columns[f"{trait.name}_percentile"] = among.round(1)
-        return columns
+        return pd.DataFrame(columns)
+
+
+def _rows(photos: Photos, all_faces: bool) -> Iterator[_Row]:
+    """Yield a row for each face that is to be scored, and one for each photo without any."""
+    for position, seen in enumerate(faces_in(each_photo(photos), all_faces)):
+        name = name_of(seen.photo, position)
+        if not seen.faces:
+            yield _Row(name, None, seen.status, None)
+        for index, face in enumerate(seen.faces if all_faces else seen.faces[:1]):
+            yield _Row(name, index, seen.status, face)
+
+
+def list_traits(scorer: Scorer) -> pd.DataFrame:
+    """Return `trait`, `source`, the mean r on real photographs, its `tests`, and `made_of`.
+
+    A study's own model gives its ten-fold r, unless its faces are drawn or generated.
+    """
+    model = scorer.model
+    all_tests = real_tests(scorer.file)
+    rows = []
+    for trait in [*model.summaries, *model.derived]:
+        if model.study["simulated"] or model.study["source"] == "omi":
+            tests = all_tests[all_tests["trait"] == trait.name]
+            accuracy = [tests["pearson"].mean(), "; ".join(tests["test"])]
+        else:
+            accuracy = [trait.scores["cv_pearson"], "its own study, ten-fold"]
+        made_of = _made_of(trait.name) if trait.source == "derived" else ""
+        rows.append([trait.name, trait.source, *accuracy, made_of])
+    return pd.DataFrame(rows, columns=["trait", "source", "pearson", "tests", "made_of"])
+
+
+def _made_of(trait: str) -> str:
+    if trait in OPPOSITES:
+        return f"100 - {OPPOSITES[trait]}"
+    return DERIVED[trait].replace(" ", " + ").replace("+ -", "- ") + " + its words"
+
+
+def real_tests(file: Path | None) -> pd.DataFrame:
+    """Return the tests on real photographs that were measured with this very model file."""
+    table = read_table(REAL_PHOTOGRAPHS, text=["checksum"])
+    return table[table["checksum"] == (file and file_digest(file)[:12])]

@@ -14,13 +14,12 @@ from socialcore.features import matrix as mapped
 from socialcore.features.matrix import read_matrix, write_matrix
 from socialcore.models.build import fit_and_score
 from socialcore.models.evaluation import Problem
-from socialcore.models.solvers import anchors, kernels
+from socialcore.models.priors import fit_informed
+from socialcore.models.solvers import kernels
 from socialcore.models.solvers.fit import Prior
 from socialcore.models.solvers.fusion import fit_fusion
-from socialcore.models.solvers.informed import fit_informed
 from socialcore.models.solvers.kernels import Design
 from socialcore.models.solvers.ridge import fit_ridge
-from socialcore.models.wording import describe_fit
 
 TRAIN, TEST, TRAITS = np.random.default_rng(0).permutation(130), np.arange(130, 150), np.arange(3)
 METHODS = [fit_ridge, fit_fusion, fit_informed]
@@ -28,7 +27,7 @@ METHODS = [fit_ridge, fit_fusion, fit_informed]
 
 def use_anchors(monkeypatch, count):
     monkeypatch.setattr(kernels, "EXACT_FACES", 20)
-    monkeypatch.setattr(anchors, "ANCHORS", count)
+    monkeypatch.setattr(kernels, "ANCHORS", count)
     monkeypatch.setattr(mapped, "BAND", 16)
 
 
@@ -86,7 +85,7 @@ def test_constant_features_predict_the_mean(simulate, monkeypatch):
 
 
 def test_a_mapped_study_is_fitted_and_told_that_it_is_approximate(
-    simulate, monkeypatch, tmp_path, capsys
+    simulate, monkeypatch, tmp_path, caplog
 ):
     (matrix, ratings), recipe = simulate(150, 300), Recipe("pixels")
     write_matrix(tmp_path / "m.npz", list(map(str, range(150))), matrix, recipe)
@@ -96,15 +95,15 @@ def test_a_mapped_study_is_fitted_and_told_that_it_is_approximate(
         problem = replace(pose(matrix, ratings, fit_ridge), designs=[design])
         scoring = pd.DataFrame(ratings), problem.people % 10, EvaluationSettings(repeats=1)
         model = fit_and_score({}, problem, fit_ridge, {"pixels": recipe}, *scoring).model
-        return design.matrix, describe_fit(model, "ridge"), capsys.readouterr().err
+        return design.matrix, model.study, caplog.text
 
-    assert "approx" not in "".join(build()[1:])
+    assert build()[1:] == ({}, "")
     use_anchors(monkeypatch, 60)
     monkeypatch.setattr("socialcore.features.matrix.MAPPED_FACES", 20)
-    stored, description, said = build()
+    stored, study, said = build()
     assert isinstance(stored.base, mmap.mmap)  # or `bands` could not give its memory back
     assert not stored.flags.writeable
     assert [path.name for path in tmp_path.iterdir()] == ["m.npz"]
     np.testing.assert_array_equal(stored, matrix.astype(np.float32))
     assert "the fit is approximate: it uses Nyström's method on 60 of its 150 faces" in said
-    assert "approximated with Nyström's method" in description
+    assert study == {"approximation": "Nyström's method on 60 of its 150 faces"}

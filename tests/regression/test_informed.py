@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from ready_models.text_ridge import fit_text_ridge
+from socialcore.models import priors
 from socialcore.models.evaluation import Problem, predict_folds, score_splits
 from socialcore.models.metrics import pearson
-from socialcore.models.solvers import informed
+from socialcore.models.priors import fit_informed
 from socialcore.models.solvers.fit import Prior
-from socialcore.models.solvers.informed import fit_informed
 from socialcore.models.solvers.kernels import Design
 from socialcore.models.solvers.ridge import fit_ridge
 from socialcore.models.splits import assign_folds
@@ -33,7 +33,7 @@ def problem():
 
 
 def test_it_is_the_gaussian_process_written_out(problem, monkeypatch):
-    monkeypatch.setattr(informed, "_NOISES", (0.25,))
+    monkeypatch.setattr(priors, "_NOISES", (0.25,))
     train, y = np.arange(30), problem.ratings[:30, 0]
 
     def kernel(x):

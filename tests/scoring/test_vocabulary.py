@@ -8,17 +8,18 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
+from ready_models.builds import BUILDS
+from ready_models.words import DERIVED_WORDS
 from socialcore import SocialcoreError, load_model
 from socialcore.cli import app
 from socialcore.models import derived
 from socialcore.models.evaluation import Problem
-from socialcore.models.priors import model_prior, shipped_model
+from socialcore.models.priors import fit_informed, model_prior, shipped_model
 from socialcore.models.shipped import SHIPPED
-from socialcore.models.solvers.informed import fit_informed
 from socialcore.models.solvers.kernels import Design
-from socialcore.models.vocabulary import DERIVED, OPPOSITES, mix_of, refused_topic
+from socialcore.models.vocabulary import DERIVED, OPPOSITES, mix_of, refused_topic, stem
 from socialcore.studies.demo.drawing import draw_face, sample_face
-from socialcore.studies.traits import counterparts, stem
+from socialcore.studies.traits import counterparts
 
 PAIRS = """happy unhappy friendly unfriendly sociable introverted attractive unattractive kind mean
 caring cold trustworthy untrustworthy responsible irresponsible humble egotistic confident uncertain
@@ -70,6 +71,11 @@ def test_a_derived_trait_follows_its_mix_and_an_opposite_mirrors_its_partner(nam
         assert (model.summary(trait).mean, model.summary(trait).sd) == pytest.approx((50, 10), 1e-2)
     for trait, partner in OPPOSITES.items():
         np.testing.assert_allclose(scores[trait] + scores[partner], 100, atol=1e-3)
+
+
+def test_the_builder_knows_each_model_and_each_derived_traits_words():
+    assert BUILDS.keys() == SHIPPED.keys()
+    assert DERIVED_WORDS.keys() == DERIVED.keys()
 
 
 def test_the_fields_spellings_find_their_traits():

@@ -69,7 +69,7 @@ class Fit:
         return self.sharing(scores) if self.sharing else scores
 
     def primal(self) -> tuple[list[Floats], Floats]:
-        """(features, traits) weights for each design, and the (traits,) intercepts."""
+        """Return (features, traits) weights for each design, and the (traits,) intercepts."""
         parts = [k.primal(dual) for k, dual in zip(self.kernels, self.duals, strict=True)]
         weights = [weights for weights, _ in parts]
         if self.prior:
@@ -92,3 +92,8 @@ class Solver(Protocol):
         `validation` gives positions in `rows` for a method that needs validation faces. A method
         that starts from a Prior also takes that, as `prior`.
         """
+
+
+def spread_of(values: Floats) -> Floats:
+    """Return each column's standard deviation, kept above 0 so that it can divide."""
+    return np.asarray(np.maximum(values.std(axis=0), 1e-12))

@@ -15,9 +15,8 @@ from scipy.optimize import nnls
 
 from socialcore.common.arrays import Floats, Indices
 from socialcore.models.heads import MIN_FACES_TO_REFINE, Curves, Sharing, squared_distances
-from socialcore.models.solvers.anchors import kernel_of
-from socialcore.models.solvers.fit import Fit
-from socialcore.models.solvers.kernels import Design, Spectrum
+from socialcore.models.solvers.fit import Fit, spread_of
+from socialcore.models.solvers.kernels import Design, Spectrum, kernel_of
 from socialcore.models.solvers.ridge import blocks_of, mean_length, solve_ridge, solve_spectrum
 
 _KNOTS = (0.02, 0.1, 0.25, 0.42, 0.58, 0.75, 0.9, 0.98)  # quantiles of the scores
@@ -36,26 +35,33 @@ def fit_fusion(
     bend: bool = True,
     share: bool = False,
 ) -> Fit:
-    means, blocks = ratings.mean(axis=0), blocks_of(people)
-    kernels, centred = [kernel_of(design, rows) for design in designs], ratings - means
-    ridges, lengths, anchors = [], [], kernels[0].anchors
+    means = ratings.mean(axis=0)
+    centred = ratings - means
+    blocks = blocks_of(people)
+    kernels = [kernel_of(design, rows) for design in designs]
+    anchors = kernels[0].anchors
+    ridges = []
+    lengths = []
     total: Floats = np.zeros((), designs[0].gram_dtype)
     for kernel in kernels:
         gram = kernel.between(rows)
         lengths.append(mean_length(gram, anchors))
-        ridges.append(solve_ridge(gram, centred, blocks, anchors=anchors))
+        ridges.append(solve_ridge(gram, centred, blocks, anchors))
         total = total + gram / lengths[-1]
-    joint = solve_ridge(total, centred, blocks, anchors=anchors) if len(designs) > 1 else None
+    if len(designs) > 1:
+        ridges.append(solve_ridge(total, centred, blocks, anchors))
 
-    left_out = np.stack([ridge.left_out for ridge in [*ridges, *filter(None, [joint])]], axis=2)
+    left_out = np.stack([ridge.left_out for ridge in ridges], axis=2)
     mix = np.array([nnls(left_out[:, t], centred[:, t])[0] for t in range(len(means))])
     duals = [ridge.dual * mix[:, index] for index, ridge in enumerate(ridges)]
-    if joint:
-        duals = [d + joint.dual * mix[:, -1] / n for d, n in zip(duals, lengths, strict=True)]
+    if len(designs) > 1:
+        joint = duals.pop()
+        duals = [dual + joint / length for dual, length in zip(duals, lengths, strict=True)]
     names = [*range(len(designs)), "joint"]
     choices = {f"weight_{name}": weights for name, weights in zip(names, mix.T, strict=False)}
 
-    scores, curves, sharing = means + (left_out * mix).sum(axis=2), None, None
+    scores = means + (left_out * mix).sum(axis=2)
+    curves = sharing = None
     if bend and len(rows) >= MIN_FACES_TO_REFINE:
         curves, scores = _fit_curves(scores, ratings, blocks)
     if share and len(rows) >= MIN_FACES_TO_REFINE:
@@ -66,18 +72,17 @@ def fit_fusion(
 fit_shared_fusion = partial(fit_fusion, share=True)
 
 
-def _spread(ratings: Floats) -> Floats:
-    return np.asarray(np.maximum(ratings.std(axis=0), 1e-12))
-
-
 def _fit_curves(scores: Floats, ratings: Floats, blocks: list[Indices]) -> tuple[Curves, Floats]:
-    """Each trait's curve, with slopes shrunk towards 1, and its left-out scores after it."""
-    spread, inner = _spread(ratings), np.quantile(scores, _KNOTS, axis=0)
+    """Return each trait's curve, with slopes shrunk towards 1, and its left-out scores after it."""
+    spread = spread_of(ratings)
+    inner = np.quantile(scores, _KNOTS, axis=0)
     knots = np.vstack([inner[0] - _REACH * spread, inner, inner[-1] + _REACH * spread])
-    heights, bent = np.empty_like(knots), scores.copy()
+    heights = np.empty_like(knots)
+    bent = scores.copy()
     for t, (x, at) in enumerate(zip(scores.T, knots.T, strict=True)):
         segments = np.clip(x[:, None], at[:-1], at[1:]) - at[:-1]
-        basis, error = (segments - segments.mean(axis=0)) / spread[t], ratings[:, t] - x
+        basis = (segments - segments.mean(axis=0)) / spread[t]
+        error = ratings[:, t] - x
         vectors, singular, _ = np.linalg.svd(basis, full_matrices=False)
         spectrum = Spectrum(singular[singular > 1e-9] ** 2, vectors[:, singular > 1e-9])
         ridge = solve_spectrum(spectrum, (error - error.mean())[:, None], blocks, _CURVE_PENALTIES)
@@ -89,7 +94,8 @@ def _fit_curves(scores: Floats, ratings: Floats, blocks: list[Indices]) -> tuple
 
 
 def _fit_sharing(scores: Floats, ratings: Floats, blocks: list[Indices]) -> Sharing:
-    spread, errors = _spread(ratings), ratings - scores
+    spread = spread_of(ratings)
+    errors = ratings - scores
     distances = squared_distances(scores / spread, scores / spread)
     typical = max(float(np.median(distances)), 1e-6)
     nearness = np.exp(-distances / typical)

@@ -50,7 +50,8 @@ class _Candidates:
     """Every candidate model of one set of training faces."""
 
     def __init__(self, kernel: Kernel, ratings: Floats, people: Indices) -> None:
-        self.kernel, self.blocks = kernel, blocks_of(people)
+        self.kernel = kernel
+        self.blocks = blocks_of(people)
         self.values, self.vectors, _ = kernel.decompose(min(MAX_COMPONENTS, len(ratings) - 1))
         self.means = ratings.mean(axis=0)
         self.centred = ratings - self.means
@@ -65,10 +66,13 @@ class _Candidates:
         above an error already reached cannot win, so its penalty is never sought.
         """
         counts = np.unique(np.minimum(COMPONENT_COUNTS, len(self.values)))
-        scores, y = self.kernel.between(rows) @ self.vectors / self.values, ratings - self.means
+        scores = self.kernel.between(rows) @ self.vectors / self.values
+        y = ratings - self.means
         fitted = np.stack([*self._partial_sums(scores, counts)])
-        cross, square = np.einsum("cft,ft->ct", fitted, y), np.einsum("cft,cft->ct", fitted, fitted)
-        total, errors = np.square(y).sum(axis=0), np.full(cross.shape, np.inf)
+        cross = np.einsum("cft,ft->ct", fitted, y)
+        square = np.einsum("cft,cft->ct", fitted, fitted)
+        total = np.square(y).sum(axis=0)
+        errors = np.full(cross.shape, np.inf)
 
         def error(shrinkage: Floats, which: Indices | slice) -> Floats:
             return np.asarray(total - shrinkage * (2 * cross[which] - shrinkage * square[which]))
@@ -85,10 +89,11 @@ class _Candidates:
         components = np.minimum(components, len(self.values))
         counts, which = np.unique(components, return_inverse=True)
         penalty = self._penalties(counts)[which, np.arange(len(which))]
-        used, most = np.arange(counts[-1])[:, None] < components, slice(counts[-1])
-        weights = used * self.loadings[most] / self.values[most, None] * self.shrinkages[penalty]
+        most = counts[-1]
+        used = np.arange(most)[:, None] < components
+        weights = used * self.loadings[:most] / self.values[:most, None] * self.shrinkages[penalty]
         choices = {"components": components, "penalty": PENALTIES[penalty]}
-        return Fit([self.kernel], [self.vectors[:, most] @ weights], self.means, choices)
+        return Fit([self.kernel], [self.vectors[:, :most] @ weights], self.means, choices)
 
     def _partial_sums(self, scores: Floats, counts: Indices) -> Iterator[Floats]:
         """Unshrunk (faces, traits) predictions from the first k components, for each k."""
@@ -107,7 +112,8 @@ class _Candidates:
 
     def _errors(self, vectors: Floats, fitted: Floats) -> Floats:
         """(penalties, traits) squared leave-one-out errors of the model on these components."""
-        y, s = self.centred, self.shrinkages[:, None]
+        y = self.centred
+        s = self.shrinkages[:, None]
         if vectors.shape[1] == len(y) - 1:
             # With every component, all penalties tie exactly. Rounding must not pick among them.
             return np.zeros((len(s), y.shape[1]))
@@ -116,14 +122,17 @@ class _Candidates:
             return np.asarray(np.square(residuals).sum(axis=1))
         # The same sum of squares, expanded about s = 1 into three matrix products.
         room = np.maximum(1 - 1 / len(y) - s * np.vecdot(vectors, vectors), FLOOR)
-        weight, rest, give = 1 / room**2, y - fitted, 1 - s
-        cross = 2 * give * (weight @ (rest * fitted))
-        return np.asarray(weight @ rest**2 + cross + give**2 * (weight @ fitted**2))
+        weight = 1 / room**2
+        rest = y - fitted
+        cross = 2 * (1 - s) * (weight @ (rest * fitted))
+        return np.asarray(weight @ rest**2 + cross + (1 - s) ** 2 * (weight @ fitted**2))
 
 
 def _choose_penalty(errors: Floats) -> Indices:
-    """The best of the paper's grid, which is widened on the side where the best is its edge."""
-    low, high = PAPER_GRID.start, PAPER_GRID.stop - 1
+    """Return the best of the paper's grid, widened on the side where the best is its edge."""
+    low = PAPER_GRID.start
+    high = PAPER_GRID.stop - 1
     best = low + errors[PAPER_GRID].argmin(axis=0)
-    below, above = errors[: low + 1].argmin(axis=0), high + errors[high:].argmin(axis=0)
+    below = errors[: low + 1].argmin(axis=0)
+    above = high + errors[high:].argmin(axis=0)
     return np.asarray(np.select([best == low, best == high], [below, above], best))

@@ -12,45 +12,19 @@ from typing import NamedTuple
 import numpy as np
 
 from socialcore.common.arrays import Floats, Indices
-from socialcore.models.solvers.anchors import anchored_spectrum, kernel_of
 from socialcore.models.solvers.fit import Fit
-from socialcore.models.solvers.kernels import EXACT_FACES, Design, Kernel, Spectrum, decompose
+from socialcore.models.solvers.kernels import (
+    EXACT_FACES,
+    Design,
+    Kernel,
+    Spectrum,
+    anchored_spectrum,
+    decompose,
+    kernel_of,
+)
 
 # Keeps a face that the fit passes through exactly from dividing by zero.
 FLOOR = 1e-10
-
-
-def blocks_of(people: Indices) -> list[Indices]:
-    """Positions of each person's faces, as one (people, faces) array for each number of faces."""
-    order = np.argsort(people, kind="stable")
-    _, starts, sizes = np.unique(people[order], return_index=True, return_counts=True)
-    return [order[starts[sizes == size, None] + np.arange(size)] for size in np.unique(sizes)]
-
-
-def left_out(
-    residuals: Floats, vectors: Floats, shrinkage: Floats, blocks: list[Indices]
-) -> Floats:
-    """(penalties, faces, traits) residuals of the full fit to those with each person left out.
-
-    `vectors` is (faces, k). `shrinkage` is (penalties, k), or (penalties, 1) if alike for all k.
-    """
-    result = np.empty_like(residuals)
-    for block in blocks:
-        own, size = vectors[block], block.shape[1]
-        if size == 1:
-            leverage = np.broadcast_to(shrinkage, (len(shrinkage), own.shape[2])) @ own[:, 0].T ** 2
-            room = np.maximum(1 - 1 / len(vectors) - leverage, FLOOR)
-            result[:, block[:, 0]] = residuals[:, block[:, 0]] / room[..., None]
-            continue
-        if shrinkage.shape[1] == 1:
-            hat = shrinkage[..., None, None] * (own @ own.mT)
-        else:
-            hat = np.stack([(own * row) @ own.mT for row in shrinkage])
-        room = (1 + FLOOR) * np.eye(size) - 1 / len(vectors) - hat
-        result[:, block] = np.linalg.inv(room) @ residuals[:, block]
-    return result
-
-
 # Relative to the mean squared length of a centred feature vector, so any units will do.
 RELATIVE_PENALTIES = np.logspace(-3, 3, 19)
 _LEADING_COMPONENTS = 2000  # stand in for all of them in a whole Gram matrix past EXACT_FACES
@@ -65,20 +39,32 @@ class RidgeSolution(NamedTuple):
     """(traits,)"""
 
 
-def solve_ridge(
-    gram: Floats,
+def fit_ridge(
+    designs: Sequence[Design],
+    rows: Indices,
     ratings: Floats,
-    blocks: list[Indices],
-    penalties: Floats | None = None,
-    anchors: Indices | None = None,
+    people: Indices,
+    validation: Indices | None = None,
+) -> Fit:
+    """Return the ridge on one design."""
+    (design,) = designs
+    kernel = kernel_of(design, rows)
+    means = ratings.mean(axis=0)
+    gram = kernel.between(rows)
+    solution = solve_ridge(gram, ratings - means, blocks_of(people), kernel.anchors)
+    return Fit([kernel], [solution.dual], means, {"penalty": solution.penalty})
+
+
+def solve_ridge(
+    gram: Floats, ratings: Floats, blocks: list[Indices], anchors: Indices | None = None
 ) -> RidgeSolution:
-    """Ridge of centred `ratings` (faces, traits) on a centred `gram` (faces or anchors wide)."""
-    if penalties is None:
-        penalties = RELATIVE_PENALTIES * mean_length(gram, anchors)
+    """Return the ridge of centred (faces, traits) `ratings` on a centred `gram`."""
+    penalties = RELATIVE_PENALTIES * mean_length(gram, anchors)
     return solve_spectrum(spectrum_of(gram, anchors), ratings, blocks, penalties)
 
 
 def spectrum_of(gram: Floats, anchors: Indices | None = None) -> Spectrum:
+    """Return the eigenpairs of a centred Gram matrix, whose columns may be the anchors alone."""
     if anchors is not None:
         return anchored_spectrum(gram, anchors)
     return decompose(gram, len(gram) if len(gram) <= EXACT_FACES else _LEADING_COMPONENTS)
@@ -87,6 +73,7 @@ def spectrum_of(gram: Floats, anchors: Indices | None = None) -> Spectrum:
 def solve_spectrum(
     spectrum: Spectrum, ratings: Floats, blocks: list[Indices], penalties: Floats
 ) -> RidgeSolution:
+    """Return each trait's ridge under the best of these penalties."""
     values, vectors, _ = spectrum
     loadings = vectors.T @ ratings
     shrinkage = values / (values + penalties[:, None])
@@ -101,6 +88,7 @@ def solve_spectrum(
 
 
 def mean_length(gram: Floats, anchors: Indices | None = None) -> float:
+    """Return the mean squared length of a centred feature vector, kept above 0."""
     square = gram if anchors is None else gram[anchors]
     return max(float(np.trace(square)) / len(square), 1e-30)
 
@@ -108,24 +96,42 @@ def mean_length(gram: Floats, anchors: Indices | None = None) -> float:
 def summed_kernel(
     designs: Sequence[Design], rows: Indices, weights: Sequence[float]
 ) -> tuple[list[Kernel], list[float], Floats]:
-    """Each design's kernel, its factor, and their sum on `rows`, whose mean diagonal is 1."""
+    """Return each design's kernel, its factor, and their sum on `rows`, of mean diagonal 1."""
     kernels = [kernel_of(design, rows) for design in designs]
-    grams, anchors = [kernel.between(rows) for kernel in kernels], kernels[0].anchors
-    shares = [
-        w / sum(weights) / mean_length(g, anchors) for w, g in zip(weights, grams, strict=True)
-    ]
+    grams = [kernel.between(rows) for kernel in kernels]
+    lengths = [mean_length(gram, kernels[0].anchors) for gram in grams]
+    shares = (np.divide(weights, sum(weights)) / lengths).tolist()
     return kernels, shares, np.sum([s * g for s, g in zip(shares, grams, strict=True)], axis=0)
 
 
-def fit_ridge(
-    designs: Sequence[Design],
-    rows: Indices,
-    ratings: Floats,
-    people: Indices,
-    validation: Indices | None = None,
-) -> Fit:
-    (design,) = designs
-    kernel, means = kernel_of(design, rows), ratings.mean(axis=0)
-    gram, blocks = kernel.between(rows), blocks_of(people)
-    solution = solve_ridge(gram, ratings - means, blocks, anchors=kernel.anchors)
-    return Fit([kernel], [solution.dual], means, {"penalty": solution.penalty})
+def blocks_of(people: Indices) -> list[Indices]:
+    """Return each person's faces' positions: one (people, faces) array for each number of faces."""
+    order = np.argsort(people, kind="stable")
+    _, starts, sizes = np.unique(people[order], return_index=True, return_counts=True)
+    return [order[starts[sizes == size, None] + np.arange(size)] for size in np.unique(sizes)]
+
+
+def left_out(
+    residuals: Floats, vectors: Floats, shrinkage: Floats, blocks: list[Indices]
+) -> Floats:
+    """Return the (penalties, faces, traits) residuals with each person left out.
+
+    `vectors` is (faces, k). `shrinkage` is (penalties, k), or (penalties, 1) if alike for all k.
+    """
+    result = np.empty_like(residuals)
+    for block in blocks:
+        size = block.shape[1]
+        if size == 1:
+            faces = block[:, 0]
+            each = np.broadcast_to(shrinkage, (len(shrinkage), vectors.shape[1]))
+            room = np.maximum(1 - 1 / len(vectors) - each @ vectors[faces].T ** 2, FLOOR)
+            result[:, faces] = residuals[:, faces] / room[..., None]
+            continue
+        person = vectors[block]
+        if shrinkage.shape[1] == 1:
+            hat = shrinkage[..., None, None] * (person @ person.mT)
+        else:
+            hat = np.stack([(person * row) @ person.mT for row in shrinkage])
+        room = (1 + FLOOR) * np.eye(size) - 1 / len(vectors) - hat
+        result[:, block] = np.linalg.inv(room) @ residuals[:, block]
+    return result
