@@ -139,7 +139,7 @@ class Kernel:
 
     def primal(self, dual: Floats) -> tuple[Floats, Floats]:
         """(features, traits) weights and (traits,) offsets: `matrix @ weights + offsets`."""
-        on_all = np.zeros((len(self._gram), dual.shape[1]), self.design.working_dtype)
+        on_all: Floats = np.zeros((len(self._gram), dual.shape[1]), self.design.working_dtype)
         on_all[self.train] = dual
         weights = np.vstack([b.T @ on_all for b in self.design.blocks(self.centre, self.scale)])
         if self.scale is not None:
@@ -219,7 +219,7 @@ class AnchoredKernel(Kernel):
     def primal(self, dual: Floats) -> tuple[Floats, Floats]:
         dual = dual - dual.mean(axis=0)
         pairs = zip(bands(self.design.matrix, self._faces), bands(dual), strict=True)
-        weights = sum((faces - self._origin).T @ duals for faces, duals in pairs)
+        weights = np.asarray(sum((faces - self._origin).T @ duals for faces, duals in pairs))
         if self.scale is not None:
             weights /= np.square(self.scale)[:, None]
         return weights, -self._origin @ weights - self._mean @ dual
