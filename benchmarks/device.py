@@ -75,7 +75,7 @@ def noise_frames(count):
 def extractor(recipe, file, device, precision):
     """The product's own, with the seeded file where the hub's would be."""
     with (
-        patch("socialcore.features.plain_siglip.tower_file", return_value=file),
+        patch("socialcore.features.resolve.tower_file", return_value=file),
         patch.dict(os.environ, SOCIALCORE_PRECISION=precision),
     ):
         return Extractor(recipe, device)
@@ -85,8 +85,9 @@ def agreement(features, exact, orders):
     """The lowest cosine with the CPU's features, and whether each frame is nearest its own."""
     exact = functional.normalize(torch.from_numpy(exact).double())
     found = torch.cat([functional.normalize(torch.tensor(f).double()) @ exact.T for f in features])
-    own = torch.from_numpy(np.concatenate(orders))
-    return found[range(len(own)), own].min().item(), bool((found.argmax(1) == own).all())
+    sources = torch.from_numpy(np.concatenate(orders))
+    lowest = found[range(len(sources)), sources].min().item()
+    return lowest, bool((found.argmax(1) == sources).all())
 
 
 def seconds(work, device, rounds):
@@ -121,17 +122,19 @@ def measure(name, seeded, file, device, count, rounds):
     torch.manual_seed(0)
     dtype = fastest_dtype(torch.device(device))
     precision = str(dtype).removeprefix("torch.")
-    (stock, recipe), frames = seeded(file), noise_frames(count)
+    stock, recipe = seeded(file)
+    frames = noise_frames(count)
     exact = next(extractor(recipe, file, "cpu", "float32").from_pixels([frames]))
     ours = extractor(recipe, file, device, precision)
     # On a GPU, batches in unlike orders show a transfer that overtakes the compute.
     size, number = (ours.batch_size, 16) if device == "cuda" else (count, 1)
     orders = [torch.randperm(size).numpy() % count for _ in range(number)]
     batches = [frames[order] for order in orders]
-    cosine, own = agreement(ours.from_pixels(batches), exact, orders)
+    cosine, in_order = agreement(ours.from_pixels(batches), exact, orders)
 
     times = seconds(lambda: deque(ours.from_pixels(batches), maxlen=0), device, rounds)
-    rate, best = size * number / statistics.median(times), peak(device, dtype, rounds)
+    rate = size * number / statistics.median(times)
+    best = peak(device, dtype, rounds)
     stock.to(device).eval()
     usual = statistics.median(
         seconds(lambda: stock_pass(stock, batches[0], device), device, rounds)
@@ -139,7 +142,7 @@ def measure(name, seeded, file, device, count, rounds):
     return {
         "network": name,
         "precision": precision,
-        "agrees": cosine >= COSINE and own,
+        "agrees": cosine >= COSINE and in_order,
         "lowest_cosine": round(cosine, 5),
         "faces_per_second": round(rate, 1),
         "times_stock_float32": round(rate * usual / size, 2),
@@ -161,7 +164,8 @@ def main():
         parser.error("PyTorch sees no GPU. To measure the CPU, add --device cpu")
     threads = f"the CPU, {torch.get_num_threads()} threads"
     where = torch.cuda.get_device_name() if options.device == "cuda" else threads
-    rows, networks = [], {"siglip2": seeded_siglip2, "vgg16": seeded_vgg16}
+    rows = []
+    networks = {"siglip2": seeded_siglip2, "vgg16": seeded_vgg16}
     if options.large:
         networks["siglip2_large"] = seeded_siglip2_large
     for name, seeded in networks.items():

@@ -9,9 +9,7 @@ pytest.importorskip("dlib")
 import cv2
 
 from socialcore.faces.decode import decode
-from socialcore.faces.detect import detect
-from socialcore.faces.dlib_models import detector, landmarker
-from socialcore.faces.landmarks import locate_landmarks
+from socialcore.faces.detect import detect, detector, landmarker, locate_landmarks
 
 
 def tuned(path):

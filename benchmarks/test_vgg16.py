@@ -11,7 +11,8 @@ from socialcore.features.network import Extractor
 
 def whole_network(network):
     """The usual way: all of it in float32, with a hook on the layer."""
-    network, kept = copy.deepcopy(network), []
+    network = copy.deepcopy(network)
+    kept = []
     network.features[27].register_forward_hook(lambda _, __, output: kept.append(output))
     mean, std = (torch.tensor(v).view(3, 1, 1) for v in (IMAGENET_MEAN, IMAGENET_STD))
 

@@ -9,8 +9,7 @@ from PIL import Image
 from socialcore.faces.find import open_photo
 from socialcore.features.measures import TOP
 from socialcore.features.skin import patch_centres
-from socialcore.studies.demo.drawing import draw_face
-from socialcore.studies.demo.parameters import FaceParameters
+from socialcore.studies.demo.drawing import FaceParameters, draw_face
 
 face = open_photo(draw_face(FaceParameters(), size=900))[1]
 p = face.landmarks

@@ -1,4 +1,4 @@
-"""Dressing a face as labs dress their stimuli, to teach a model that the dress does not count."""
+"""Faces masked, cropped and resized like lab stimuli, to teach a model to ignore such changes."""
 
 import cv2
 import numpy as np

@@ -33,8 +33,9 @@ def test_it_needs_nothing_else_and_no_download(tmp_path):
 
 
 def test_rows_out_of_order_disagree_however_alike_they_are():
-    exact, order = 100 + np.random.default_rng(0).normal(size=(3, 50)), np.array([2, 0, 1])
+    exact = 100 + np.random.default_rng(0).normal(size=(3, 50))
+    order = np.array([2, 0, 1])
     assert agreement([exact[order]], exact, [order])[1]
-    cosine, own = agreement([exact], exact, [order])
+    cosine, in_order = agreement([exact], exact, [order])
     assert cosine > 0.999
-    assert not own
+    assert not in_order

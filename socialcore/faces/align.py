@@ -11,7 +11,9 @@ _FLAT_SHARE = 0.6
 
 
 def align(pixels: Pixels, landmarks: Floats) -> Face:
-    matrix, (height, width) = to_frame(landmarks), pixels.shape[:2]
+    """Return the photo's face that has these (68, 2) landmarks, moved into the frame."""
+    matrix = to_frame(landmarks)
+    height, width = pixels.shape[:2]
     outline = transform(matrix, np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5)
     warped = _warp(pixels, matrix)
     return Face(warped, transform(matrix, landmarks), matrix, outline, _flat_border(pixels))
@@ -37,5 +39,5 @@ def _warp(pixels: Pixels, matrix: Floats) -> Pixels:
         origin = low + 0.5 / scale - 0.5  # where the shrunken copy's first pixel lies in the photo
         matrix = np.column_stack([matrix[:, :2] / scale, transform(matrix, origin)])
     size = (FRAME_SIZE, FRAME_SIZE)
-    flags, border = cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
-    return np.asarray(cv2.warpAffine(pixels, matrix, size, flags=flags, borderMode=border))
+    border = cv2.BORDER_REPLICATE
+    return np.asarray(cv2.warpAffine(pixels, matrix, size, None, cv2.INTER_CUBIC, border))

@@ -1,15 +1,23 @@
-"""Where the faces are: dlib's quick detector on ever larger copies, and its slower network."""
+"""dlib's pretrained models, loaded once a process, and the boxes and landmarks that they find.
 
+Boxes come from its quick detector on ever larger copies, or from its slower network. All are in the
+photo's own pixels.
+"""
+
+import threading
 from collections.abc import Iterator
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import cv2
+import dlib
 import numpy as np
 
 from socialcore.common.arrays import Floats, Pixels
-from socialcore.faces.dlib_models import ONE_AT_A_TIME, detector, network_detector
-from socialcore.faces.frame import Face, scale_of
-from socialcore.faces.light import evened
+from socialcore.common.errors import SocialcoreError
+from socialcore.faces.frame import FRAME_SIZE, Face, invert, scale_of, to_frame, transform
 
 # The copy's longer side, and the margin added round it as a share of that side. The detector
 # needs faces of about 80 px with some room round them, which a tight crop lacks.
@@ -26,6 +34,42 @@ _NETWORK_CHECK_SIDE = 160
 _NETWORK_MARGIN = 24  # pixels of a searched copy
 COMPARABLE = 0.7  # a second face's width, as a share of the largest's
 _SMALLEST = 68  # the width of a face's landmarks in a copy, below which the detector misses it
+_NOISE = 2  # grey levels, below which black is not brightened
+# The detector's mean box in the aligned frame, as shares of its side.
+UPRIGHT_BOX = np.array([0.212, 0.299, 0.781, 0.869])
+# dlib answers in whole pixels, so the second pass works on a larger copy of the frame.
+_ZOOM = 1.5
+_POOR_LIGHT_REACH = 0.25  # of the face's width
+# The detector and the describer work in buffers of their own: two threads in one corrupt the heap.
+ONE_AT_A_TIME = threading.Lock()
+
+
+def _weights(name: str) -> str:
+    # The package is located, not imported: its own code needs the retired pkg_resources.
+    package = find_spec("face_recognition_models")
+    if package is None or package.origin is None:
+        raise SocialcoreError("dlib's weights are missing: pip install face_recognition_models")
+    return str(Path(package.origin).parent / "models" / name)
+
+
+@cache
+def detector() -> Any:
+    return dlib.get_frontal_face_detector()
+
+
+@cache
+def network_detector() -> Any:
+    return dlib.cnn_face_detection_model_v1(_weights("mmod_human_face_detector.dat"))
+
+
+@cache
+def landmarker() -> Any:
+    return dlib.shape_predictor(_weights("shape_predictor_68_face_landmarks.dat"))
+
+
+@cache
+def describer() -> Any:
+    return dlib.face_recognition_model_v1(_weights("dlib_face_recognition_resnet_model_v1.dat"))
 
 
 def detect(
@@ -54,7 +98,8 @@ def detect(
 
 def likeness(frame: Pixels, even: bool = True) -> float:
     """Return the detector's best confidence in an aligned frame; `even` also evens its light."""
-    small, best = _resize(frame, _CHECK_SIDE / len(frame)), -1.0
+    small = _resize(frame, _CHECK_SIDE / len(frame))
+    best = -1.0
     # The edge of a shadow needs the shorter reach.
     for reach in (0, _LIGHT_REACH, _LIGHT_REACH / 2) if even else (0,):
         if best < SURE:
@@ -65,9 +110,9 @@ def likeness(frame: Pixels, even: bool = True) -> float:
 
 def detect_by_network(pixels: Pixels, side: int) -> list[Floats]:
     """Return the boxes that the network finds in a copy whose longer side is `side`."""
-    scale, pad = min(side / max(pixels.shape[:2]), MAX_ENLARGEMENT), _NETWORK_MARGIN
-    copy = cv2.copyMakeBorder(_resize(pixels, scale), pad, pad, pad, pad, cv2.BORDER_REPLICATE)
-    return [(box - pad) / scale for sure, box in _run_network(copy) if sure > _NETWORK_CONFIDENT]
+    scale = min(side / max(pixels.shape[:2]), MAX_ENLARGEMENT)
+    found = _run_network(_padded_copy(pixels, scale, _NETWORK_MARGIN))
+    return [(box - _NETWORK_MARGIN) / scale for sure, box in found if sure > _NETWORK_CONFIDENT]
 
 
 def network_likeness(frame: Pixels) -> float:
@@ -91,6 +136,37 @@ def has_rival(pixels: Pixels, faces: list[Face]) -> bool:
     return any(not overlap(box, rival) for rival in rivals)
 
 
+def overlap(a: Floats, b: Floats) -> bool:
+    """Return whether two boxes share enough to be of one face."""
+    shared = np.clip(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0, None).prod()
+    return bool(shared > 0.4 * min((a[2:] - a[:2]).prod(), (b[2:] - b[:2]).prod()))
+
+
+def evened(pixels: Pixels, reach: float) -> Pixels:
+    """Return a (height, width) grey copy without the light, in which dlib finds dim faces.
+
+    Each pixel is divided by the mean of those within about `reach`.
+    """
+    grey = cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY) + _NOISE
+    light = cv2.stackBlur(grey, (2 * round(2.4 * reach) + 1,) * 2)  # as fast at any reach
+    return np.asarray(cv2.convertScaleAbs(grey / light, alpha=128))
+
+
+def locate_landmarks(pixels: Pixels, box: Floats) -> Floats:
+    """Return the (68, 2) x and y of the landmarks of the face in `box`.
+
+    dlib's answer drifts with the head's tilt and with the box. So a first pass only sets the
+    face upright, and a second one, with the same box for every face, gives the result.
+    """
+    return _place_again(pixels, _predict(pixels, box))
+
+
+def locate_in_poor_light(pixels: Pixels, box: Floats) -> Floats:
+    """Return landmarks found with the light evened, since in the dark dlib answers a mean face."""
+    copy = evened(pixels, _POOR_LIGHT_REACH * (box[2] - box[0]))
+    return _place_again(copy, _place_again(copy, locate_landmarks(copy, box)))
+
+
 def _search(pixels: Pixels, even: bool, longest: int) -> Iterator[list[tuple[float, Floats]]]:
     longer = max(pixels.shape[:2])
     for side, margin in SEARCHES:
@@ -99,7 +175,7 @@ def _search(pixels: Pixels, even: bool, longest: int) -> Iterator[list[tuple[flo
         if side > longest or (side > SEARCHES[0][0] and too_large):
             return
         pad = round(side * margin)
-        copy = cv2.copyMakeBorder(_resize(pixels, scale), pad, pad, pad, pad, cv2.BORDER_REPLICATE)
+        copy = _padded_copy(pixels, scale, pad)
         copy = evened(copy, _LIGHT_REACH) if even else copy
         yield [(confidence, (box - pad) / scale) for confidence, box in _run(copy, 0.0)]
 
@@ -119,6 +195,10 @@ def _corners(box: Any) -> Floats:
     return np.array([box.left(), box.top(), box.right(), box.bottom()])
 
 
+def _padded_copy(pixels: Pixels, scale: float, pad: int) -> Any:
+    return cv2.copyMakeBorder(_resize(pixels, scale), pad, pad, pad, pad, cv2.BORDER_REPLICATE)
+
+
 def _resize(pixels: Pixels, scale: float) -> Pixels:
     """Resize to twice the size, then halve: nearly an area average, at a tenth of its cost."""
     size = np.maximum(1, np.round(np.array(pixels.shape[1::-1]) * scale)).astype(int)
@@ -127,6 +207,13 @@ def _resize(pixels: Pixels, scale: float) -> Pixels:
     return np.asarray(cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_LINEAR))
 
 
-def overlap(a: Floats, b: Floats) -> bool:
-    shared = np.clip(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0, None).prod()
-    return bool(shared > 0.4 * min((a[2:] - a[:2]).prod(), (b[2:] - b[:2]).prod()))
+def _place_again(pixels: Pixels, landmarks: Floats) -> Floats:
+    upright = _ZOOM * to_frame(landmarks)
+    side = round(_ZOOM * FRAME_SIZE)
+    copy = cv2.warpAffine(pixels, upright, (side, side), borderMode=cv2.BORDER_REPLICATE)
+    return transform(invert(upright), _predict(copy, UPRIGHT_BOX * side))
+
+
+def _predict(pixels: Pixels, box: Floats) -> Floats:
+    shape = landmarker()(pixels, dlib.rectangle(*box.round().astype(int).tolist()))
+    return np.array([(point.x, point.y) for point in shape.parts()], dtype=float)

@@ -36,7 +36,8 @@ def photo_flags(face: Face) -> list[str]:
     left_eye, right_eye, _ = anchors_of(face.photo_landmarks)
     left, nose, right = face.landmarks[[1, 30, 15], 0]
     across, down = right_eye - left_eye
-    tiny, blurred = np.hypot(across, down) < MIN_EYE_DISTANCE, _is_blurred(face)
+    tiny = np.hypot(across, down) < MIN_EYE_DISTANCE
+    blurred = _is_blurred(face)
     found = {
         "tiny": tiny,
         "turned": abs(2 * nose - left - right) > MAX_TURN * abs(right - left),
@@ -102,7 +103,8 @@ def _is_cropped(face: Face) -> bool:
     """Return whether the photo's edge cuts into the forehead, a cheek or the chin."""
     if face.outline is None:
         return False
-    edge, points = face.outline.astype(np.float32), [_HAIRLINE, *face.landmarks[:17].tolist()]
+    edge = face.outline.astype(np.float32)
+    points = [_HAIRLINE, *face.landmarks[:17].tolist()]
     return any(cv2.pointPolygonTest(edge, point, True) < -MAX_CUT for point in points)
 
 

@@ -59,8 +59,7 @@ class Face:
     def box(self) -> tuple[int, int, int, int]:
         """Left, top, right and bottom of the landmarks in the photo, as a viewer shows it."""
         points = self.photo_landmarks.round().astype(int)
-        (left, top), (right, bottom) = points.min(0).tolist(), points.max(0).tolist()
-        return left, top, right, bottom
+        return *points.min(0).tolist(), *points.max(0).tolist()
 
 
 def anchors_of(landmarks: Floats) -> Floats:
@@ -70,7 +69,8 @@ def anchors_of(landmarks: Floats) -> Floats:
 
 def similarity(source: Floats, target: Floats) -> Floats:
     """Return the (2, 3) least-squares shift, scale and rotation of (n, 2) points onto others."""
-    z, w = source @ [1, 1j], target @ [1, 1j]
+    z = source @ [1, 1j]  # as complex numbers, for which the fit is w = a z + b
+    w = target @ [1, 1j]
     centred = z - z.mean()
     a = np.vdot(centred, w - w.mean()) / np.vdot(centred, centred)
     b = w.mean() - a * z.mean()

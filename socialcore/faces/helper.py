@@ -6,7 +6,6 @@ Standard library only, so that it can start before anything slow is imported.
 
 import multiprocessing
 import os
-import pkgutil
 import signal
 import sys
 import threading
@@ -28,7 +27,8 @@ def start() -> None:
     global _pool
     if "dlib" not in sys.modules and (os.cpu_count() or 1) > 1:
         with suppress(OSError, NotImplementedError):  # where the system allows no such process
-            (pool := ProcessPoolExecutor(1, initializer=_serve)).submit(_load)
+            pool = ProcessPoolExecutor(1, initializer=_serve)
+            pool.submit(_load)
             _pool = pool
 
 
@@ -73,6 +73,9 @@ def _serve() -> None:
 
 
 def _load() -> None:
-    pkgutil.resolve_name("socialcore.faces.find")
-    for name in ("detector", "landmarker", "describer"):
-        pkgutil.resolve_name(f"socialcore.faces.dlib_models:{name}")()
+    """Import and load in the helper all that its first photo will need."""
+    from socialcore.faces import detect, find  # noqa: F401
+
+    detect.detector()
+    detect.landmarker()
+    detect.describer()

@@ -1,21 +1,60 @@
-"""A face from a template's points, in place of dlib's."""
+"""WebMorph's and Psychomorph's `.tem` files, and a face from their points in place of dlib's.
 
+A file holds the number of points, an `x y` line for each, the number of lines, and for each line
+whether it is closed, its length and its points. y runs down from the top left of the image.
+Reading and writing one needs neither dlib nor OpenCV.
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from socialcore.common.arrays import Floats, Pixels
-from socialcore.faces.align import align
-from socialcore.faces.detect import detect
-from socialcore.faces.find import Seen
+from socialcore.common.errors import SocialcoreError
 from socialcore.faces.frame import anchors_of
-from socialcore.faces.landmarks import locate_landmarks
-from socialcore.faces.tem_files import FRL_POINTS, read_template
 
+if TYPE_CHECKING:
+    from socialcore.faces.find import Seen
+
+FRL_POINTS = 189
+KINDS = {FRL_POINTS: "189-point FRL templates", 68: "68-point templates"}
 MISPLACED = "its template is not on the face; was the image resized or cropped?"
 # How far a template's eyes may lie from those that dlib finds, in distances between the eyes.
-_ON_THE_FACE, _NEAR_THE_FACE = 0.08, 0.6
+_ON_THE_FACE = 0.08
+_NEAR_THE_FACE = 0.6
 _MIN_SPAN = 2  # pixels between the eyes and the mouth
+
+
+def read_template(path: Path) -> Floats:
+    """Return (189, 2) or (68, 2) x and y. Like webmorphR, skip blank lines and `#` comments."""
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    rows = [line.split() for line in lines if line.strip()[:1] not in ("", "#")]
+    try:
+        count = int(rows[0][0])
+        points = np.array(rows[1 : count + 1], dtype=float)
+        is_whole = points.shape == (count, 2) and np.isfinite(points).all()
+    except (IndexError, ValueError):
+        is_whole = False
+    if not is_whole:
+        raise SocialcoreError(
+            f"{path} is not a whole template: the number of points, then an `x y` line for each."
+        )
+    if count not in KINDS:
+        raise SocialcoreError(
+            f"{path} has {count} points. Only the FRL template's {FRL_POINTS} and dlib's 68 are "
+            "read: convert it in WebMorph."
+        )
+    return points
+
+
+def template_text(points: Floats, lines: Sequence[Sequence[int]]) -> str:
+    """Return a file's text. A closed line ends on its first point and is marked open, as in FRL."""
+    rows = [len(points), *(f"{x:.3f}\t{y:.3f}" for x, y in points), len(lines)]
+    for line in lines:
+        rows += [0, len(line), " ".join(map(str, line))]
+    return "".join(f"{row}\n" for row in rows)
 
 
 def to_68(points: Floats) -> Floats:
@@ -27,8 +66,10 @@ def to_68(points: Floats) -> Floats:
         steps = np.arange(len(outline))
         return np.column_stack([np.interp(places, steps, axis) for axis in points[outline].T])
 
-    jaw, brow = (0, 0.85, 1.6, 2.5, 3.6, 4.5, 5.3, 6.1), (0, 1.1, 2.4, 3.3, 4)
-    bridge, eye = (0.3, 1.65, 3, 4.15), (0, 1.3, 2.7, 4, 5.35, 6.65)
+    jaw = (0, 0.85, 1.6, 2.5, 3.6, 4.5, 5.3, 6.1)
+    brow = (0, 1.1, 2.4, 3.3, 4)
+    bridge = (0.3, 1.65, 3, 4.15)
+    eye = (0, 1.3, 2.7, 4, 5.35, 6.65)
     outlines = [
         along([109, 110, 111, 125, 126, 127, 128, 129], *jaw, 7),
         along([112, 113, 114, 133, 132, 131, 130, 129], *jaw[::-1]),
@@ -46,8 +87,10 @@ def to_68(points: Floats) -> Floats:
     return np.vstack(outlines)
 
 
-def place(seen: Seen, template: Path) -> Seen:
-    """Align a photo's face by a template's points, even where the detector finds no face."""
+def place(seen: "Seen", template: Path) -> "Seen":
+    """Return the photo with a face aligned by a template, even where the detector finds none."""
+    from socialcore.faces.align import align
+
     if (pixels := seen.pixels) is None:
         return seen
     landmarks = to_68(read_template(template))
@@ -67,6 +110,8 @@ def place(seen: Seen, template: Path) -> Seen:
 
 def _gaps(pixels: Pixels, landmarks: Floats) -> list[float]:
     """Return how far each face's eyes are from the template's. dlib's mouths are less sure."""
+    from socialcore.faces.detect import detect, locate_landmarks
+
     eyes = anchors_of(landmarks)[:2]
     found = [anchors_of(locate_landmarks(pixels, box))[:2] for box in detect(pixels)]
     return [np.linalg.norm(f - eyes, axis=1).mean() / np.linalg.norm(f[1] - f[0]) for f in found]

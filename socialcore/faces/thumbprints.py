@@ -14,7 +14,8 @@ import numpy as np
 
 from socialcore.common.arrays import Floats, Mask, Pixels
 
-_BITS, _SIDE = 256, 48
+_BITS = 256
+_SIDE = 48
 _SAME_PHOTO = 0.12  # the share of bits that may differ
 _EDGE = 8  # grey levels at which detail levels off, or an oval's edge would outweigh the face
 
@@ -34,18 +35,19 @@ def thumbprint(photo: Pixels) -> str:
 
 def are_copies(thumbprints: Sequence[str], others: Sequence[str]) -> Mask:
     """Return which of the thumbprints are of the same photo as one of the others."""
-    ours, theirs = (
-        _unpack(bytes.fromhex("".join(each))).reshape(-1, _BITS) for each in (thumbprints, others)
+    theirs = _bits(others)
+    return np.array(
+        [((bits != theirs).mean(axis=1) <= _SAME_PHOTO).any() for bits in _bits(thumbprints)]
     )
-    return np.array([((bits != theirs).mean(axis=1) <= _SAME_PHOTO).any() for bits in ours])
 
 
 @cache
 def _signs() -> Floats:
-    """(bits, pixels) of 1 and -1. They come from a hash, since NumPy's generators may change."""
-    stream = hashlib.shake_128(b"socialcore").digest(_BITS * _SIDE**2 // 8)
-    return np.where(_unpack(stream), 1.0, -1.0).reshape(_BITS, -1)
+    """Return (bits, pixels) of 1 and -1, from a hash, since NumPy's generators may change."""
+    stream = hashlib.shake_128(b"socialcore").hexdigest(_BITS * _SIDE**2 // 8)
+    return np.where(_bits([stream]), 1.0, -1.0).reshape(_BITS, -1)
 
 
-def _unpack(data: bytes) -> Mask:
-    return np.unpackbits(np.frombuffer(data, np.uint8)).astype(bool)
+def _bits(hexadecimals: Sequence[str]) -> Pixels:
+    data = bytes.fromhex("".join(hexadecimals))
+    return np.unpackbits(np.frombuffer(data, np.uint8)).reshape(-1, _BITS)

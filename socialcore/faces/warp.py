@@ -13,7 +13,8 @@ CELL = 2
 SIDE = FRAME_SIZE // CELL
 Size = tuple[int, int]
 """Width and height."""
-_STEP, _MOST_STEPS = 4, 300  # a spline is evaluated at every fourth pixel of the frame
+_STEP = 4  # a spline is evaluated at every fourth pixel of the frame
+_MOST_STEPS = 300
 # Lets a spline miss landmarks by a little. Closed lips put pairs of them on one spot.
 _STIFFNESS = 2e-4
 # Each landmark's partner in the mirror image.
@@ -30,7 +31,7 @@ def grid(cells: Size = (SIDE, SIDE), size: Size = (FRAME_SIZE, FRAME_SIZE)) -> F
 
 
 def halve(picture: Floats) -> Floats:
-    """Shrink a picture of the frame to the grid's size."""
+    """Return a picture of the frame, shrunk to the grid's size."""
     return np.asarray(cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
 
 
@@ -47,8 +48,10 @@ class Spline:
     def __init__(
         self, points: Floats, size: Size = (FRAME_SIZE, FRAME_SIZE), zoom: float = 1
     ) -> None:
-        unit, count = zoom * FRAME_SIZE, len(points)
-        knots, step = points / unit, max(zoom * _STEP, max(size) / _MOST_STEPS)
+        unit = zoom * FRAME_SIZE
+        count = len(points)
+        step = max(zoom * _STEP, max(size) / _MOST_STEPS)
+        knots = points / unit
 
         def basis(places: Floats) -> Floats:
             squared = cdist(places, knots, "sqeuclidean")
@@ -59,7 +62,9 @@ class Spline:
         system[count:, :count] = system[:count, count:].T
         coarse = grid((round(size[0] / step), round(size[1] / step)), size)
         weights = basis(coarse.reshape(-1, 2) / unit) @ np.linalg.inv(system)[:, :count]
-        self._points, self._size, self._coarse = points, size, coarse.shape
+        self._points = points
+        self._size = size
+        self._coarse = coarse.shape
         self._weights = weights.astype(np.float32)
 
     def offsets(self, other: Floats, cells: Size = (SIDE, SIDE)) -> Floats:
@@ -72,10 +77,9 @@ class Spline:
         return grid(self._size, self._size) + self.offsets(other, self._size)
 
     def pull(self, picture: Floats, landmarks: Floats) -> Floats:
-        """Warp a picture on the grid from these landmarks to the spline's."""
+        """Return a picture on the grid, warped from these landmarks to the spline's."""
         places = to_cells(_GRID + self.offsets(landmarks))
-        border = cv2.BORDER_REPLICATE
-        return np.asarray(cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=border))
+        return _remap(picture, places, cv2.INTER_LINEAR)
 
 
 _GRID = grid()
@@ -83,8 +87,11 @@ _GRID = grid()
 
 def sample(picture: Pixels | Floats, places: Floats) -> Floats:
     """Return the picture's values at (rows, columns, 2) places. Beyond it, its edge repeats."""
-    values, border = picture.astype(np.float32), cv2.BORDER_REPLICATE
-    return np.asarray(cv2.remap(values, places, None, cv2.INTER_CUBIC, borderMode=border))
+    return _remap(picture.astype(np.float32), places, cv2.INTER_CUBIC)
+
+
+def _remap(picture: Floats, places: Floats, how: int) -> Floats:
+    return np.asarray(cv2.remap(picture, places, None, how, borderMode=cv2.BORDER_REPLICATE))
 
 
 def symmetric(points: Floats, width: float = FRAME_SIZE - 1) -> Floats:
@@ -94,7 +101,8 @@ def symmetric(points: Floats, width: float = FRAME_SIZE - 1) -> Floats:
 
 def outline(landmarks: Floats) -> Floats:
     """Return the face's outline: the jaw, and an arch over the forehead, which has no landmarks."""
-    centre, across = landmarks[[0, 16]].mean(axis=0), (landmarks[16] - landmarks[0]) / 2
+    centre = landmarks[[0, 16]].mean(axis=0)
+    across = (landmarks[16] - landmarks[0]) / 2
     top = landmarks[[19, 24]].mean(axis=0) + 0.55 * (landmarks[27] - landmarks[57])
     angles = np.linspace(0, np.pi, 13)[1:-1, None]
     arch = centre + np.cos(angles) * across + np.sin(angles) ** 0.7 * (top - centre)

@@ -36,12 +36,14 @@ class Backbone:
         record = network_of(recipe.network)
         self.layers = record.layers or _blocks(self.network)
         self.size = record.size if record.builder else (recipe.size or 224,) * 2
-        mean, std = record.mean, record.std
-        self._mean = 255 * torch.tensor(recipe.mean or mean, device=self.device).view(-1, 1, 1)
-        self._std = 255 * torch.tensor(recipe.std or std, device=self.device).view(-1, 1, 1)
+        self._mean = self._per_channel(recipe.mean or record.mean)
+        self._std = self._per_channel(recipe.std or record.std)
         self.network.to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         if not record.builder and not record.loader:  # our own hold nothing random
             self._require_steady()
+
+    def _per_channel(self, shares: Sequence[float]) -> Tensor:
+        return 255 * torch.tensor(shares, device=self.device).view(-1, 1, 1)
 
     @torch.no_grad()
     def _require_steady(self) -> None:

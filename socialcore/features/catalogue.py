@@ -58,10 +58,8 @@ class Network:
     """`module:function` that makes the architecture, without weights. None for a hub model."""
     layers: dict[str, str] = field(default_factory=dict)
     """The paper's layer names, shallow to deep, and the module whose output each one is."""
-    loader: str | None = None
-    """`module:function` that loads this hub model's blocks without importing transformers."""
-    image_tower: bool = False
-    """Its loader fetches only the image half of the hub's file."""
+    loader: Literal["vit", "siglip"] | None = None
+    """Which plain network runs this hub model's blocks without importing transformers."""
     hub_weights: HubWeights | None = None
     torchvision_weights: str | None = None
     """Where both are None, the recipe has to name a weights file."""
@@ -70,7 +68,7 @@ class Network:
     mean: tuple[float, ...] = IMAGENET_MEAN
     """Of RGB on 0-1, like `std`."""
     std: tuple[float, ...] = IMAGENET_STD
-    key_names: dict[str, str] | None = None
+    key_names: dict[str, str] = field(default_factory=dict)
     """Module names in the publisher's file, where they differ from the architecture's."""
     trained_here: bool = False
     """Whether it is trained from scratch, unless the recipe names a weights file."""
@@ -98,8 +96,6 @@ _INCEPTION_BLOCKS = ("3a", "3b", "4a", "4b", "4c", "4d", "4e", "5a", "5b")
 _LANDMARK_LAYERS = [f"conv{block}_{index}" for block in (1, 2, 3, 4) for index in (1, 2)]
 _IMAGENET_TERMS = "torchvision's ImageNet weights; ImageNet is for non-commercial research"
 
-_PLAIN_VIT = "socialcore.features.plain_vit:load_plain_vit"
-
 _SIGLIP2 = Network(
     "SigLIP 2 B/16",
     "Apache 2.0",
@@ -110,8 +106,7 @@ _SIGLIP2 = Network(
         "understanding, localization, and dense features",
         "arXiv:2502.14786",
     ),
-    loader="socialcore.features.plain_siglip:load_plain_siglip",
-    image_tower=True,
+    loader="siglip",
 )
 NETWORKS = {
     "facebook/dinov2-small": Network(
@@ -123,7 +118,7 @@ NETWORKS = {
             "DINOv2: Learning robust visual features without supervision",
             "arXiv:2304.07193",
         ),
-        loader=_PLAIN_VIT,
+        loader="vit",
     ),
     "google/vit-base-patch16-224": Network(
         "ViT-B/16",
@@ -134,7 +129,7 @@ NETWORKS = {
             "An image is worth 16x16 words: Transformers for image recognition at scale",
             "arXiv:2010.11929",
         ),
-        loader=_PLAIN_VIT,
+        loader="vit",
     ),
     "google/siglip-base-patch16-224": Network(
         "SigLIP B/16",
@@ -252,4 +247,4 @@ def network_of(name: str | None) -> Network:
 def code_of(kind: str, network: str | None) -> list[str]:
     """Return the `module:name`s that compute a feature set."""
     record = network_of(network)
-    return [KINDS[kind].extractor, *filter(None, [record.builder, record.loader])]
+    return [KINDS[kind].extractor, *filter(None, [record.builder])]

@@ -9,16 +9,17 @@ import torch
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import log
-from socialcore.features.layers import cpu_has_bfloat16
 
 APPLE_GPU = torch.device("mps")
+T = TypeVar("T")
 
 
 def choose_device(name: str = "auto") -> torch.device:
     """Return a CUDA card that works, or the processor. Only an `Extractor` tries Apple's GPU."""
     if name in ("cuda", "mps") and not getattr(torch, name).is_available():
-        cure = "Set it to auto or cpu."
-        raise SocialcoreError(f"`device` is {name}, but PyTorch sees no GPU. {cure}")
+        raise SocialcoreError(
+            f"`device` is {name}, but PyTorch sees no GPU. Set it to auto or cpu."
+        )
     on_card = name in ("auto", "cuda") and torch.cuda.is_available() and _card_runs()
     return torch.device("cuda" if on_card else "cpu")
 
@@ -49,7 +50,10 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-T = TypeVar("T")
+def cpu_has_bfloat16() -> bool:
+    """Return whether the processor computes in bfloat16. Emulated, it is slower than float32."""
+    capabilities = torch.cpu.get_capabilities()
+    return bool(torch.backends.mkldnn.is_available() and capabilities.get("avx512_bf16"))
 
 
 def halving(work: Callable[[int], T], size: int) -> tuple[T, int]:

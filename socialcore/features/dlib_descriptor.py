@@ -6,7 +6,7 @@ import dlib
 import numpy as np
 
 from socialcore.common.arrays import Floats, Pixels
-from socialcore.faces.dlib_models import ONE_AT_A_TIME, describer
+from socialcore.faces.detect import ONE_AT_A_TIME, describer
 from socialcore.faces.frame import FRAME_SIZE, Face
 
 

@@ -13,30 +13,77 @@ from tempfile import TemporaryDirectory
 import huggingface_hub as hub
 import numpy as np
 from huggingface_hub import constants, utils
-from huggingface_hub.errors import GatedRepoError
-from huggingface_hub.utils import http_backoff
+from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
 
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.files import atomic, file_digest
-from socialcore.common.messages import log
+from socialcore.common.files import atomic, file_digest, read_json
+from socialcore.common.messages import listed, log
 from socialcore.common.progress import track
 from socialcore.features.catalogue import NETWORKS
 
 TIMEOUT = 10  # seconds, for each of six tries
+# What the names of each tower's tensors start with.
+IMAGE_TOWER = "vision_model."
+TEXT_TOWER = "text_model."
+# The SHA-256 of each tower's own file, by the revision that it is cut from.
+CHECKSUMS = {
+    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2": {  # SigLIP 2 B/16
+        IMAGE_TOWER: "c972b61fd75a69c7c2b64489d249f240698c514aff2644c88b763d163b7dd555",
+        TEXT_TOWER: "9ff417c168a0f7434e78075cb2f6bc7090b7e9c54423fb86e902e35ae4f4701e",
+    },
+    "787800c8990e6f058423089178e718139608408c": {  # SigLIP 2 L/16
+        IMAGE_TOWER: "ede37bac12f7cb71ee8f65a577ef9661a909dc11f2f0a37928b824d13c33acec",
+        TEXT_TOWER: "571676346fca6d54b7efe534737225487ef8553a53222a5755370864b43c804d",
+    },
+}
+_FILE = "model.safetensors"
+# What transformers loads, in the order that it prefers.
+_LAYOUTS = [_FILE, f"{_FILE}.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json"]
+_PIECE = 8 * 1024**2
 
 
 def hub_file(name: str, file: str, revision: str | None) -> Path:
-    """Return the path of a hub model's file, which is downloaded on first use."""
-    if not (hub.is_offline_mode() or hub.try_to_load_from_cache(name, file, revision=revision)):
-        require_answer(name, file, revision)
+    """Return the path of a hub model's file. The hub is asked only if the cache lacks it."""
+    if cached := _cached(name, file, revision):
+        return cached
+    if not hub.is_offline_mode():
+        _require_answer(name, file, revision)
     return Path(hub.hf_hub_download(name, file, revision=revision))
 
 
-def require_answer(name: str, file: str, revision: str | None) -> None:
+def _cached(name: str, file: str, revision: str | None) -> Path | None:
+    found = hub.try_to_load_from_cache(name, file, revision=revision)
+    return Path(found) if isinstance(found, str) else None
+
+
+def _require_answer(name: str, file: str, revision: str | None) -> None:
     """Raise if the hub stays silent. A download would take over six minutes to give up."""
-    log.warning(f"Waiting for the network {name}: its {file} comes from {hub.constants.ENDPOINT}…")
+    log.info(f"Waiting for the network {name}: its {file} comes from {constants.ENDPOINT}…")
     url = hub.hf_hub_url(name, file, revision=revision)
-    http_backoff("HEAD", url, timeout=TIMEOUT, retry_on_status_codes=(), follow_redirects=False)
+    utils.http_backoff(
+        "HEAD", url, timeout=TIMEOUT, retry_on_status_codes=(), follow_redirects=False
+    )
+
+
+def model_file(name: str, revision: str | None, any_layout: bool) -> Path:
+    """Return a hub model's weights file or index, with its config.json and any shards beside it."""
+    config = read_json(hub_file(name, "config.json", revision))
+    if not any_layout:
+        return hub_file(name, _FILE, revision)
+    layouts = [config["transformers_weights"]] if "transformers_weights" in config else _LAYOUTS
+    # One that is in the cache comes first, so that the hub is not asked about the others.
+    for layout in sorted(layouts, key=lambda file: not _cached(name, file, revision)):
+        try:
+            file = hub_file(name, layout, revision)
+        except HfHubHTTPError as error:
+            if error.response.status_code == 404:
+                continue
+            raise
+        if file.suffix == ".json":
+            for shard in set(read_json(file)["weight_map"].values()):
+                hub_file(name, shard, revision)
+        return file
+    raise FileNotFoundError(f"it has none of {listed(layouts)}")
 
 
 @contextmanager
@@ -58,22 +105,6 @@ def hub_errors(name: str) -> Iterator[None]:
         ) from error
 
 
-IMAGE_TOWER, TEXT_TOWER = "vision_model.", "text_model."
-"""What the names of each tower's tensors start with."""
-# The SHA-256 of each tower's own file, by the revision that it is cut from.
-CHECKSUMS = {
-    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2": {  # SigLIP 2 B/16
-        IMAGE_TOWER: "c972b61fd75a69c7c2b64489d249f240698c514aff2644c88b763d163b7dd555",
-        TEXT_TOWER: "9ff417c168a0f7434e78075cb2f6bc7090b7e9c54423fb86e902e35ae4f4701e",
-    },
-    "787800c8990e6f058423089178e718139608408c": {  # SigLIP 2 L/16
-        IMAGE_TOWER: "ede37bac12f7cb71ee8f65a577ef9661a909dc11f2f0a37928b824d13c33acec",
-        TEXT_TOWER: "571676346fca6d54b7efe534737225487ef8553a53222a5755370864b43c804d",
-    },
-}
-_FILE, _PIECE = "model.safetensors", 8 * 1024**2
-
-
 def tower_file(name: str, revision: str, tower: str = IMAGE_TOWER) -> Path:
     """Return a file in the hub's cache with the tower's tensors, downloaded on first use.
 
@@ -82,10 +113,7 @@ def tower_file(name: str, revision: str, tower: str = IMAGE_TOWER) -> Path:
     repository = name.replace("/", "--")
     snapshot = Path(constants.HF_HUB_CACHE, f"models--{repository}", "snapshots", revision)
     path = snapshot / f"{tower}safetensors"
-    places = [path, snapshot / _FILE]
-    if tower == IMAGE_TOWER:  # where version 0.1 stored it
-        places.append(Path(constants.HF_ASSETS_CACHE, "socialcore", repository, revision, _FILE))
-    if cached := next(filter(Path.exists, places), None):
+    if cached := next(filter(Path.exists, [path, snapshot / _FILE]), None):
         return cached
     if revision not in CHECKSUMS:
         return hub_file(name, _FILE, revision)
@@ -99,8 +127,9 @@ def tower_file(name: str, revision: str, tower: str = IMAGE_TOWER) -> Path:
 @contextmanager
 def _reader(name: str, revision: str, folder: Path) -> Iterator[Callable[[int, int], bytes]]:
     """Yield `read(start, size)` of the hub's file, or of a scratch copy if ranges are refused."""
-    require_answer(name, _FILE, revision)
-    url, timeout = hub.hf_hub_url(name, _FILE, revision=revision), constants.HF_HUB_DOWNLOAD_TIMEOUT
+    _require_answer(name, _FILE, revision)
+    url = hub.hf_hub_url(name, _FILE, revision=revision)
+    timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
 
     def headers(start: int, size: int) -> dict[str, str]:
         part = {"Range": f"bytes={start}-{start + size - 1}", "Accept-Encoding": "identity"}
@@ -117,7 +146,7 @@ def _reader(name: str, revision: str, folder: Path) -> Iterator[Callable[[int, i
         yield read
         return
     size = hub.hf_hub_download(name, _FILE, revision=revision, dry_run=True).file_size or 0
-    log.warning(
+    log.info(
         f"The server sends no part of a file, so all {size / 1e6:,.0f} MB of {name} are needed."
     )
     with TemporaryDirectory(dir=folder) as scratch:
@@ -129,12 +158,13 @@ def _copy_tower(read: Callable[[int, int], bytes], tower: str, path: Path, name:
     length = int.from_bytes(read(0, 8), "little")
     tensors = {k: entry for k, entry in json.loads(read(8, length)).items() if k.startswith(tower)}
     offsets = [offset for entry in tensors.values() for offset in entry["data_offsets"]]
-    first, size = min(offsets), max(offsets) - min(offsets)
+    first = min(offsets)
+    size = max(offsets) - first
     for entry in tensors.values():
         entry["data_offsets"] = [offset - first for offset in entry["data_offsets"]]
     header = json.dumps(tensors).encode()
     header += b" " * (-len(header) % 8)  # which aligns the tensors
-    log.warning(f"Downloading {size / 1e6:,.0f} MB of the network {name}, once, to {path.parent}")
+    log.info(f"Downloading {size / 1e6:,.0f} MB of the network {name}, once, to {path.parent}")
     with path.open("wb") as stream:
         stream.write(len(header).to_bytes(8, "little") + header)
         for done in track(range(0, size, _PIECE), "Downloading"):

@@ -1,7 +1,6 @@
 """A recipe's network with its weights. Weights that are missing are an error, never random."""
 
 import pkgutil
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NoReturn
@@ -14,11 +13,19 @@ from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import atomic
 from socialcore.common.recipe import Recipe
 from socialcore.features.catalogue import Network, network_of
-from socialcore.features.hub import hub_errors, hub_file
-from socialcore.features.resolve import check_folder, locate_weights, published_file
+from socialcore.features.hub import hub_errors
+from socialcore.features.plain_vit import load_plain_siglip, load_plain_vit
+from socialcore.features.resolve import (
+    WEIGHTS_CURE,
+    check_folder,
+    hub_weights,
+    locate_weights,
+    plain_loader,
+    published_file,
+    torchvision_state,
+)
 
 State = dict[str, torch.Tensor]
-_PLAIN_LAYER = re.compile(r"block\d+")
 
 
 class _Absent(nn.Module):
@@ -33,8 +40,9 @@ class _Absent(nn.Module):
 
 
 def load_network(recipe: Recipe) -> nn.Module:
+    """Return a resolved recipe's network, frozen and in eval mode."""
     record = network_of(recipe.network)
-    network = (_from_catalogue if record.builder else _from_hub)(recipe, record)
+    network: nn.Module = _from_catalogue(recipe, record) if record.builder else _from_hub(recipe)
     if recipe.tuned:
         file = locate_weights(recipe, "tuned")
         if _fill(network, read_state(file), file).unexpected_keys:
@@ -60,12 +68,13 @@ def _from_catalogue(recipe: Recipe, record: Network) -> nn.Module:
     with torch.device("meta"):
         network: nn.Module = pkgutil.resolve_name(str(record.builder))()
     source = locate_weights(recipe, "weights") if recipe.weights else record.title
-    state = read_state(source) if isinstance(source, Path) else _published_state(record)
-    names = record.key_names or {}
-    split = {key: key.rpartition(".") for key in state}
-    state = {f"{names.get(owner, owner)}.{leaf}": state[k] for k, (owner, _, leaf) in split.items()}
-    # VGG-Face's last layer has other classes than VGG16's, and no feature set reaches it.
-    state = {key: value for key, value in state.items() if not key.startswith("classifier.6.")}
+    stored = read_state(source) if isinstance(source, Path) else _published_state(record)
+    state = {}
+    for key, tensor in stored.items():
+        owner, _, leaf = key.rpartition(".")
+        # VGG-Face's last layer has other classes than VGG16's, and no feature set reaches it.
+        if owner != "classifier.6":
+            state[f"{record.key_names.get(owner, owner)}.{leaf}"] = tensor
     for key, blank in network.state_dict().items():
         if key in state and blank.ndim == 2:  # timm stores linear layers as convolutions
             state[key] = state[key].flatten(1)
@@ -73,55 +82,41 @@ def _from_catalogue(recipe: Recipe, record: Network) -> nn.Module:
     return network
 
 
-def _published_state(record: Network) -> State:
-    cure = "Set `weights:` to the path of its state dict, in this feature set's config entry."
+def _published_state(record: Network) -> Any:
     if record.hub_weights:
         return read_state(published_file(record.hub_weights))
-    if record.torchvision_weights is None:
-        raise SocialcoreError(f"{record.title} has no weights to download. {cure}")
-    from torchvision.models import get_weight
-
-    weights = get_weight(record.torchvision_weights)
-    try:
-        return dict(weights.get_state_dict(progress=True, check_hash=True, weights_only=True))
-    except (OSError, RuntimeError) as error:
-        raise SocialcoreError(
-            f"Cannot download {record.title}'s weights from {weights.url} ({error}). {cure}"
-        ) from error
+    if record.torchvision_weights:
+        return torchvision_state(record)
+    raise SocialcoreError(f"{record.title} has no weights to download. {WEIGHTS_CURE}")
 
 
-def _from_hub(recipe: Recipe, record: Network) -> nn.Module:
-    name, layers = str(recipe.network), [part.layer for part in recipe.all_parts]
+def _from_hub(recipe: Recipe) -> Any:
     check_folder(recipe)
-    if not record.loader or recipe.weights or not all(map(_PLAIN_LAYER.fullmatch, layers)):
+    if not (loader := plain_loader(recipe)):
         return _from_transformers(recipe)
-    with hub_errors(name):
-        network: nn.Module = pkgutil.resolve_name(record.loader)(name, recipe.revision)
-    return network
+    file = hub_weights(recipe)
+    with hub_errors(str(recipe.network)):
+        return load_plain_siglip(file) if loader == "siglip" else load_plain_vit(file)
 
 
-def _from_transformers(recipe: Recipe) -> nn.Module:
+def _from_transformers(recipe: Recipe) -> Any:
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    with hub_errors(source := str(recipe.network)):
-        if not Path(source).is_dir():  # transformers would wait long, and hide the cause
-            hub_file(source, "config.json", recipe.revision)
+    source = str(recipe.network)
+    # Given a name, transformers would ask the hub about files that the model does not have.
+    folder = source if Path(source).is_dir() else hub_weights(recipe).parent
+    with hub_errors(source):
         model, report = transformers.AutoModel.from_pretrained(
-            source,
-            revision=recipe.revision,
-            dtype=torch.float32,
-            trust_remote_code=False,
-            output_loading_info=True,
+            folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
         )
     missing = report["missing_keys"]
     if recipe.weights:
         source = str(locate_weights(recipe, "weights"))
         missing = _fill(model, read_state(Path(source)), source).missing_keys
     _mark_absent(model, missing, source)
-    network: nn.Module = getattr(model, "vision_model", model)  # the image half of CLIP's kind
-    return network
+    return getattr(model, "vision_model", model)  # the image half of CLIP's kind
 
 
 def _fill(network: nn.Module, state: State, source: object) -> Any:

@@ -1,4 +1,4 @@
-"""The file features/<features>.npz."""
+"""The file features/<features>.npz, and passes over a matrix that may be mapped from disk."""
 
 import json
 import mmap
@@ -18,6 +18,8 @@ from socialcore.common.files import PARTIAL, atomic
 from socialcore.common.recipe import Recipe
 
 FORMAT_VERSION = 1
+BAND = 1024
+_CAN_RELEASE = hasattr(mmap, "MADV_DONTNEED")  # not on Windows
 
 
 class FeatureMatrix(NamedTuple):
@@ -67,10 +69,6 @@ def read_matrix(path: Path) -> FeatureMatrix:
             shutil.copyfileobj(stored.zip.open("matrix.npy"), copy)
             copy.flush()
             return FeatureMatrix(faces, np.load(copy.name, mmap_mode="r"), recipe)
-
-
-BAND = 1024
-_CAN_RELEASE = hasattr(mmap, "MADV_DONTNEED")  # not on Windows
 
 
 def bands(matrix: Floats, rows: Indices | None = None) -> Iterator[Floats]:

@@ -33,34 +33,38 @@ def measures(landmarks: Floats) -> dict[str, Floats]:
     def at(point: int | Floats) -> Floats:
         return landmarks[:, point] if isinstance(point, int) else point
 
-    def d(a: int | Floats, b: int | Floats) -> Floats:
+    def span(a: int | Floats, b: int | Floats) -> Floats:
         return np.asarray(np.linalg.norm(at(a) - at(b), axis=-1))
 
-    def m(a: int | Floats, b: int | Floats) -> Floats:
+    def middle(a: int | Floats, b: int | Floats) -> Floats:
         return np.asarray((at(a) + at(b)) / 2)
 
     def ratio(a: Floats, b: Floats) -> Floats:
         return np.asarray(a / np.maximum(b, 1e-6))
 
-    left_pupil, right_pupil, brow = m(37, 40), m(44, 47), m(19, 24)
+    left_pupil = middle(37, 40)
+    right_pupil = middle(44, 47)
+    brow = middle(19, 24)
     lengths = {
-        "nose_width": d(31, 35),
-        "nose_length": d(27, 33),
-        "lip_thickness": (d(50, 61) + d(52, 63)) / 2 + d(57, 66),
-        "face_length": d(8, TOP),
-        "eye_height": (d(m(37, 38), m(40, 41)) + d(m(43, 44), m(46, 47))) / 2,
-        "eye_width": (d(36, 39) + d(42, 45)) / 2,
-        "cheek_width": d(1, 15),
-        "mouth_level_width": d(4, 12),
-        "forehead_length": d(27, TOP),
-        "pupil_distance": d(left_pupil, right_pupil),
-        "pupils_to_top": d(m(left_pupil, right_pupil), TOP),
-        "pupils_to_lip": (d(left_pupil, 49) + d(right_pupil, 53)) / 2,
-        "chin_length": d(57, 8),
-        "cheek_to_chin": (d(2, 8) + d(14, 8)) / 2,
-        "brow_to_top": d(brow, TOP),
+        "nose_width": span(31, 35),
+        "nose_length": span(27, 33),
+        "lip_thickness": (span(50, 61) + span(52, 63)) / 2 + span(57, 66),
+        "face_length": span(8, TOP),
+        "eye_height": (span(middle(37, 38), middle(40, 41)) + span(middle(43, 44), middle(46, 47)))
+        / 2,
+        "eye_width": (span(36, 39) + span(42, 45)) / 2,
+        "cheek_width": span(1, 15),
+        "mouth_level_width": span(4, 12),
+        "forehead_length": span(27, TOP),
+        "pupil_distance": span(left_pupil, right_pupil),
+        "pupils_to_top": span(middle(left_pupil, right_pupil), TOP),
+        "pupils_to_lip": (span(left_pupil, 49) + span(right_pupil, 53)) / 2,
+        "chin_length": span(57, 8),
+        "cheek_to_chin": (span(2, 8) + span(14, 8)) / 2,
+        "brow_to_top": span(brow, TOP),
     }
-    cheeks, jaw = lengths["cheek_width"], lengths["mouth_level_width"]
+    cheeks = lengths["cheek_width"]
+    jaw = lengths["mouth_level_width"]
     by_face_length = {
         "face_shape": cheeks,
         "lip_fullness": lengths["lip_thickness"],
@@ -77,7 +81,7 @@ def measures(landmarks: Floats) -> dict[str, Floats]:
     first, second = np.triu_indices(len(_MIRRORED), k=1)
     return {
         **lengths,
-        "width_to_height_ratio": ratio(cheeks, d(brow, 51)),
+        "width_to_height_ratio": ratio(cheeks, span(brow, 51)),
         "heart_shape": ratio(cheeks, jaw),
         "nose_shape": ratio(lengths["nose_width"], lengths["nose_length"]),
         "eye_shape": ratio(lengths["eye_height"], lengths["eye_width"]),

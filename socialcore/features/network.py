@@ -6,7 +6,6 @@ always sees batches of one size, and a CPU takes each face alone, on one thread.
 fastest way, since no core waits for another.
 """
 
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
@@ -20,7 +19,7 @@ from socialcore.common.recipe import Recipe
 from socialcore.faces.frame import Face
 from socialcore.features.backbone import Backbone, noise_frame, stack_frames
 from socialcore.features.devices import APPLE_GPU, halving
-from socialcore.features.layers import pack
+from socialcore.features.plain_vit import pack
 
 BATCH_SIZES = {"cpu": 8, "mps": 16, "cuda": 256}
 _AGREES = 1e-3  # the error that Apple's GPU may have, as a share of the features' length
@@ -35,7 +34,7 @@ class Extractor:
         if self.backbone.device.type == "cpu":
             self.batch_size *= torch.get_num_threads()
             pack(self.backbone.network, self.backbone.dtype)
-        self._twins = [self.backbone]
+        self._idle = [self.backbone]
 
     def __call__(self, batches: Iterable[Sequence[Face]]) -> Iterator[Floats]:
         pad = self.backbone.recipe.pad
@@ -64,23 +63,26 @@ class Extractor:
         cores = torch.get_num_threads()
         if len(pixels) == 1 and self.backbone.dtype == torch.float32:
             return self._compute(pixels)
-        self._twins += [_twin(self.backbone) for _ in range(len(self._twins), cores)]
-        spare, own = list(self._twins), threading.local()
+        self._idle += [_twin(self.backbone) for _ in range(len(self._idle), cores)]
 
-        def start() -> None:
-            torch.set_num_threads(1)
-            own.backbone = spare.pop()
+        @torch.inference_mode()
+        def alone(face: Tensor) -> Tensor:
+            backbone = self._idle.pop()
+            try:
+                return backbone.features(face)
+            finally:
+                self._idle.append(backbone)
 
-        alone = torch.inference_mode()(lambda face: own.backbone.features(face))
         try:
-            with ThreadPoolExecutor(cores, initializer=start) as pool:
+            with ThreadPoolExecutor(cores, initializer=lambda: torch.set_num_threads(1)) as pool:
                 return torch.cat(list(pool.map(alone, pixels.split(1))))
         finally:
             torch.set_num_threads(cores)
 
     def _overlapped(self, batches: Iterable[Pixels]) -> Iterator[Floats]:
         """Queue a batch's upload, compute and download, then hand over the batch before it."""
-        upload, download = torch.cuda.Stream(), torch.cuda.Stream()
+        upload = torch.cuda.Stream()
+        download = torch.cuda.Stream()
         compute = torch.cuda.current_stream()
         pending: list[tuple[torch.cuda.Event, Tensor]] = []
         for batch in batches:
@@ -107,7 +109,7 @@ def _on_apple_gpu(on_processor: Backbone) -> Backbone:
         moved = Backbone(on_processor.recipe, APPLE_GPU, torch.float32)
         found = moved.features(noise_frame().repeat(2, 1, 1, 1).to(APPLE_GPU)).cpu()
         if (found - expected).norm() <= _AGREES * expected.norm():
-            log.warning(
+            log.info(
                 "Apple's GPU agrees with the processor, so it is used. Its speed is unmeasured."
             )
             return moved

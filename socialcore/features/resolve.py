@@ -1,29 +1,36 @@
-"""Pinning a recipe to exact weights, and finding those weights again."""
+"""Pinning a recipe to exact weights, downloading them, and finding them again."""
 
 import os
-from contextlib import suppress
+import re
 from dataclasses import replace
+from http.client import HTTPException
 from pathlib import Path
-
-from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
+from typing import Any
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import digest, file_digest, list_files, read_json
 from socialcore.common.recipe import Recipe
-from socialcore.features.catalogue import IMAGENET_MEAN, IMAGENET_STD, HubWeights, network_of
-from socialcore.features.hub import hub_errors, hub_file, tower_file
+from socialcore.features.catalogue import (
+    IMAGENET_MEAN,
+    IMAGENET_STD,
+    HubWeights,
+    Network,
+    network_of,
+)
+from socialcore.features.hub import hub_errors, hub_file, model_file, tower_file
+
+WEIGHTS_CURE = "Set `weights:` to the path of its state dict, in this feature set's config entry."
 
 
 def resolve(recipe: Recipe) -> Recipe:
-    """Fill in all that could change under the recipe: revision, preprocessing and checksums."""
+    """Return the recipe with all that could change pinned: revision, preprocessing, checksums."""
     if recipe.kind != "network":
         return recipe
     if recipe.network is None or recipe.layer is None:
         raise SocialcoreError("A network's feature set needs both `network` and `layer`.")
-    weights, tuned = _existing(recipe.weights), _existing(recipe.tuned)
-    files = {"weights": weights, "tuned": tuned}
+    files = {"weights": _existing(recipe.weights), "tuned": _existing(recipe.tuned)}
     checksums = {role: file_digest(Path(file)) for role, file in files.items() if file}
-    recipe = replace(recipe, weights=weights, tuned=tuned, sha256=checksums or None)
+    recipe = replace(recipe, **files, sha256=checksums or None)  # type: ignore[arg-type]
     return recipe if network_of(recipe.network).builder else _resolve_hub(recipe)
 
 
@@ -37,12 +44,15 @@ def _existing(file: str | None) -> str | None:
 
 
 def _resolve_hub(recipe: Recipe) -> Recipe:
-    name, settings = str(recipe.network), "preprocessor_config.json"
+    name = str(recipe.network)
+    settings = "preprocessor_config.json"
     with hub_errors(name):
         if Path(name).is_dir():
             file = Path(name).absolute() / settings
             checksums = (recipe.sha256 or {}) | {"network": _folder_digest(file.parent)}
             recipe = replace(recipe, network=str(file.parent), sha256=checksums)
+        elif _is_pinned(recipe):
+            return recipe
         else:
             file = hub_file(name, settings, recipe.revision)
             recipe = replace(recipe, revision=file.parent.name)
@@ -54,6 +64,11 @@ def _resolve_hub(recipe: Recipe) -> Recipe:
         mean=recipe.mean or preprocessing.get("image_mean") or list(IMAGENET_MEAN),
         std=recipe.std or preprocessing.get("image_std") or list(IMAGENET_STD),
     )
+
+
+def _is_pinned(recipe: Recipe) -> bool:
+    """Return whether the recipe names a commit and its preprocessing, as a fitted model's does."""
+    return len(recipe.revision or "") == 40 and all([recipe.size, recipe.mean, recipe.std])
 
 
 def _folder_digest(folder: Path) -> str:
@@ -71,17 +86,46 @@ def check_folder(recipe: Recipe) -> None:
 
 
 def prefetch_weights(recipe: Recipe) -> None:
-    """Download a hub network ahead of the jobs, since a cluster's nodes may be offline."""
-    name, revision = str(recipe.network), recipe.revision
-    if (published := network_of(name).hub_weights) and not recipe.weights:
-        published_file(published)
+    """Download all that resolving and loading the recipe need, since other jobs may be offline."""
+    if recipe.kind != "network" or recipe.network is None:
+        return
+    record = network_of(recipe.network)
+    if not record.builder:
+        if not Path(recipe.network).is_dir():
+            hub_weights(_resolve_hub(recipe))
+    elif record.hub_weights and not recipe.weights:
+        published_file(record.hub_weights)
+    elif record.torchvision_weights and not recipe.weights:
+        torchvision_state(record)
+
+
+def plain_loader(recipe: Recipe) -> str | None:
+    """Return the record's `loader` if it serves this recipe, and None if transformers must."""
+    only_blocks = all(re.fullmatch(r"block\d+", part.layer) for part in recipe.all_parts)
+    return network_of(recipe.network).loader if only_blocks and not recipe.weights else None
+
+
+def hub_weights(recipe: Recipe) -> Path:
+    """Return the weights file of a network on the hub, which is downloaded on first use."""
+    name = str(recipe.network)
+    loader = plain_loader(recipe)
     with hub_errors(name):
-        if revision and network_of(name).image_tower:
-            tower_file(name, revision)
-        elif revision:
-            with suppress(EntryNotFoundError, HfHubHTTPError):  # other layouts load on first use
-                hub_file(name, "config.json", revision)
-                hub_file(name, "model.safetensors", revision)
+        if loader == "siglip":
+            return tower_file(name, str(recipe.revision))
+        return model_file(name, recipe.revision, any_layout=not loader)
+
+
+def torchvision_state(record: Network) -> Any:
+    """Return torchvision's state dict of a catalogue network, which is downloaded on first use."""
+    from torchvision.models import get_weight
+
+    weights = get_weight(record.torchvision_weights)
+    try:
+        return weights.get_state_dict(progress=True, check_hash=True, weights_only=True)
+    except (OSError, RuntimeError, HTTPException) as error:
+        raise SocialcoreError(
+            f"Cannot download {record.title}'s weights from {weights.url} ({error}). {WEIGHTS_CURE}"
+        ) from error
 
 
 def published_file(weights: HubWeights) -> Path:

@@ -39,14 +39,16 @@ def test_lossy_formats_keep_the_colours(drawings, mode, file_format):
 @pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1), (8, 3)])
 @pytest.mark.parametrize("file_format", ["PNG", "TIFF"])
 def test_rotation_in_exif_is_applied_once(drawings, orientation, turns, file_format):
-    upright, exif = drawings[0][:, 20:], Image.Exif()
+    upright = drawings[0][:, 20:]
+    exif = Image.Exif()
     exif[0x0112] = orientation
     data = saved(Image.fromarray(np.rot90(upright, turns)), file_format, exif=exif)
     np.testing.assert_array_equal(decode(data), upright)
 
 
 def test_sixteen_bits_are_scaled_not_clipped(drawings):
-    deep, grey = drawings[0].astype(np.uint16) * 257, drawings[0][..., 1]
+    deep = drawings[0].astype(np.uint16) * 257
+    grey = drawings[0][..., 1]
     colour = cv2.imencode(".png", deep[..., ::-1])[1].tobytes()
     np.testing.assert_array_equal(decode(colour), drawings[0])
     for suffix in (".png", ".tif"):

@@ -10,14 +10,12 @@ from sklearn.datasets import load_sample_image
 from benchmarks.accuracy.check_photos import DAMAGE, eye_distance, masked, outcomes
 from socialcore import load_model
 from socialcore.common.files import write_json
-from socialcore.faces import attempts
+from socialcore.faces import find
 from socialcore.faces.align import align
-from socialcore.faces.detect import detect
+from socialcore.faces.detect import detect, locate_landmarks
 from socialcore.faces.find import look, open_photo, read
 from socialcore.faces.flags import photo_flags
-from socialcore.faces.landmarks import locate_landmarks
-from socialcore.faces.tem_files import template_text
-from socialcore.faces.templates import place
+from socialcore.faces.templates import place, template_text
 from socialcore.studies.demo.drawing import FaceParameters, draw_face
 from socialcore.studies.folder import StudyFolder
 from socialcore.studies.images import StudyImages
@@ -26,8 +24,10 @@ from socialcore.studies.images import StudyImages
 @pytest.mark.parametrize("turns", [1, 2, 3])
 def test_a_turned_photo_gives_the_upright_face(drawings, turns):
     for drawing in drawings[:3]:
-        upright, turned = drawing[:, 30:], np.rot90(drawing[:, 30:], turns)
-        expected, face = open_photo(upright)[1], open_photo(turned)[1]
+        upright = drawing[:, 30:]
+        turned = np.rot90(drawing[:, 30:], turns)
+        expected = open_photo(upright)[1]
+        face = open_photo(turned)[1]
         np.testing.assert_array_equal(face.pixels, expected.pixels)
         np.testing.assert_array_equal(face.landmarks, expected.landmarks)
         assert photo_flags(face) == ["rotated"]
@@ -92,11 +92,11 @@ def test_a_doubtful_depth_reaches_the_face(drawings):
 
 
 def test_the_network_alone_finds_a_face_and_no_scenery(drawings, aligned, monkeypatch):
-    monkeypatch.setattr(attempts, "ATTEMPTS", [a for a in attempts.ATTEMPTS if a.by_network])
+    monkeypatch.setattr(find, "ATTEMPTS", [a for a in find.ATTEMPTS if a.by_network])
     face = open_photo(drawings[0])[1]
     assert photo_flags(face) == ["hard-to-find"]
     assert np.linalg.norm(face.photo_landmarks - aligned[0].photo_landmarks, axis=1).mean() < 3
-    assert not attempts.find_faces(load_sample_image("china.jpg"))
+    assert not find.find_faces(load_sample_image("china.jpg"))
 
 
 @pytest.mark.parametrize("person", ["042", "082", "135"])  # the last one's chin passes for a face

@@ -151,7 +151,8 @@ def hub_vgg16(vgg, tmp_path, monkeypatch):
 
 
 def test_vgg16_comes_from_the_hub_through_fc7_if_its_checksum_holds(vgg, hub_vgg16, monkeypatch):
-    recipe, record = Recipe(network="vgg16", layer="fc7", crop="tight"), NETWORKS["vgg16"]
+    recipe = Recipe(network="vgg16", layer="fc7", crop="tight")
+    record = NETWORKS["vgg16"]
     with pytest.raises(SocialcoreError, match="wrong checksum"):
         Backbone(recipe, "cpu")
     weights = record.hub_weights._replace(sha256=file_digest(hub_vgg16))

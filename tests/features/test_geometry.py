@@ -54,7 +54,8 @@ def test_shift_scale_and_rotation_change_nothing(angle, scale, shift, seed):
         return np.concatenate([pairs.distances_and_slopes(shape)[0], *measures(shape).values()])
 
     shape = REFERENCE_SHAPE + np.random.default_rng(seed).normal(0, 2, (68, 2))
-    cos, sin = scale * np.cos(angle), scale * np.sin(angle)
+    cos = scale * np.cos(angle)
+    sin = scale * np.sin(angle)
     moved = transform(np.array([[cos, -sin, shift], [sin, cos, -shift / 2]]), shape)
     np.testing.assert_allclose(features(moved), features(shape), atol=1e-3)
 

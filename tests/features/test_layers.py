@@ -2,32 +2,36 @@ import pytest
 import torch
 from torch import nn
 
-from socialcore.features import layers
-from socialcore.features.layers import Dense, PackedDense, attend, pack
+from socialcore.features import plain_vit
+from socialcore.features.plain_vit import Dense, PackedDense, attend, pack
 
 
+@pytest.mark.skipif(not plain_vit.CAN_PACK, reason="packing is for one version of torch")
 @pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="packing is for x86")
 @pytest.mark.parametrize("gelu", [None, "none", "tanh"])
 def test_packing_changes_no_output(gelu):
     """In float32, which every x86 processor can pack."""
     torch.manual_seed(0)
-    dense, tokens = Dense(48, 96, gelu), 4 * torch.randn(3, 7, 48)
+    dense = Dense(48, 96, gelu)
+    tokens = 4 * torch.randn(3, 7, 48)
     with torch.inference_mode():
         # The two forms of GELU differ by 5e-4.
         torch.testing.assert_close(PackedDense(dense)(tokens), dense(tokens), atol=2e-5, rtol=0)
 
 
 @pytest.mark.parametrize(
-    ("dtype", "native", "expected"),
+    ("dtype", "native", "tested", "expected"),
     [
-        (torch.bfloat16, True, nn.Identity),
-        (torch.bfloat16, False, Dense),
-        (torch.float32, True, Dense),
+        (torch.bfloat16, True, True, nn.Identity),
+        (torch.bfloat16, True, False, Dense),
+        (torch.bfloat16, False, True, Dense),
+        (torch.float32, True, True, Dense),
     ],
 )
-def test_layers_are_packed_only_in_native_bfloat16(monkeypatch, dtype, native, expected):
-    monkeypatch.setattr(layers, "cpu_has_bfloat16", lambda: native)
-    monkeypatch.setattr(layers, "PackedDense", nn.Identity)
+def test_layers_are_packed_only_in_native_bfloat16(monkeypatch, dtype, native, tested, expected):
+    monkeypatch.setattr(plain_vit, "CAN_PACK", tested)
+    monkeypatch.setattr(plain_vit, "cpu_has_bfloat16", lambda: native)
+    monkeypatch.setattr(plain_vit, "PackedDense", nn.Identity)
     network = nn.Sequential(nn.Sequential(Dense(4, 4)), nn.LayerNorm(4))
     pack(network, dtype)
     assert (type(network[0][0]), type(network[1])) == (expected, nn.LayerNorm)

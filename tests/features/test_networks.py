@@ -73,7 +73,8 @@ def test_a_network_that_answers_at_random_is_refused(tmp_path):
 
 def test_several_parts_share_one_pass(tiny, frames):
     parts = [Part("block1", 2, True, scale=0.5), Part("block2", region=(0, 0.5, 0.5, 1))]
-    recipe, passes = replace(tiny[1], parts=parts), []
+    recipe = replace(tiny[1], parts=parts)
+    passes = []
     backbone = Backbone(Recipe.from_json(recipe.to_json()), "cpu", torch.float32)
     backbone.network.register_forward_pre_hook(lambda *_: passes.append(1))
 
@@ -95,7 +96,8 @@ def test_a_networks_folder_that_has_changed_is_refused(tiny, tmp_path):
 
 
 def test_the_pass_stops_at_the_layer(tiny, frames):
-    backbone, reached = Backbone(tiny[1]), []
+    backbone = Backbone(tiny[1])
+    reached = []
     backbone.module("block3").register_forward_pre_hook(lambda *_: reached.append(True))
     backbone.features(frames)
     assert not reached
@@ -122,7 +124,9 @@ def test_neither_neighbours_nor_threads_change_a_face(tiny, frames, device, monk
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a CUDA GPU")
     monkeypatch.setenv("SOCIALCORE_PRECISION", "bfloat16")
-    extractor, cores, passes = Extractor(tiny[1], device), torch.get_num_threads(), set()
+    extractor = Extractor(tiny[1], device)
+    cores = torch.get_num_threads()
+    passes = set()
     extractor.backbone.network.register_forward_pre_hook(
         lambda _, images: passes.add((len(images[0]), device == "cuda" or torch.get_num_threads()))
     )
@@ -212,7 +216,7 @@ def test_an_extraction_resumes_with_the_same_result(tiny, aligned, tmp_path):
     assert linked.missing(images) == images  # a matrix that was edited in place is no cache
 
 
-def test_a_card_that_cannot_compute_gives_way_to_the_processor(monkeypatch, capsys):
+def test_a_card_that_cannot_compute_gives_way_to_the_processor(monkeypatch, caplog):
     def no_code(*_, **__):
         raise RuntimeError("CUDA error: no kernel image is available\nmore")
 
@@ -220,15 +224,16 @@ def test_a_card_that_cannot_compute_gives_way_to_the_processor(monkeypatch, caps
     monkeypatch.setattr(torch, "ones", no_code)
     monkeypatch.setattr(devices, "_card_runs", devices._card_runs.__wrapped__)
     assert devices.choose_device("auto").type == devices.choose_device("cuda").type == "cpu"
-    assert "(CUDA error: no kernel image is available), so the proc" in capsys.readouterr().err
+    assert "(CUDA error: no kernel image is available), so the proc" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("stand_in", "error", "message"),
     [("cpu", 0, "agrees with"), ("cpu", 0.01, "other features"), ("meta", 0, "cannot run")],
 )
-def test_apples_gpu_is_used_only_if_it_agrees(tiny, monkeypatch, capsys, stand_in, error, message):
+def test_apples_gpu_is_used_only_if_it_agrees(tiny, monkeypatch, caplog, stand_in, error, message):
     """Another device stands in for it."""
+    caplog.set_level("INFO", "socialcore")
     monkeypatch.setenv("SOCIALCORE_PRECISION", "float32")
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     monkeypatch.setattr("socialcore.features.network.APPLE_GPU", torch.device(stand_in))
@@ -241,4 +246,4 @@ def test_apples_gpu_is_used_only_if_it_agrees(tiny, monkeypatch, capsys, stand_i
 
     monkeypatch.setattr("socialcore.features.network.Backbone", Off)
     assert (Extractor(tiny[1]).backbone is not made[0]) == (message == "agrees with")
-    assert message in capsys.readouterr().err
+    assert message in caplog.text

@@ -14,7 +14,8 @@ from socialcore.models.shipped import SHIPPED
 def test_the_plain_tower_equals_that_of_transformers(aligned):
     recipe = resolve(Recipe.from_json(SHIPPED["ready-2"].feature_sets["siglip2"]))
     recipe = replace(recipe, pool=None, layer_norm=False, parts=[Part("block12", "head")])
-    backbone, frames = Backbone(recipe, "cpu", torch.float32), stack_frames(aligned[:1])
+    backbone = Backbone(recipe, "cpu", torch.float32)
+    frames = stack_frames(aligned[:1])
     model = transformers.SiglipVisionModel(transformers.SiglipVisionConfig()).eval()
     stored = load_file(tower_file(recipe.network, recipe.revision))
     model.load_state_dict(

@@ -14,7 +14,9 @@ from socialcore import SocialcoreError
 from socialcore.features import hub as towers
 from socialcore.features.hub import IMAGE_TOWER, TEXT_TOWER, hub_errors, tower_file
 
-NAME, REVISION, RNG = "lab/net", "a" * 40, np.random.default_rng(0)
+NAME = "lab/net"
+REVISION = "a" * 40
+RNG = np.random.default_rng(0)
 TOWERS = {
     IMAGE_TOWER: {f"{IMAGE_TOWER}{name}": RNG.random(300) for name in "ab"},
     TEXT_TOWER: {f"{TEXT_TOWER}a": RNG.random(30_000)},
@@ -31,17 +33,21 @@ class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
         if not self.path.endswith("/model.safetensors"):
             return self.send_error(404)
-        server, wanted = self.server, self.headers["Range"]
+        server = self.server
+        wanted = self.headers["Range"]
         server.requests += 1
         fault = server.fault
         if fault in ("dropped", "busy", "down") and server.requests % 2 == 0:
             fault = None
-        status, body = 200, WHOLE
+        status = 200
+        body = WHOLE
         if wanted and fault != "ranges ignored":
             start, last = map(int, wanted.removeprefix("bytes=").split("-"))
-            status, body = 206, WHOLE[start : last + 1]
+            status = 206
+            body = WHOLE[start : last + 1]
         if wanted and (code := {"busy": 429, "down": 503, "ranges refused": 416}.get(fault)):
-            status, body = code, b""
+            status = code
+            body = b""
         if fault == "corrupt" and len(body) >= 1000:
             body = bytes(len(body))
         server.sent += len(body)
@@ -63,14 +69,17 @@ class Hub(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def hub(monkeypatch, tmp_path):
+def hub(monkeypatch, tmp_path, caplog):
+    caplog.set_level("INFO", "socialcore")
     sums = {tower: hashlib.sha256(own_file(tower)).hexdigest() for tower in TOWERS}
     monkeypatch.setitem(towers.CHECKSUMS, REVISION, sums)
     monkeypatch.setattr(towers, "_PIECE", 2000)
     monkeypatch.setattr(time, "sleep", lambda _: None)  # between the client's tries
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.fault, server.requests, server.sent = None, 0, 0
+        server.fault = None
+        server.requests = 0
+        server.sent = 0
         url = f"http://127.0.0.1:{server.server_port}"
         settings = {
             "ENDPOINT": url,
@@ -110,18 +119,18 @@ def test_only_the_image_tower_is_downloaded(hub, tmp_path, fault):
 
 
 @pytest.mark.parametrize("fault", ["ranges ignored", "ranges refused"])
-def test_without_ranges_it_is_cut_from_the_whole_file(hub, tmp_path, fault, capsys):
+def test_without_ranges_it_is_cut_from_the_whole_file(hub, tmp_path, fault, caplog):
     hub.fault = fault
     file = tower_file(NAME, REVISION)
     np.testing.assert_equal(load_file(file), TOWERS[IMAGE_TOWER])
     assert weights_in(tmp_path) == [file]
-    assert "The server sends no part of a file" in capsys.readouterr().err
+    assert "The server sends no part of a file" in caplog.text
 
 
-def test_the_text_tower_comes_alone_once_and_announced(hub, tmp_path, capsys):
+def test_the_text_tower_comes_alone_once_and_announced(hub, tmp_path, caplog):
     file = tower_file(NAME, REVISION, TEXT_TOWER)
     np.testing.assert_equal(load_file(file), TOWERS[TEXT_TOWER])
-    assert "Downloading 0 MB of the network lab/net" in capsys.readouterr().err
+    assert "Downloading 0 MB of the network lab/net" in caplog.text
     hub.requests = 0
     assert (tower_file(NAME, REVISION, TEXT_TOWER), hub.requests) == (file, 0)
     assert not scan_cache_dir(tmp_path / "hub").warnings  # so `hf cache` lists and removes it
@@ -137,10 +146,3 @@ def test_a_tower_that_arrives_wrong_is_not_kept(hub, tmp_path):
 def test_a_revision_without_a_checksum_is_left_to_the_client(hub, monkeypatch):
     monkeypatch.delitem(towers.CHECKSUMS, REVISION)
     assert tower_file(NAME, REVISION).read_bytes() == WHOLE
-
-
-def test_a_tower_that_version_0_1_stored_is_used(hub, tmp_path):
-    file = tmp_path / "assets" / "socialcore" / "lab--net" / REVISION / "model.safetensors"
-    file.parent.mkdir(parents=True)
-    file.write_bytes(own_file(IMAGE_TOWER))
-    assert (tower_file(NAME, REVISION), hub.requests) == (file, 0)

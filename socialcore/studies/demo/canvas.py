@@ -13,7 +13,6 @@ import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
 from socialcore.common.arrays import Floats
-from socialcore.studies.demo.parameters import Scene
 
 Points = Sequence[tuple[float, float]] | Floats
 Colour = Sequence[float] | Floats
@@ -28,7 +27,7 @@ _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 @cache
 def _spline_weights(count: int, closed: bool) -> Floats:
-    """(samples, count): each sample of a Catmull-Rom spline as a mix of its control points."""
+    """Return (samples, count): a Catmull-Rom spline's samples as mixes of its control points."""
     t = np.linspace(0, 1, 8, endpoint=False)[:, None] ** np.arange(4)
     basis = t @ np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
     points = np.eye(count)
@@ -38,13 +37,13 @@ def _spline_weights(count: int, closed: bool) -> Floats:
 
 
 def curve(points: Points, closed: bool = False) -> Floats:
-    """A smooth line through `points`, (samples, 2)."""
+    """Return a smooth line through `points`, (samples, 2)."""
     line: Floats = _spline_weights(len(points), closed) @ np.asarray(points)
     return line
 
 
 def mirrored(half: Points) -> Floats:
-    """A closed, symmetric outline from its right half, which starts and ends at x = 0."""
+    """Return a closed, symmetric outline from its right half, which starts and ends at x = 0."""
     right = np.asarray(half)
     return curve(np.vstack([right, right[-2:0:-1] * (-1, 1)]), closed=True)
 
@@ -55,23 +54,38 @@ def oval(x: float, y: float, half_width: float, half_height: float) -> Floats:
 
 
 def between(upper: Floats, lower: Floats) -> Floats:
-    """The outline enclosed by two lines that run the same way."""
+    """Return the outline enclosed by two lines that run the same way."""
     return np.concatenate([upper, lower[::-1]])
 
 
 def stroke(line: Floats, width: float) -> Floats:
-    """The outline of a brush stroke along `line`, which tapers at both ends."""
+    """Return the outline of a brush stroke along `line`, which tapers at both ends."""
     dx, dy = (line[2:] - line[:-2]).T
     taper = np.sqrt(1 - np.linspace(-1, 1, len(line))[1:-1] ** 2)
     reach = taper * (width / 2) / np.hypot(dx, dy)
     offset = np.zeros(line.shape)
-    offset[1:-1, 0], offset[1:-1, 1] = dy * reach, -dx * reach
+    offset[1:-1] = np.column_stack([dy * reach, -dx * reach])
     return between(line + offset, line - offset)
 
 
 def mix(first: Colour, second: Colour, share: float) -> Floats:
     blend: Floats = (1 - share) * np.asarray(first) + share * np.asarray(second)
     return blend
+
+
+@dataclass(frozen=True)
+class Scene:
+    """How a face is pictured. The defaults are the frontal view, in even light."""
+
+    tilt: float = 0.0  # radians, clockwise
+    turn: float = 0.0  # how far the middle of the face moves right, in face units
+    zoom: float = 0.92  # picture widths to a face unit
+    centre: tuple[float, float] = (0.5, 0.47)  # between the eyes, in picture widths
+    light: float = 0.0  # from the left (-1) to the right (1)
+    exposure: float = 1.0
+    smile: float = 0.0  # added to the face's own
+    background: tuple[float, ...] = (222, 226, 231)
+    shirt: tuple[float, ...] = (84, 102, 128)
 
 
 @dataclass(frozen=True)
@@ -89,7 +103,8 @@ class Canvas:
         self.image = Image.new("RGB", (size, size), self._exposed(scene.background))
         self._unit = scene.zoom * size
         self._origin = np.multiply(scene.centre, size)
-        cos, sin = math.cos(scene.tilt), math.sin(scene.tilt)
+        cos = math.cos(scene.tilt)
+        sin = math.sin(scene.tilt)
         self._rotation = self._unit * np.array([[cos, sin], [-sin, cos]])
 
     def paint(
@@ -105,14 +120,15 @@ class Canvas:
         region = _rasterise(self._pose(outline, depth), opacity, blur * self._unit)
         mask = region.mask
         if inside is not None:
-            x, y = region.left - inside.left, region.top - inside.top
+            x = region.left - inside.left
+            y = region.top - inside.top
             window = inside.mask.crop((x, y, x + mask.width, y + mask.height))
             mask = ImageChops.multiply(mask, window)
         self.image.paste(self._exposed(colour), (region.left, region.top), mask)
         return Region(mask, region.left, region.top)
 
     def _pose(self, outline: Floats, depth: float) -> Floats:
-        """Face units to pixels. A turn moves the middle of the head and leaves its sides."""
+        """Return the outline in pixels. A turn moves the head's middle and leaves its sides."""
         if turn := self.scene.turn * depth:
             outline = outline.copy()
             x = outline[:, 0]
@@ -125,11 +141,10 @@ class Canvas:
 
 
 def _rasterise(points: Floats, opacity: float, blur: float) -> Region:
-    """Coverage of a polygon in pixels. Sharp ones are oversampled, soft ones drawn coarsely."""
+    """Return a polygon's coverage. Sharp ones are oversampled, and soft ones drawn coarsely."""
     margin = 2 * blur + 1
-    xs, ys = points.T.tolist()
-    left, top = math.floor(min(xs) - margin), math.floor(min(ys) - margin)
-    width, height = math.ceil(max(xs) + margin) - left, math.ceil(max(ys) + margin) - top
+    left, top = np.floor(points.min(0) - margin).astype(int).tolist()
+    width, height = (np.ceil(points.max(0) + margin) - (left, top)).astype(int).tolist()
     scale = _BLUR_CELLS / blur if blur else _OVERSAMPLE
     mask = Image.new("L", (math.ceil(width * scale), math.ceil(height * scale)))
     corners = ((points - (left, top)) * scale).ravel().tolist()

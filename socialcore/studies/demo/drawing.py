@@ -1,31 +1,132 @@
-"""Draw a simulated face from known parameters, with NumPy and Pillow alone."""
+"""Draw a simulated face from known parameters, with NumPy and Pillow alone.
+
+`side` is -1 for the picture's left and 1 for its right.
+"""
+
+from dataclasses import asdict, dataclass, fields, replace
 
 import numpy as np
 
 from socialcore.common.arrays import Floats, Pixels
-from socialcore.studies.demo.canvas import Canvas, between, curve, mirrored, mix, oval, stroke
-from socialcore.studies.demo.parameters import FaceParameters, sample_face, scene_of
-from socialcore.studies.demo.parts import Palette, draw_brow, draw_eye, draw_mouth, draw_nose
+from socialcore.common.files import digest
+from socialcore.studies.demo.canvas import (
+    Canvas,
+    Scene,
+    between,
+    curve,
+    mirrored,
+    mix,
+    oval,
+    stroke,
+)
 
-__all__ = ["FaceParameters", "draw_face", "sample_face"]
+YOUNGEST = 18
+OLDEST = 70
+_CHANGE_WITH_AGE = {"eye_size": -0.65, "lip_fullness": -0.5, "chin_length": 0.5, "nose_length": 0.4}
+_SKIN = ((247, 214, 192), (226, 180, 146), (186, 134, 98), (128, 86, 62))
+_HAIR = ((26, 22, 24), (52, 36, 30), (92, 58, 38), (140, 78, 42), (190, 150, 92))
+_IRIS = ((48, 30, 22), (92, 60, 34), (84, 104, 66), (76, 112, 146))
+_DARK = (28, 18, 18)
+_WHITE = (240, 235, 230)
+
+
+@dataclass(frozen=True)
+class FaceParameters:
+    """One identity. `age` is in years; the rest run from -1 to 1, where 0 is the middle."""
+
+    age: float = 35.0
+    face_width: float = 0.0
+    jaw_width: float = 0.0
+    chin_length: float = 0.0
+    eye_size: float = 0.0
+    eye_spacing: float = 0.0
+    eye_colour: float = 0.0
+    brow_height: float = 0.0
+    brow_tilt: float = 0.0  # above 0 the inner ends rise
+    brow_thickness: float = 0.0
+    nose_length: float = 0.0
+    nose_width: float = 0.0
+    mouth_width: float = 0.0
+    lip_fullness: float = 0.0
+    smile: float = 0.0
+    skin_tone: float = 0.0
+    hair_colour: float = 0.0
+    hair_length: float = 0.0
+    hair_parting: float = 0.0
+    hairline: float = 0.0
+
+    @property
+    def ageing(self) -> float:
+        """Age as a share of the simulated range, from 0 to 1."""
+        return min(max((self.age - YOUNGEST) / (OLDEST - YOUNGEST), 0.0), 1.0)
+
+
+def sample_face(rng: np.random.Generator) -> FaceParameters:
+    """Return a random identity. Parameters are independent, except that a few change with age."""
+    values = {field.name: float(rng.uniform(-1, 1)) for field in fields(FaceParameters)}
+    for name, share in _CHANGE_WITH_AGE.items():
+        values[name] = share * values["age"] + (1 - abs(share)) * values[name]
+    face = FaceParameters(**{name: round(value, 3) for name, value in values.items()})
+    return replace(face, age=round(YOUNGEST + (OLDEST - YOUNGEST) * (values["age"] + 1) / 2))
+
+
+def scene_of(face: FaceParameters, view: int) -> Scene:
+    """Return the frontal scene for view 0, and otherwise a random one fixed by face and view."""
+    if view == 0:
+        return Scene()
+    identity = digest([float(value) for value in asdict(face).values()])
+    rng = np.random.default_rng([int(identity, 16), view])
+    return Scene(
+        tilt=rng.uniform(-0.14, 0.14),
+        turn=rng.uniform(-0.035, 0.035),
+        zoom=rng.uniform(0.85, 0.96),
+        centre=(rng.uniform(0.465, 0.535), rng.uniform(0.445, 0.495)),
+        light=rng.uniform(-1, 1),
+        exposure=rng.uniform(0.86, 1.06),
+        smile=rng.uniform(-0.35, 0.35),
+        background=tuple(rng.uniform(165, 225) + rng.uniform(-18, 18, 3)),
+        shirt=tuple(rng.uniform(50, 160, 3)),
+    )
 
 
 def draw_face(parameters: FaceParameters, view: int = 0, size: int = 256) -> Pixels:
-    """The face as RGB, (size, size, 3). The same arguments always give the same pixels.
+    """Return the face as (size, size, 3) RGB. The same arguments always give the same pixels.
 
     View 0 is frontal. Other views differ in pose, light, background and, a little, expression.
     """
-    canvas, colours = Canvas(scene_of(parameters, view), size), Palette(parameters)
+    canvas = Canvas(scene_of(parameters, view), size)
+    colours = Palette(parameters)
     _draw_back_hair(canvas, parameters, colours)
     _draw_body(canvas, parameters, colours)
     _draw_head(canvas, parameters, colours)
-    draw_nose(canvas, parameters, colours)
-    draw_mouth(canvas, parameters, colours)
+    _draw_nose(canvas, parameters, colours)
+    _draw_mouth(canvas, parameters, colours)
     for side in (-1, 1):
-        draw_eye(canvas, parameters, colours, side)
-        draw_brow(canvas, parameters, colours, side)
+        _draw_eye(canvas, parameters, colours, side)
+        _draw_brow(canvas, parameters, colours, side)
     _draw_front_hair(canvas, parameters, colours)
     return np.array(canvas.image)
+
+
+class Palette:
+    """A face's RGB colours, each (3,)."""
+
+    def __init__(self, face: FaceParameters) -> None:
+        skin = _along(_SKIN, face.skin_tone)
+        hair = _along(_HAIR, face.hair_colour)
+        self.skin = skin
+        self.shadow = skin * (0.58, 0.48, 0.45)
+        self.highlight = mix(skin, (255, 244, 232), 0.4)
+        self.lips = skin * (0.84, 0.58, 0.63)
+        self.hair = mix(hair, (176, 176, 180), max(0.0, 2 * face.ageing - 1.2))
+        self.brows = np.minimum(hair * 0.7, skin * 0.35)
+        self.iris = _along(_IRIS, face.eye_colour)
+
+
+def _along(ramp: tuple[tuple[int, int, int], ...], position: float) -> Floats:
+    """Return the colour at `position`, from -1 to 1, of an evenly spaced ramp."""
+    stops = np.linspace(-1, 1, len(ramp))
+    return np.array([np.interp(position, stops, channel) for channel in np.transpose(ramp)])
 
 
 def _half_width(face: FaceParameters) -> float:
@@ -33,7 +134,9 @@ def _half_width(face: FaceParameters) -> float:
 
 
 def _head_outline(face: FaceParameters) -> Floats:
-    width, chin, jaw = _half_width(face), 0.412 + 0.026 * face.chin_length, face.jaw_width
+    width = _half_width(face)
+    chin = 0.412 + 0.026 * face.chin_length
+    jaw = face.jaw_width
     return mirrored(
         [
             (0, -0.34),
@@ -51,7 +154,8 @@ def _head_outline(face: FaceParameters) -> Floats:
 def _draw_back_hair(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
     if face.hair_length < 0:
         return
-    width, end = _half_width(face) + 0.06, 0.2 + 0.3 * face.hair_length
+    width = _half_width(face) + 0.06
+    end = 0.2 + 0.3 * face.hair_length
     half = [(0, -0.3), (width - 0.03, -0.2), (width + 0.01, end / 3), (width - 0.02, end), (0, end)]
     canvas.paint(mirrored(half), colours.hair * 0.75, depth=0)
 
@@ -66,9 +170,10 @@ def _draw_body(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
 
 
 def _draw_head(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
-    width, outline, light = _half_width(face), _head_outline(face), canvas.scene.light
+    outline = _head_outline(face)
+    light = canvas.scene.light
     for side in (-1, 1):
-        x = side * (width + 0.006) - 0.3 * canvas.scene.turn
+        x = side * (_half_width(face) + 0.006) - 0.3 * canvas.scene.turn
         canvas.paint(oval(x, 0.06, 0.03, 0.068), mix(colours.skin, colours.shadow, 0.3), depth=0)
         canvas.paint(oval(x, 0.055, 0.015, 0.042), colours.shadow, 0.4, depth=0)
     head = canvas.paint(outline, mix(colours.skin, colours.shadow, 0.55), depth=0.6)
@@ -84,9 +189,12 @@ def _draw_head(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
 
 
 def _draw_front_hair(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
-    width, parting = _half_width(face), 0.12 * face.hair_parting
-    fringe, volume = -0.24 - 0.03 * face.hairline, 0.042 + 0.016 * face.hair_length
-    left, right = (-width + 0.004, 0.03), (width - 0.004, 0.03)
+    width = _half_width(face)
+    parting = 0.12 * face.hair_parting
+    fringe = -0.24 - 0.03 * face.hairline
+    volume = 0.042 + 0.016 * face.hair_length
+    left = (-width + 0.004, 0.03)
+    right = (width - 0.004, 0.03)
     crown = [(width + volume, -0.13), (width * 0.78, -0.3 - volume * 0.7)]
     outer = curve([left, *[(-x, y) for x, y in crown], (0, -0.36 - volume), *crown[::-1], right])
     inner = curve(
@@ -101,7 +209,96 @@ def _draw_front_hair(canvas: Canvas, face: FaceParameters, colours: Palette) -> 
         ]
     )
     hair = canvas.paint(between(outer, inner), colours.hair, depth=0.6)
-    sheen, middle = mix(colours.hair, (255, 240, 220), 0.25), len(outer) // 2
+    sheen = mix(colours.hair, (255, 240, 220), 0.25)
+    middle = len(outer) // 2
     strand = (inner + outer) / 2
     for half in (strand[6 : middle - 1], strand[middle + 2 : -6]):
         canvas.paint(stroke(half, 0.03), sheen, 0.6, blur=0.014, inside=hair, depth=0.6)
+
+
+def _eye_centre(face: FaceParameters) -> float:
+    return 0.123 + 0.011 * face.eye_spacing
+
+
+def _draw_eye(canvas: Canvas, face: FaceParameters, colours: Palette, side: int) -> None:
+    x = side * _eye_centre(face)
+    scale = (side * (0.053 + 0.009 * face.eye_size), 0.021 + 0.009 * face.eye_size)
+    upper = curve([(-1, 0.25), (-0.5, -0.75), (0.1, -1), (0.65, -0.65), (1, 0.05)]) * scale + (x, 0)
+    lower = curve([(-1, 0.25), (-0.4, 0.68), (0.4, 0.72), (1, 0.05)]) * scale + (x, 0)
+    canvas.paint(oval(x - side * 0.008, -0.012, 0.068, 0.04), colours.shadow, 0.42, blur=0.016)
+    canvas.paint(stroke(np.add(upper, (0, -0.013)), 0.004), colours.shadow, 0.55)
+    eye = canvas.paint(between(upper, lower), _WHITE)
+    iris = 0.024 + 0.004 * face.eye_size
+    canvas.paint(oval(x, -0.003, iris, iris), colours.iris, inside=eye)
+    canvas.paint(oval(x, -0.003, iris * 0.45, iris * 0.45), _DARK, inside=eye)
+    canvas.paint(oval(x + 0.008, -0.009, 0.004, 0.004), _WHITE, 0.9, inside=eye)
+    canvas.paint(stroke(lower, 0.003), colours.shadow, 0.8)
+    canvas.paint(stroke(upper, 0.008), _DARK)
+
+
+def _draw_brow(canvas: Canvas, face: FaceParameters, colours: Palette, side: int) -> None:
+    x = _eye_centre(face)
+    # Any higher, and dlib's landmarks drop off the brow onto the eye socket.
+    y = -0.061 - 0.013 * face.brow_height
+    tilt = 0.011 * face.brow_tilt
+    line = curve(
+        [
+            (x - 0.075, y + 0.008 - tilt),
+            (x - 0.025, y - 0.004 - tilt / 2),
+            (x + 0.035, y - 0.008 + tilt / 3),
+            (x + 0.085, y + 0.015 + tilt),
+        ]
+    )
+    outline = stroke(line * (side, 1), 0.021 + 0.005 * face.brow_thickness)
+    canvas.paint(outline, colours.brows, 0.9)
+
+
+def _draw_nose(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
+    y = 0.15 + 0.018 * face.nose_length
+    width = 0.054 + 0.012 * face.nose_width
+    canvas.paint(oval(0, y + 0.008, width, 0.017), colours.shadow, 0.65, blur=0.008, depth=1.2)
+    for side in (-1, 1):
+        flank = curve([(0.04, -0.02), (0.03, 0.04), (width * 0.75, y - 0.04), (width, y)])
+        shade = 0.4 - 0.2 * side * canvas.scene.light
+        canvas.paint(stroke(flank * (side, 1), 0.022), colours.shadow, shade, 0.009, depth=1.2)
+    tip = [(0, y - 0.045), (width * 0.7, y - 0.028), (width * 0.85, y - 0.002), (0, y + 0.008)]
+    canvas.paint(mirrored(tip), colours.skin, 0.9, blur=0.005, depth=1.4)
+    canvas.paint(oval(0, y * 0.52, 0.011, y * 0.46), colours.highlight, 0.8, 0.008, depth=1.5)
+    for side in (-1, 1):
+        wing = curve([(width * 0.8, y - 0.033), (width, y - 0.008), (width * 0.8, y + 0.008)])
+        canvas.paint(stroke(wing * (side, 1), 0.005), colours.shadow, 0.7, depth=1.2)
+        nostril = oval(side * width * 0.5, y + 0.003, width * 0.25, 0.006)
+        canvas.paint(nostril, colours.shadow * 0.5, 0.75, depth=1.3)
+
+
+def _draw_mouth(canvas: Canvas, face: FaceParameters, colours: Palette) -> None:
+    smile = face.smile + canvas.scene.smile
+    y = 0.25 + 0.008 * face.nose_length + 0.006 * face.chin_length
+    width = 0.095 + 0.009 * face.mouth_width + 0.015 * smile
+    lip = 0.021 + 0.008 * face.lip_fullness
+    gap = 0.028 * max(smile - 0.1, 0)
+
+    across = np.linspace(-1, 1, 33)
+    arch = 1 - across**2
+    bow = arch * (1 - 0.3 * np.exp(-((across / 0.14) ** 2)))
+    seam = np.column_stack([across * width, y - (0.008 + 0.018 * smile) * (across**2 - 0.2)])
+    parted = seam + np.outer(arch**0.8, (0, gap))
+    top = seam - np.outer(bow, (0, lip))
+    bottom = parted + np.outer(arch**0.7, (0, 1.25 * lip))
+
+    below = oval(0, y + gap + 1.25 * lip + 0.012, width * 0.55, 0.012)
+    canvas.paint(below, colours.shadow, 0.5, blur=0.009)
+    canvas.paint(between(seam, bottom), colours.lips)
+    canvas.paint(between(top, seam), colours.lips * 0.86)
+    gloss = oval(0, y + gap + 0.65 * lip, width * 0.35, lip * 0.2)
+    canvas.paint(gloss, colours.highlight, 0.35, blur=0.005)
+    if gap:
+        opening = canvas.paint(between(seam, parted), (70, 26, 30))
+        teeth = oval(0, y - 0.008, width * 0.88, 0.031)
+        canvas.paint(teeth, _WHITE, inside=opening)
+    canvas.paint(stroke(seam, 0.006), colours.lips * 0.4, 0.9)
+
+    depth = min(0.16 + 0.14 * max(smile, 0) + 0.25 * face.ageing, 1)
+    fold = curve([(0.066, y - 0.105), (width + 0.01, y - 0.06), (width + 0.026, y)])
+    for side in (-1, 1):
+        canvas.paint(stroke(fold * (side, 1), 0.01), colours.shadow, depth, blur=0.006)

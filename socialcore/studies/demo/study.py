@@ -16,7 +16,8 @@ from socialcore.common.study_settings import DemoSettings
 from socialcore.common.tables import write_table
 from socialcore.studies.demo.drawing import FaceParameters, draw_face, sample_face
 
-LOWEST, HIGHEST = 1, 9
+LOWEST = 1
+HIGHEST = 9
 SPREAD = 1.3  # standard deviation of a planted trait over faces, in points of the scale
 
 PLANTED: dict[str, dict[str, float]] = {
@@ -26,12 +27,27 @@ PLANTED: dict[str, dict[str, float]] = {
     "youthful": {"age": -1.0, "eye_size": 0.6, "chin_length": -0.3},
     "noise": {},
 }
+NOTICE = "Simulated face, drawn by socialcore. It shows no real person."
+README = """\
+All of this study is simulated. socialcore drew the faces and generated the ratings (seed {seed}).
+No real person is shown or rated anything, and scores on it say nothing about real faces.
+
+images/         {faces} frontal drawings: the rated faces
+views/          {views} of each face; the identity is the part of the name before the underscore
+ratings.csv     {raters} simulated raters on 1-9, each with their own leniency and noise
+groups.csv      a group assigned at random, which stands for no real category, and a simulated age
+parameters.csv  what each face was drawn from: age in years, the rest from -1 to 1
+
+Each trait is a made-up weighted sum of standardised parameters:
+
+{traits}
+"""
 
 
 def simulate_ratings(
     parameters: pd.DataFrame, raters: int, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """Every rater's rating of every face on every trait: `face`, `rater`, `trait`, `rating`.
+    """Return every rater's rating of every face on every trait: `face`, `rater`, `trait`, `rating`.
 
     `parameters` has a `face` column and one column for each field of `FaceParameters`.
     """
@@ -49,7 +65,7 @@ def simulate_ratings(
 
 
 def _planted(parameters: pd.DataFrame, weights: dict[str, float]) -> Floats:
-    """The trait without rater noise, (faces,): standardised, or all zero without weights."""
+    """Return the trait without rater noise, (faces,): standardised, or all zero without weights."""
     terms = (w * _standardise(parameters[name].to_numpy(float)) for name, w in weights.items())
     return _standardise(sum(terms, np.zeros(len(parameters))))
 
@@ -57,23 +73,6 @@ def _planted(parameters: pd.DataFrame, weights: dict[str, float]) -> Floats:
 def _standardise(values: Floats) -> Floats:
     scaled: Floats = (values - values.mean()) / (values.std() or 1.0)
     return scaled
-
-
-NOTICE = "Simulated face, drawn by socialcore. It shows no real person."
-README = """\
-All of this study is simulated. socialcore drew the faces and generated the ratings (seed {seed}).
-No real person is shown or rated anything, and scores on it say nothing about real faces.
-
-images/         {faces} frontal drawings: the rated faces
-views/          {views} of each face; the identity is the part of the name before the underscore
-ratings.csv     {raters} simulated raters on 1-9, each with their own leniency and noise
-groups.csv      a group assigned at random, which stands for no real category, and a simulated age
-parameters.csv  what each face was drawn from: age in years, the rest from -1 to 1
-
-Each trait is a made-up weighted sum of standardised parameters:
-
-{traits}
-"""
 
 
 def draw_demo(settings: DemoSettings, folder: Path) -> None:
@@ -113,7 +112,7 @@ def _write_png(path: Path, pixels: Pixels) -> None:
 
 
 def _is_drawing(path: Path) -> bool:
-    """Whether the file carries the demo's notice. A name alone is no reason to delete one."""
+    """Return whether the file carries the demo's notice. A name is no reason to delete one."""
     return NOTICE.encode() in path.read_bytes()
 
 
