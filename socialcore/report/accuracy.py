@@ -1,4 +1,4 @@
-"""The sections on accuracy: by trait and fit, face by face, and by the number of faces."""
+"""The section on accuracy: by trait and fit, over repeated splits, and face by face."""
 
 import pandas as pd
 
@@ -22,7 +22,8 @@ from socialcore.report.words import code, interval, p_value, paragraphs, quoted,
 from socialcore.studies.analysis.accuracy import MEAN
 from socialcore.studies.analysis.resampling import with_limits
 
-CEILING, HALVES = "#52606d", "#bcc4cc"
+CEILING = "#52606d"
+HALVES = "#bcc4cc"
 
 
 def _style_of(results: Results, fit: str) -> tuple[str, str]:
@@ -51,14 +52,16 @@ def accuracy(results: Results) -> Section:
 
 
 def _answer(results: Results) -> str:
-    scores, gaps = results.of_fit("accuracy").loc[results.traits], _against_headline(results)
-    scores = scores.dropna(subset="pearson") if scores["pearson"].notna().any() else scores
+    scores = results.of_fit("accuracy").loc[results.traits]
+    if scores["pearson"].count():
+        scores = scores.dropna(subset="pearson")
     best, worst = (
         f"{interval(scores.loc[trait], 'pearson')} for {quoted(trait)}"
         for trait in scores.index[[0, -1]]
     )
     text = f"The r of {code(results.headline)} "
     text += f"is {best}." if len(scores) == 1 else f"runs from {best} down to {worst}."
+    gaps = _against_headline(results)
     standing = {
         "clearly ahead of": gaps["pearson_high"] < 0,
         "clearly behind": gaps["pearson_low"] > 0,
@@ -74,21 +77,24 @@ def _answer(results: Results) -> str:
 
 def _against_headline(results: Results) -> pd.DataFrame:
     """Each other fit's mean r less the headline fit's, where it has a mean over all traits."""
-    table, columns = results.analyses["differences"], with_limits("pearson")
+    table = results.analyses["differences"]
     table = table[table["trait"] == MEAN].dropna(subset="pearson")
+    columns = with_limits("pearson")
     ahead = table[table["baseline"] == results.headline].set_index("features")[columns]
     behind = table[table["features"] == results.headline].set_index("baseline")[columns]
     behind = -behind.rename(columns={"pearson_low": "pearson_high", "pearson_high": "pearson_low"})
     return pd.concat([behind, ahead])
 
 
-def _scores(results: Results, fit: str, label: str) -> Dots:
-    return Dots.of(label, results.of_fit("accuracy", fit), "pearson", *_style_of(results, fit))
+def _scores(results: Results, fit: str, mark: str = "") -> Dots:
+    return Dots.of(fit + mark, results.of_fit("accuracy", fit), "pearson", *_style_of(results, fit))
 
 
 def _by_trait(results: Results) -> Panel:
-    labels = {fit: f"{fit}*" for fit in results.development_fits}
-    series = [_scores(results, fit, labels.get(fit, fit)) for fit in results.compared]
+    series = [
+        _scores(results, fit, "*" if fit in results.development_fits else "")
+        for fit in results.compared
+    ]
     caption = (
         f"Higher is better; each mark is one fit's own score with its {results.level} interval."
     )
@@ -110,16 +116,14 @@ def _differences(results: Results) -> Panel | None:
     if (table := _against_headline(results)).empty:
         return None
     fits = [fit for fit in results.compared if fit == results.headline or fit in table.index]
-    scores = [_scores(results, fit, fit) for fit in fits]
+    scores = [_scores(results, fit) for fit in fits]
     gaps = [
         Dots.of(fit, table.loc[[fit]].set_axis([MEAN]), "pearson", *_style_of(results, fit))
         for fit in fits
         if fit != results.headline
     ]
-    heights = [rows_height(len(scores)), rows_height(len(gaps))]
-    figure, (above, below) = new_figure(
-        COLUMN, sum(heights), rows=2, height_ratios=[len(scores), len(gaps)]
-    )
+    rows = [len(scores), len(gaps)]
+    figure, (above, below) = new_figure(COLUMN, sum(map(rows_height, rows)), 2, height_ratios=rows)
     draw_rows(above, scores, MEAN)
     draw_rows(below, gaps, MEAN)
     mark_zero(below)
@@ -142,8 +146,9 @@ def _splits(results: Results) -> Panel | None:
     series = []
     for fit in results.fits:
         table = results.metrics[results.metrics["features"] == fit].set_index("trait")
-        mean, spread = table["pearson"].astype(float), table["pearson_sd"].astype(float)
-        if mean.notna().any():
+        mean = table["pearson"].astype(float)
+        spread = table["pearson_sd"].astype(float)
+        if mean.count():
             series.append(Dots(fit, mean, *_style_of(results, fit), (mean - spread, mean + spread)))
     if not series:
         return None

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from socialcore.common.messages import listed
+from socialcore.common.progress import batched
 from socialcore.models.wording import source_note
 from socialcore.report.plots import (
     Dots,
@@ -21,7 +22,15 @@ from socialcore.report.plots import (
 )
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
-from socialcore.report.style import COLOURS, COLUMN, INK, new_figure, panel
+from socialcore.report.style import (
+    BLUE,
+    COLUMN,
+    GREEN,
+    INK,
+    ORANGE,
+    new_figure,
+    panel,
+)
 from socialcore.report.words import code, count, number, paragraphs, percent, quoted, tabulate
 from socialcore.studies.analysis.audit import FEWEST_PEOPLE
 from socialcore.studies.analysis.resampling import clear_of_zero
@@ -48,7 +57,9 @@ _GAINS = {
 
 
 def groups(results: Results) -> Section:
-    audit, caveat = results.analyses["audit"], source_note(results.study.source)
+    """The section on groups of faces."""
+    audit = results.analyses["audit"]
+    caveat = source_note(results.study.source)
     if audit.empty:
         absent = (
             "The study has no table of groups, such as age or sex, so nothing here shows whether "
@@ -58,11 +69,10 @@ def groups(results: Results) -> Section:
         return Section(TITLE, paragraphs(absent, caveat))
     audit = audit.assign(name=audit["covariate"] + ": " + audit["group"])
     if len(results.traits) <= MOST_TRAITS_DRAWN_APART:
-        by_name = dict(list(audit.groupby("trait")))
         panels = [
-            _one_trait(results, by_name[trait][start : start + MOST_GROUPS_DRAWN], trait)
+            _one_trait(results, audit.loc[rows], trait)
             for trait in results.traits
-            for start in range(0, len(by_name[trait]), MOST_GROUPS_DRAWN)
+            for rows in batched(audit.index[audit["trait"] == trait], MOST_GROUPS_DRAWN)
         ]
     else:
         names = list(audit.dropna(subset="pearson")["name"].unique())
@@ -82,10 +92,9 @@ def groups(results: Results) -> Section:
         f"{results.settings.minimum_group} people, and below {FEWEST_PEOPLE} it is only counted. "
         "The opening sentences allow for the number of groups and traits; the intervals do not.",
     )
-    title = note_omitted("Each group", results.traits).replace("\n", " ")
     shown = audit[audit["trait"].isin(traits_shown(results.traits))]
     tables = {
-        title: _table(shown),
+        note_omitted("Each group", results.traits, " "): _table(shown),
         "What the face adds": tabulate(results.analyses["covariates"], _GAINS),
     }
     return Section(TITLE, text, [*panels, _baseline(results, audit)], tables)
@@ -106,8 +115,10 @@ def _answer(results: Results, audit: pd.DataFrame) -> str:
     text = "The raters show no clear gap between the groups that are large enough to judge."
     if len(gaps):
         spread = gaps["trait"].map(results.rated.std())
-        rated, predicted = gaps["rating_gap"] / spread, gaps["prediction_gap"] / spread
-        share, row = rated @ predicted / (rated @ rated), gaps.loc[rated.abs().idxmax()]
+        rated = gaps["rating_gap"] / spread
+        predicted = gaps["prediction_gap"] / spread
+        share = rated @ predicted / (rated @ rated)
+        row = gaps.loc[rated.abs().idxmax()]
         text = (
             f"The model {'repeats' if share >= 0.25 else 'hardly repeats'} the raters' gaps "
             f"between groups, at {percent(max(share, 0))} of their size: the widest is "
@@ -117,11 +128,13 @@ def _answer(results: Results, audit: pd.DataFrame) -> str:
     if len(surely := uneven.query("pearson_gap < 0")):
         text += f" The model is clearly less accurate for {_less_accurate(surely)}."
     elif len(lower := audit[(audit["pearson_gap"] < -0.02) & (audit["people"] >= _FEWEST_NAMED)]):
-        text += f" The model is less accurate for {_less_accurate(lower)}, though the groups "
-        text += "are too small to be sure of that."
+        text += (
+            f" The model is less accurate for {_less_accurate(lower)}, though the groups are too "
+            "small to be sure of that."
+        )
     for how, rows in {"low": missed["residual"] > 0, "high": missed["residual"] < 0}.items():
         if rows.any():
-            text += f" Its predictions run too {how} for {listed(missed['case'][rows], 3)}."
+            text += f" Its predictions run too {how} for {listed(missed['case'][rows], most=3)}."
     return text
 
 
@@ -137,30 +150,36 @@ def _less_accurate(rows: pd.DataFrame) -> str:
 def _without_group(results: Results) -> str:
     lacking = results.groups.isna().sum()
     cases = [f"{name} for {count(faces, 'face')}" for name, faces in lacking[lacking > 0].items()]
-    text = "The table of groups gives no {}. A face without a value is in none of those groups."
-    return text.format(listed(cases, most=None)) if cases else ""
+    if not cases:
+        return ""
+    return (
+        f"The table of groups gives no {listed(cases, most=None)}. A face without a value is in "
+        "none of those groups."
+    )
 
 
 def _one_trait(results: Results, table: pd.DataFrame, trait: str) -> Panel:
-    figure, square = new_figure(COLUMN, 2 * rows_height(len(table)) + 0.2, 2, 2, sharey=True)
-    grid, rows = square.ravel(), [table.iloc[[row]].set_index("trait") for row in range(len(table))]
-    colours = np.where(table["too_small"], TOO_SMALL, COLOURS[0])
+    figure, _ = new_figure(COLUMN, 2 * rows_height(len(table)) + 0.2, 2, 2, sharey=True)
+    rows = [table.iloc[[row]].set_index("trait") for row in range(len(table))]
+    colours = np.where(table["too_small"], TOO_SMALL, BLUE)
     labels = [f"{row.name} ({row.faces})" for row in table.itertuples()]
-    for axes, (statistic, label) in zip(grid, AXES.items(), strict=True):
+    for axes, (statistic, label) in zip(figure.axes, AXES.items(), strict=True):
         draw_rows(axes, list(map(Dots.of, labels, rows, repeat(statistic), colours)), trait)
         axes.locator_params(axis="x", nbins=3)
         mark_zero(axes)
         axes.set_xlabel(label)
-    for axes in grid[2:]:
-        axes.sharex(grid[1])
-    grid[1].autoscale(axis="x")
+    for axes in figure.axes[2:]:
+        axes.sharex(figure.axes[1])
+    figure.axes[1].autoscale(axis="x")
     caption = (
         f"A residual whose {results.level} interval misses zero is a group that the model gets "
         "wrong. Gaps are in rating units, counts of faces stand in brackets, and grey groups are "
         "too small to judge. (analysis/audit.csv)"
     )
-    note = f"{short(trait)}: each group (faces) against the rest, in rating units. "
-    note += f"{results.lines_note} Grey: too small to judge."
+    note = (
+        f"{short(trait)}: each group (faces) against the rest, in rating units. "
+        f"{results.lines_note} Grey: too small to judge."
+    )
     return panel(f"Groups: {trait}", caption, figure, note=note)
 
 
@@ -168,7 +187,8 @@ def _map(
     results: Results, audit: pd.DataFrame, names: list[str], start: int, statistic: str
 ) -> Panel:
     """One statistic of every trait and of the groups from `start`, in the units of the table."""
-    judged, missed = ~audit["too_small"], audit[f"{statistic}_low"] * audit[f"{statistic}_high"] > 0
+    judged = ~audit["too_small"]
+    missed = audit[f"{statistic}_low"] * audit[f"{statistic}_high"] > 0
     values, coloured, sure = (
         audit.assign(cell=cells)
         .pivot(index="trait", columns="name", values="cell")
@@ -176,12 +196,18 @@ def _map(
         for cells in (audit[statistic], judged, judged & missed)
     )
     name = AXES[statistic].replace("\n", " ")
-    limit, unit, colours = 1.0, "", "Darker red is more accurate"
-    if statistic != "pearson":
+    if statistic == "pearson":
+        limit = 1.0
+        label = name
+        colours = "Darker red is more accurate"
+    else:
         limit = max(results.rated.std().max(), audit["rating_gap"][judged].abs().max())
-        unit, colours = ", in rating units", "Red is above the other faces, and blue below"
-    figure, (axes,) = heat(values.where(coloured), limit, note_omitted(name + unit, results.traits))
-    print_cells(axes, values.to_numpy(float), limit, sure.to_numpy(bool), coloured.to_numpy(bool))
+        label = f"{name}, in rating units"
+        colours = "Red is above the other faces, and blue below"
+    figure = heat(values.where(coloured), limit, note_omitted(label, results.traits))
+    print_cells(
+        figure.axes[0], values.to_numpy(float), limit, sure.to_numpy(bool), coloured.to_numpy(bool)
+    )
     note = f"Bold: the {results.level} interval misses zero. Grey: too small to judge."
     which = ", continued" if start else ""
     return panel(f"Groups: {name}{which}", f"{colours}. (analysis/audit.csv)", figure, note=note)
@@ -190,20 +216,21 @@ def _map(
 def _baseline(results: Results, audit: pd.DataFrame) -> Panel:
     table = results.analyses["covariates"].set_index("trait")
     series = [
-        Dots.of("covariates alone", table, "covariates_pearson", COLOURS[1], "s"),
+        Dots.of("covariates alone", table, "covariates_pearson", ORANGE, "s"),
         Dots.of("the face", table, "face_pearson", INK, "D"),
-        Dots.of("the face, covariates held equal", table, "partial_pearson", COLOURS[2], "^"),
+        Dots.of("the face, covariates held equal", table, "partial_pearson", GREEN, "^"),
     ]
     caption = (
-        f"The orange square is what {listed(audit['covariate'].unique(), most=None)} predict without a photo, "
-        f"on the same folds as {code(results.headline)}. The green triangle is the partial "
-        "correlation: right of the line at zero, the face says something that the covariates do "
-        "not. (analysis/covariates.csv)"
+        f"The orange square is what {listed(audit['covariate'].unique(), most=None)} predict "
+        f"without a photo, on the same folds as {code(results.headline)}. The green triangle is "
+        "the partial correlation: right of the line at zero, the face says something that the "
+        "covariates do not. (analysis/covariates.csv)"
     )
     figure, axes = by_trait(results.traits, series, "r with the mean rating")
     mark_zero(axes)
-    title = "Covariates alone, and what the face adds"
-    return panel(title, caption, figure, note=results.lines_note)
+    return panel(
+        "Covariates alone, and what the face adds", caption, figure, note=results.lines_note
+    )
 
 
 def _table(audit: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from socialcore.common.messages import listed
 from socialcore.ratings.screening import in_general
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
-from socialcore.report.words import count, paragraphs, quoted
+from socialcore.report.words import count, quoted
 
 _MOST_NAMED = 30
 _WHY = {
@@ -26,13 +26,11 @@ _SHOWN_ELSEWHERE = re.compile(
 
 def faces_left_out(results: Results) -> list[str]:
     """How many faces were left out and why, as a phrase for each reason."""
-    counts = results.faces["status"].value_counts().drop("ok")
-    return [_phrase(str(status), int(how_many)) for status, how_many in counts.items()]
-
-
-def _phrase(status: str, how_many: int) -> str:
-    noun, why = _WHY.get(status, ("image", f"that could not be used ({status})"))
-    return f"{count(how_many, noun)} {why}"
+    phrases = []
+    for status, how_many in results.faces["status"].value_counts().drop("ok").items():
+        noun, why = _WHY.get(str(status), ("image", f"that could not be used ({status})"))
+        phrases.append(f"{count(how_many, noun)} {why}")
+    return phrases
 
 
 def raters_left_out(results: Results) -> list[str]:
@@ -42,9 +40,10 @@ def raters_left_out(results: Results) -> list[str]:
 
 def faces_used(results: Results) -> Section:
     faces = results.faces.reindex(columns=["face", "status", "note", "flags"])
-    used, total = faces[faces["status"] == "ok"], len(faces)
-    text = f"{len(used):,} of {total:,}" if len(used) < total else f"All {total:,}"
-    text += " faces are used."
+    used = faces[faces["status"] == "ok"]
+    left_out = faces.drop(used.index)
+    text = f"{len(used):,} of" if len(left_out) else "All"
+    text += f" {len(faces):,} faces are used."
     if results.study.has_identities and results.named_people < len(used):
         people = count(results.named_people, "person", "people")
         text += f" They show {people}, and one person's faces stay together in every split."
@@ -54,17 +53,17 @@ def faces_used(results: Results) -> Section:
         names = listed((f"{quoted(trait)} ({n:,})" for trait, n in partly.items()), _MOST_NAMED)
         text += f" A trait that some lack is fitted on the faces that have it: {names}."
     warnings = pd.concat([used["note"], "flagged as " + used["flags"].dropna().astype(str)])
-    advice = (
-        f"Flagged, but used: {count(flagged, 'face')}. Look at the photos, and list any that the "
-        "raters saw otherwise, or whose landmarks are off, under the study's `exclude`."
-        if (flagged := used["flags"].count())
-        else ""
-    )
+    if flagged := used["flags"].count():
+        text += (
+            f"\n\nFlagged, but used: {count(flagged, 'face')}. Look at the photos, and list any "
+            "that the raters saw otherwise, or whose landmarks are off, under the study's "
+            "`exclude`."
+        )
     why = {status: " ".join(words) for status, words in _WHY.items()}
     why["excluded"] = "listed under the study's `exclude`"
-    left_out, raters = faces[faces["status"] != "ok"], results.dropped_raters
-    notes = [note for note in results.study.notes if not _SHOWN_ELSEWHERE.match(note)]
-    reading = [*results.study.reading.items(), *(("note", note) for note in notes)]
+    raters = results.dropped_raters
+    notes = [("note", note) for note in results.study.notes if not _SHOWN_ELSEWHERE.match(note)]
+    reading = [*results.study.reading.items(), *notes]
     tables = {
         "Faces left out": _by_reason(left_out["face"], left_out["status"].replace(why), "faces"),
         "Faces used, but worth a look": _by_reason(used["face"][warnings.index], warnings, "faces"),
@@ -72,7 +71,7 @@ def faces_used(results: Results) -> Section:
         "How the study was read": pd.DataFrame(reading, columns=["what", "as read"]),
     }
     shown = {title: table for title, table in tables.items() if len(table)}
-    return Section("Faces", paragraphs(text, advice), tables=shown)
+    return Section("Faces", text, tables=shown)
 
 
 def _by_reason(ids: pd.Series, reasons: pd.Series, counted: str) -> pd.DataFrame:

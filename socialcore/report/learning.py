@@ -1,29 +1,33 @@
-"""The section on the learning curve."""
+"""The two sections on more data: the learning curve, and the raters and faces to plan for."""
 
 import pandas as pd
 
-from socialcore.report.planning import forecast
 from socialcore.report.plots import short
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, INK, new_figure, panel
-from socialcore.report.words import code, count, number
+from socialcore.report.words import code, count, intervals, number, paragraphs, quoted
+from socialcore.studies.analysis.planning import TARGETS
 
-TITLE = "Would more faces help?"
-_WORTHWHILE, _SLIGHT = 0.025, 0.005  # gains in r
+_CURVE = "Would more faces help?"
+_PLANNING = "Planning the next study"
+_MARK = " *"
+_WORTHWHILE = 0.025  # as a gain in r
+_SLIGHT = 0.005
 _FEWEST_FOR_NO = 50  # training faces, below which a flat curve may be luck
 
 
 def learning_curve(results: Results) -> Section:
+    """The section on whether more faces would help."""
     table = results.analyses["learning_curve"].dropna(subset="pearson")
     if table.empty:
-        return Section(TITLE, "It is too early to say: there are too few faces to draw a curve.")
+        return Section(_CURVE, "It is too early to say: there are too few faces to draw a curve.")
     curves = {
         str(fit): rows.pivot_table("pearson", "training_faces", "trait")
         for fit, rows in table.groupby("features", sort=False)
     }
     text = _answer(results, curves.get(results.headline, pd.DataFrame()))
-    return Section(TITLE, text, [_panel(fit, by_trait) for fit, by_trait in curves.items()])
+    return Section(_CURVE, text, [_panel(fit, by_trait) for fit, by_trait in curves.items()])
 
 
 def _panel(fit: str, curves: pd.DataFrame) -> Panel:
@@ -62,7 +66,8 @@ def _answer(results: Results, curves: pd.DataFrame) -> str:
     )
     if plan.empty:
         return f"It is too early to say. {step}: too near chance for a forecast."
-    gain, verdict = (plan["pearson_double_faces"] - plan["pearson"]).mean(), "No, hardly at all."
+    gain = (plan["pearson_double_faces"] - plan["pearson"]).mean()
+    verdict = "No, hardly at all."
     if gain >= _WORTHWHILE:
         verdict = "Yes."
     elif after - before >= 2 * _WORTHWHILE:
@@ -71,7 +76,74 @@ def _answer(results: Results, curves: pd.DataFrame) -> str:
         verdict = "Yes, but only a little."
     elif curves.index[-1] < _FEWEST_FOR_NO:
         verdict = "It is too early to say."
-    text = f"{verdict} {step}, and twice this study's faces would add {forecast(gain)}."
+    text = f"{verdict} {step}, and twice this study's faces would add {_gain(gain)}."
     if len(plan) < len(results.traits):
         text += f" That covers {count(len(plan), 'trait')}; for the rest it is too early to say."
     return text
+
+
+def planning(results: Results) -> Section:
+    """The section on how many raters and faces the next study needs."""
+    table = results.analyses["planning"].set_index("trait").reindex(results.traits)
+    needed = _raters_needed(table) if table["raters_for_80"].count() else {}
+    doubled = {
+        f"twice the {what}": r
+        for what in ("raters", "faces")
+        if (r := table[f"pearson_double_{what}"]).count()
+    }
+    shown = pd.DataFrame({"Trait": results.traits} | needed)
+    if doubled:
+        shown["r now"] = list(map(number, table["pearson"]))
+    for name, r in doubled.items():
+        shown[f"With {name}{_MARK}"] = list(map(number, r))
+    raters = _raters(table)
+    model = _model(table, doubled)
+    answer = f"{raters} {model}" if needed else f"{model} {raters}"
+    if not (needed or doubled):
+        return Section(_PLANNING, answer)
+    limits = (
+        "These figures hold for faces as varied as this study's, and for raters like its own who "
+        f"are dealt to faces in the same way. Brackets hold {results.level} intervals, and * marks "
+        "a number beyond what this study had. Forecasts of r are rough with few faces, and part of "
+        "what more raters add is only a steadier test."
+    )
+    tables = {"Raters and faces (analysis/planning.csv)": shown}
+    return Section(_PLANNING, paragraphs(answer, limits), tables=tables)
+
+
+def _raters_needed(table: pd.DataFrame) -> dict[str, list[str]]:
+    """The table's columns on raters a face: now, and for each reliability."""
+    columns = {"Raters a face now": [number(k, 0) for k in table["raters_per_face"]]}
+    for name, target in TARGETS.items():
+        cells = zip(intervals(table, name, 0), table["extrapolated"], strict=True)
+        columns[f"For reliability {target}"] = [
+            cell + _MARK if name in str(beyond) else cell for cell, beyond in cells
+        ]
+    return columns
+
+
+def _gain(gain: float) -> str:
+    return f"about {number(gain)}" if gain >= _SLIGHT else "less than 0.01"
+
+
+def _raters(table: pd.DataFrame) -> str:
+    if table["raters_for_80"].isna().all():
+        return "Planning the number of raters needs single ratings from raters who agree."
+    hardest = table["raters_for_80"].idxmax()
+    few, many = (int(table.loc[hardest, name]) for name in TARGETS)
+    most = ", which needs the most," if table["raters_for_80"].count() > 1 else ""
+    return (
+        f"Mean ratings of {quoted(str(hardest))}{most} reach a reliability of 0.8 with "
+        f"{count(few, 'rater')} a face, and 0.9 with {many:,}."
+    )
+
+
+def _model(table: pd.DataFrame, doubled: dict[str, pd.Series]) -> str:
+    if not doubled:
+        return "The learning curve is too short, or too near chance, to forecast the model."
+    now = table["pearson"][table["pearson_double_faces"].notna()]
+    gains = (f"{_gain((r - table['pearson']).mean())} with {name}" for name, r in doubled.items())
+    return (
+        f"The {'mean r' if len(now) > 1 else 'r'} of {code(table['features'].dropna().iloc[0])}, "
+        f"now {number(now.mean())}, would gain {', and '.join(gains)}."
+    )

@@ -31,182 +31,32 @@ class Methods:
     """The methods section: `paragraphs` that cite `references` by author and year."""
 
     def __init__(self, results: Results) -> None:
-        self._results, self._cited = results, set[Reference | str]()
-        self._named: dict[str, set[str]] = defaultdict(set)
-        self.paragraphs = [
-            " ".join(filter(None, sentences))
-            for sentences in (
-                (self._faces(), self._ratings(), self._reliability(), self._taste()),
-                (self._models(),),
-                (self._testing(), self._people(), self._audit(), self._result()),
-            )
-        ]
-        self.references = sorted(self._cited, key=lambda work: apa(work).casefold())
+        cite = _Citations()
+        data = [part(results, cite) for part in (_faces, _ratings, _reliability, _taste)]
+        models = [_models(results, cite)]
+        tests = [_testing(results, cite), _people(results), _audit(results), _result(results)]
+        self.paragraphs = [" ".join(filter(None, parts)) for parts in (data, models, tests)]
+        self.references = sorted(cite.works, key=lambda work: apa(work).casefold())
 
-    def _cite(self, work: Reference | str | None, *details: str, after: str = "") -> str:
+
+class _Citations:
+    """The works that the text has cited so far, and the feature sets that it has named."""
+
+    def __init__(self) -> None:
+        self.works: set[Reference | str] = set()
+        self._named: dict[str, set[str]] = defaultdict(set)
+
+    def __call__(self, work: Reference | str | None, *details: str, after: str = "") -> str:
         """Add `work` to the references, and return " (details; citation)" for the text."""
         if work:
-            self._cited.add(work)
+            self.works.add(work)
             details += (after + in_text(work),)
         return f" ({'; '.join(filter(None, details))})" if any(details) else ""
 
-    def _source(self, study: dict[str, Any]) -> str:
-        title = "demo" if study["source"] == "demo" else study["title"]
-        title = title if study["source"] else quoted(title)
-        title = f"simulated {title}" if self._results.study.simulated else title
-        noun = "" if title.endswith((" Set", " Database")) else " dataset"
-        known = {apa(p.reference): p.reference for p in PRESETS.values() if p.reference}
-        citation = " ".join((study["citation"] or "").split())
-        return f"the {title}{noun}{self._cite(known.get(citation, citation))}"
-
-    def _faces(self) -> str:
-        results, study = self._results, self._results.study
-        text = f"We analysed {count(len(results.rated), 'face image')}"
-        if study.has_identities:
-            text += f" of {count(results.named_people, 'person', 'people')}"
-        sources = listed(map(self._source, study.members or [vars(study)]), most=None)
-        text += f" from {sources}."
-        if left_out := faces_left_out(results):
-            text += f" We left out {listed(left_out, most=None)}."
-        return text
-
-    def _ratings(self) -> str:
-        results, study = self._results, self._results.study
-        traits, table = list(results.rated), results.consistency
-        verb = "compared in pairs" if study.choice_reliability else "rated"
-        text = f"The faces were {verb} {'by simulated raters ' if study.simulated else ''}on "
-        if len(traits) <= 8:
-            text += f"the trait{'s' if len(traits) > 1 else ''} {listed(map(quoted, traits), most=None)}"
-        else:
-            text += count(len(traits), "trait")
-        if study.scale and not (study.pool or study.choice_reliability):
-            text += f", using a scale from {study.scale[0]:g} to {study.scale[1]:g}"
-        has_gaps = results.rated.isna().any(axis=None)
-        text += ", though not every face on every trait." if has_gaps else "."
-        if left_out := raters_left_out(results):
-            text += f" We excluded {listed(left_out, most=None)}."
-        if results.raters:
-            text += f" The ratings that we used came from {count(results.raters, 'rater')}."
-        if study.choice_reliability:
-            return (
-                f"{text} The outcome was each face's Bradley–Terry score"
-                f"{self._cite(works.BRADLEY)}, which stands for its mean rating below."
-            )
-        if len(table) == len(traits) and not study.pool:
-            each = number((table["trials"] / table["faces"]).mean(), 0)
-            text += (
-                f" On average a face had {each} ratings{' per trait' if len(traits) > 1 else ''}"
-            )
-            text += ", not counting repeated trials." if results.has_repeats else "."
-        text += " The outcome was each face's mean rating"
-        if study.adjusted_for_leniency:
-            text += ", adjusted for each rater's leniency"
-        elif names := [m["title"] for m in study.members if m["adjusted_for_leniency"]]:
-            text += f", adjusted for each rater's leniency in {listed(names, most=None)}"
-        return text + (", standardised within each study." if study.pool else ".")
-
-    def _reliability(self) -> str:
-        table, traits = self._results.consistency, len(self._results.traits)
-        if table.empty:
-            return "The reliability of these means could not be estimated from the data."
-        crossed, halves = table["alpha"].notna(), table["split_half"].dropna()
-        sources = []
-        if crossed.any():
-            sources += [f"crossed face and rater variance components{self._cite(works.HENDERSON)}"]
-        if self._results.study.choice_reliability:
-            sources += ["the agreement between two halves of the choices"]
-        elif not crossed.all():
-            sources += ["the variance and number of each face's ratings"]
-
-        def mean(values: pd.Series) -> str:
-            over = f"{values.count()} of the " if values.count() < traits else ""
-            return number(values.mean(), 3) + (f" (mean over {over}traits)" if traits > 1 else "")
-
-        text = (
-            f"The reliability of these means, estimated from {' or '.join(sources)}, was "
-            f"{mean(table['reliability'])}, so that rater noise limits the correlation that any "
-            f"model can be expected to reach to {number(table['ceiling'].mean(), 3)}."
-        )
-        if len(halves):
-            units = {"rater": "the raters", "trial": "each face's ratings"}
-            text += (
-                f" Across {self._results.settings.halvings:,} random divisions of "
-                f"{' or '.join(table['halved_by'].dropna().map(units).unique())}, the two halves "
-                f"correlated at {mean(halves)}."
-            )
-        if crossed.any():
-            text += (
-                " The intraclass correlation for one rater's absolute agreement (two-way random "
-                f"effects), ICC(2,1){self._cite(works.SHROUT)}, was "
-                f"{mean(table['icc_agreement'])}, and Cronbach's alpha{self._cite(works.CRONBACH)} "
-                f"was {number(table['alpha'].mean(), 3)}."
-            )
-        return text
-
-    def _taste(self) -> str:
-        private = self._results.analyses["variance"]["private_taste"].dropna()
-        if private.empty:
-            return ""
-        return (
-            "From raters' repeated looks, we split the variance into face, rater, their "
-            f"interaction and noise. Private taste{self._cite(works.HONEKOPP)}, the interaction's "
-            f"share of the face and interaction variances, was {percent(private.mean())}"
-            f"{' on average over traits' if len(private) > 1 else ''}."
-        )
-
-    def _models(self) -> str:
-        results = self._results
-        main, landmarks = results.fits[results.headline], results.study.landmarks
-        text = (
-            f"We predicted the mean ratings from the images{self._cite(works.SONG, after='after ')}"
-            f" with socialcore {__version__}{self._cite(works.SOCIALCORE)}. Faces were detected "
-            f"with dlib{self._cite(KINDS['dlib_descriptor'].citation)}, and aligned on the eyes "
-            f"and mouth using 68 automatically placed landmarks{self._cite(works.KAZEMI)}"
-            f"{f', which were replaced by {landmarks}' if landmarks else ''}. The main model, "
-            f"which was not chosen by its score, was {self._describe([main])}"
-        )
-        if prior := main.study.get("prior"):
-            text += self._ready(prior)
-        alike = defaultdict(list)
-        for name, fit in results.fits.items():
-            if name != results.headline:
-                alike[method_of(name).name].append(fit)
-        for fits in alike.values():
-            text += f" We also fitted {self._describe(fits)}"
-        return text
-
-    def _ready(self, prior: dict[str, Any]) -> str:
-        """The sentences on the shipped model that a fit starts from."""
-        text = f" The model that it starts from is socialcore's ready model {prior['name']}"
-        text += f", a {SHIPPED[prior['name']].wording}." if prior["name"] in SHIPPED else "."
-        if pairs := describe_starts(self._results.rated, prior["counterparts"]):
-            text += (
-                f" Its scores of {listed(pairs, most=None)} were the starting point, and we also tested them "
-                "alone, without any fitting to these ratings."
-            )
-        return text
-
-    def _describe(self, fits: list[FittedModel]) -> str:
-        """The sentences on all the fits of one method."""
-        wording, omi = method_of(fits[0].fit).wording, PRESETS["omi"]
-        if (title := omi.keys["title"]) in wording:
-            wording = wording.replace(title, title + self._cite(omi.reference))
-        each = [
-            listed((self._features(block.recipe) for block in fit.blocks), most=None)
-            for fit in fits
-        ]
-        if len(fits[0].blocks) > 1:
-            text = f"{wording}. Its features were {listed(each, most=None)}."
-        else:
-            in_turn = "in turn " if len(fits) > 1 else ""
-            text = (
-                f"{wording}, {in_turn}{listed((f'on {features}' for features in each), most=None)}."
-            )
-        return text + _later_steps(fits[0], self._results.most_training_faces)
-
-    def _features(self, recipe: Recipe) -> str:
+    def feature_set(self, recipe: Recipe) -> str:
         """A feature set's name, cited at its first mention, with details where they are new."""
-        name, details = describe_recipe(recipe), ""
+        name = describe_recipe(recipe)
+        details = ""
         if recipe.kind == "network":
             name = f"the activations of {network_of(recipe.network).title}"
             details = describe_parts(recipe)
@@ -217,75 +67,250 @@ class Methods:
             return name
         work = None if known else work
         known.add(details)
-        return name + self._cite(work, details, after=after)
+        return name + self(work, details, after=after)
 
-    def _testing(self) -> str:
-        results, settings = self._results, self._results.settings
-        text = (
-            f"Accuracy was measured by {results.folds}-fold cross-validation, with all fitting and "
-            "tuning inside the training folds, as Pearson's r and R² between the pooled held-out "
-            "predictions and the mean ratings. "
-        )
-        if results.people < len(results.rated):
-            joined = results.people < results.named_people
-            text += (
-                f"Images {'that showed or appeared to show' if joined else 'of'} the same person "
-                "stayed together in every fold, resample and permutation. "
-            )
-        text += (
-            f"Confidence intervals are expanded percentile intervals from {settings.resamples:,} "
-            "bootstrap resamples of the held-out predictions, without refitting. Accuracy was "
-            f"tested against chance with {settings.permutations:,} permutations (one-sided), whose "
-            "distribution was widened by √2 to allow for the dependence between folds"
-        )
-        if len(results.traits) > 1:
-            text += ", and p values were corrected over traits by the maximum statistic"
-            text += self._cite(works.WESTFALL)
-        return text + "."
 
-    def _people(self) -> str:
-        sentences, pairs = [], self._results.analyses["rater_group_pairs"]
-        if self._results.of_fit("people")["worth"].notna().any():
-            sentences.append(
-                "The model's worth in raters is the number of new raters whose mean would follow "
-                "the noise-free consensus as closely, by the Spearman–Brown formula."
-            )
-        if len(pairs):
-            sentences.append(
-                f"We compared groups of raters, defined by {listed(pairs['covariate'].unique(), most=None)}, "
-                "by the correlations of their mean ratings with each other and with the model, "
-                "corrected for each group's unreliability, with intervals from resampling both "
-                "faces and raters."
-            )
-        return " ".join(sentences)
+def _source(results: Results, cite: _Citations, study: dict[str, Any]) -> str:
+    """The name of one study, with its citation."""
+    title = "demo" if study["source"] == "demo" else study["title"]
+    if not study["source"]:
+        title = quoted(title)
+    if results.study.simulated:
+        title = f"simulated {title}"
+    noun = "" if title.endswith((" Set", " Database")) else " dataset"
+    known = {apa(p.reference): p.reference for p in PRESETS.values() if p.reference}
+    citation = " ".join((study["citation"] or "").split())
+    return f"the {title}{noun}{cite(known.get(citation, citation))}"
 
-    def _audit(self) -> str:
-        audit = self._results.analyses["audit"]
-        if audit.empty:
-            return ""
+
+def _faces(results: Results, cite: _Citations) -> str:
+    study = results.study
+    text = f"We analysed {count(len(results.rated), 'face image')}"
+    if study.has_identities:
+        text += f" of {count(results.named_people, 'person', 'people')}"
+    sources = [_source(results, cite, member) for member in study.members or [vars(study)]]
+    text += f" from {listed(sources, most=None)}."
+    if left_out := faces_left_out(results):
+        text += f" We left out {listed(left_out, most=None)}."
+    return text
+
+
+def _ratings(results: Results, cite: _Citations) -> str:
+    study = results.study
+    traits = list(results.rated)
+    verb = "compared in pairs" if study.choice_reliability else "rated"
+    text = f"The faces were {verb} {'by simulated raters ' if study.simulated else ''}on "
+    if len(traits) <= 8:
+        text += "the traits " if len(traits) > 1 else "the trait "
+        text += listed(map(quoted, traits), most=None)
+    else:
+        text += count(len(traits), "trait")
+    if study.scale and not (study.pool or study.choice_reliability):
+        text += f", using a scale from {study.scale[0]:g} to {study.scale[1]:g}"
+    has_gaps = results.rated.isna().any(axis=None)
+    text += ", though not every face on every trait." if has_gaps else "."
+    if left_out := raters_left_out(results):
+        text += f" We excluded {listed(left_out, most=None)}."
+    if results.raters:
+        text += f" The ratings that we used came from {count(results.raters, 'rater')}."
+    return text + _outcome(results, cite)
+
+
+def _outcome(results: Results, cite: _Citations) -> str:
+    """The sentences on what is predicted, and on how many ratings it rests."""
+    study = results.study
+    if study.choice_reliability:
         return (
-            f"We compared groups of faces, defined by {listed(audit['covariate'].unique(), most=None)}, on "
-            "accuracy and on the residual at a given prediction, and fitted a ridge regression on "
-            "that information alone as a baseline."
+            f" The outcome was each face's Bradley–Terry score{cite(works.BRADLEY)}, which stands "
+            "for its mean rating below."
         )
+    table = results.consistency
+    text = ""
+    if len(table) == len(results.rated.columns) and not study.pool:
+        each = number((table["trials"] / table["faces"]).mean(), 0)
+        text = f" On average a face had {each} ratings{' per trait' if len(table) > 1 else ''}"
+        text += ", not counting repeated trials." if results.has_repeats else "."
+    text += " The outcome was each face's mean rating"
+    if study.adjusted_for_leniency:
+        text += ", adjusted for each rater's leniency"
+    elif names := [m["title"] for m in study.members if m["adjusted_for_leniency"]]:
+        text += f", adjusted for each rater's leniency in {listed(names, most=None)}"
+    return text + (", standardised within each study." if study.pool else ".")
 
-    def _result(self) -> str:
-        results = self._results
-        score = results.of_fit("accuracy").loc[MEAN]
-        r, r2 = (
-            f"{number(score[name])}, {results.level} CI [{number(score[name + '_low'])}, "
-            f"{number(score[name + '_high'])}]"
-            for name in ("pearson", "r2")
+
+def _reliability(results: Results, cite: _Citations) -> str:
+    table = results.consistency
+    traits = len(results.traits)
+    if table.empty:
+        return "The reliability of these means could not be estimated from the data."
+    crossed = table["alpha"].notna()
+    sources = []
+    if crossed.any():
+        sources += [f"crossed face and rater variance components{cite(works.HENDERSON)}"]
+    if results.study.choice_reliability:
+        sources += ["the agreement between two halves of the choices"]
+    elif not crossed.all():
+        sources += ["the variance and number of each face's ratings"]
+
+    def mean(column: str) -> str:
+        values = table[column]
+        over = f"{values.count()} of the " if values.count() < traits else ""
+        return number(values.mean(), 3) + (f" (mean over {over}traits)" if traits > 1 else "")
+
+    text = (
+        f"The reliability of these means, estimated from {' or '.join(sources)}, was "
+        f"{mean('reliability')}, so that rater noise limits the correlation that any "
+        f"model can be expected to reach to {number(table['ceiling'].mean(), 3)}."
+    )
+    if table["split_half"].count():
+        units = {"rater": "the raters", "trial": "each face's ratings"}
+        text += (
+            f" Across {results.settings.halvings:,} random divisions of "
+            f"{' or '.join(table['halved_by'].dropna().map(units).unique())}, the two halves "
+            f"correlated at {mean('split_half')}."
         )
-        text = f"The main model reached r = {r}, and R² = {r2}"
-        text += ", as means over traits." if len(results.traits) > 1 else "."
-        if results.development_fits:
-            which = "the main model" if results.headline in results.development_fits else "a model"
-            text += (
-                f" Results on these data guided the design of {which}, so its accuracy on new data "
-                "may be a little lower."
-            )
-        return text
+    if crossed.any():
+        text += (
+            " The intraclass correlation for one rater's absolute agreement (two-way random "
+            f"effects), ICC(2,1){cite(works.SHROUT)}, was "
+            f"{mean('icc_agreement')}, and Cronbach's alpha{cite(works.CRONBACH)} "
+            f"was {number(table['alpha'].mean(), 3)}."
+        )
+    return text
+
+
+def _taste(results: Results, cite: _Citations) -> str:
+    private = results.analyses["variance"]["private_taste"].dropna()
+    if private.empty:
+        return ""
+    return (
+        "From raters' repeated looks, we split the variance into face, rater, their "
+        f"interaction and noise. Private taste{cite(works.HONEKOPP)}, the interaction's "
+        f"share of the face and interaction variances, was {percent(private.mean())}"
+        f"{' on average over traits' if len(private) > 1 else ''}."
+    )
+
+
+def _models(results: Results, cite: _Citations) -> str:
+    main = results.fits[results.headline]
+    landmarks = results.study.landmarks
+    text = (
+        f"We predicted the mean ratings from the images{cite(works.SONG, after='after ')}"
+        f" with socialcore {__version__}{cite(works.SOCIALCORE)}. Faces were detected "
+        f"with dlib{cite(KINDS['dlib_descriptor'].citation)}, and aligned on the eyes "
+        f"and mouth using 68 automatically placed landmarks{cite(works.KAZEMI)}"
+        f"{f', which were replaced by {landmarks}' if landmarks else ''}. The main model, "
+        f"which was not chosen by its score, was {_describe(results, cite, [main])}"
+    )
+    if prior := main.study.get("prior"):
+        text += _ready(results, prior)
+    alike = defaultdict(list)
+    for name, fit in results.fits.items():
+        if name != results.headline:
+            alike[method_of(name).name].append(fit)
+    for fits in alike.values():
+        text += f" We also fitted {_describe(results, cite, fits)}"
+    return text
+
+
+def _ready(results: Results, prior: dict[str, Any]) -> str:
+    """The sentences on the shipped model that a fit starts from."""
+    text = f" The model that it starts from is socialcore's ready model {prior['name']}"
+    text += f", a {SHIPPED[prior['name']].wording}." if prior["name"] in SHIPPED else "."
+    if pairs := describe_starts(results.rated, prior["counterparts"]):
+        text += (
+            f" Its scores of {listed(pairs, most=None)} were the starting point, and we also "
+            "tested them alone, without any fitting to these ratings."
+        )
+    return text
+
+
+def _describe(results: Results, cite: _Citations, fits: list[FittedModel]) -> str:
+    """The sentences on all the fits of one method."""
+    wording = method_of(fits[0].fit).wording
+    omi = PRESETS["omi"]
+    if (title := omi.keys["title"]) in wording:
+        wording = wording.replace(title, title + cite(omi.reference))
+    each = [
+        listed((cite.feature_set(block.recipe) for block in fit.blocks), most=None) for fit in fits
+    ]
+    if len(fits[0].blocks) > 1:
+        text = f"{wording}. Its features were {listed(each, most=None)}."
+    else:
+        in_turn = "in turn " if len(fits) > 1 else ""
+        text = f"{wording}, {in_turn}{listed((f'on {features}' for features in each), most=None)}."
+    return text + _later_steps(fits[0], results.most_training_faces)
+
+
+def _testing(results: Results, cite: _Citations) -> str:
+    settings = results.settings
+    text = (
+        f"Accuracy was measured by {results.folds}-fold cross-validation, with all fitting and "
+        "tuning inside the training folds, as Pearson's r and R² between the pooled held-out "
+        "predictions and the mean ratings. "
+    )
+    if results.people < len(results.rated):
+        joined = results.people < results.named_people
+        text += (
+            f"Images {'that showed or appeared to show' if joined else 'of'} the same person "
+            "stayed together in every fold, resample and permutation. "
+        )
+    text += (
+        f"Confidence intervals are expanded percentile intervals from {settings.resamples:,} "
+        "bootstrap resamples of the held-out predictions, without refitting. Accuracy was "
+        f"tested against chance with {settings.permutations:,} permutations (one-sided), whose "
+        "distribution was widened by √2 to allow for the dependence between folds"
+    )
+    if len(results.traits) > 1:
+        text += ", and p values were corrected over traits by the maximum statistic"
+        text += cite(works.WESTFALL)
+    return text + "."
+
+
+def _people(results: Results) -> str:
+    sentences = []
+    if results.of_fit("people")["worth"].notna().any():
+        sentences.append(
+            "The model's worth in raters is the number of new raters whose mean would follow "
+            "the noise-free consensus as closely, by the Spearman–Brown formula."
+        )
+    if len(covariates := results.analyses["rater_group_pairs"]["covariate"].unique()):
+        sentences.append(
+            f"We compared groups of raters, defined by {listed(covariates, most=None)}, "
+            "by the correlations of their mean ratings with each other and with the model, "
+            "corrected for each group's unreliability, with intervals from resampling both "
+            "faces and raters."
+        )
+    return " ".join(sentences)
+
+
+def _audit(results: Results) -> str:
+    covariates = results.analyses["audit"]["covariate"].unique()
+    if not len(covariates):
+        return ""
+    return (
+        f"We compared groups of faces, defined by {listed(covariates, most=None)}, on "
+        "accuracy and on the residual at a given prediction, and fitted a ridge regression on "
+        "that information alone as a baseline."
+    )
+
+
+def _result(results: Results) -> str:
+    score = results.of_fit("accuracy").loc[MEAN]
+    r, r2 = (
+        f"{number(score[name])}, {results.level} CI [{number(score[name + '_low'])}, "
+        f"{number(score[name + '_high'])}]"
+        for name in ("pearson", "r2")
+    )
+    text = f"The main model reached r = {r}, and R² = {r2}"
+    text += ", as means over traits." if len(results.traits) > 1 else "."
+    if results.development_fits:
+        which = "the main model" if results.headline in results.development_fits else "a model"
+        text += (
+            f" Results on these data guided the design of {which}, so its accuracy on new data "
+            "may be a little lower."
+        )
+    return text
 
 
 def _later_steps(model: FittedModel, training_faces: int) -> str:

@@ -36,19 +36,21 @@ class Opening(NamedTuple):
 
 
 def opening(results: Results) -> Opening:
-    traits, headline = results.traits, results.headline
+    """The page's first answer, and its table of each trait's result."""
+    traits = results.traits
+    headline = results.headline
 
-    def column(analysis: str, fit: str, name: str, digits: int) -> list[str]:
+    def column(analysis: str, fit: str, name: str, digits: int = 2) -> list[str]:
         table = results.of_fit(analysis, fit).reindex(traits)
         return intervals(table.astype({name: float}), name, digits)
 
-    table = {"trait": traits, f"r of {code(headline)}": column("accuracy", headline, "pearson", 2)}
+    table = {"trait": traits, f"r of {code(headline)}": column("accuracy", headline, "pearson")}
     key = {
         "r": "how closely the predictions follow the mean ratings, from 0 (not at all) to 1 "
         f"(exactly). Brackets hold {results.level} intervals."
     }
     if READY_ROW in results.compared:
-        table["r of the ready model"] = column("accuracy", READY_ROW, "pearson", 2)
+        table["r of the ready model"] = column("accuracy", READY_ROW, "pearson")
         key["ready model"] = "the model that comes with socialcore, and needs none of your ratings."
     if results.study.choice_reliability:
         key["mean rating"] = "here, a face's Bradley–Terry score from the paired choices."
@@ -66,24 +68,32 @@ def opening(results: Results) -> Opening:
 
 
 def _answer(results: Results) -> str:
-    scores, traits = results.of_fit("accuracy"), results.traits
-    above, r = (scores["p_corrected"] <= SIGNIFICANCE).sum(), interval(scores.loc[MEAN], "pearson")
-    what = quoted(traits[0]) if len(traits) == 1 else f"{above} of {len(traits):,} traits"
-    if not above:
-        what = what if len(traits) == 1 else f"any of the {len(traits):,} traits"
+    scores = results.of_fit("accuracy")
+    above = (scores["p_corrected"] <= SIGNIFICANCE).sum()
+    what = f"{above} of" if above else "any of the"
+    what += f" {len(results.traits):,} traits"
+    measure = "over all traits, the mean r"
+    if len(results.traits) == 1:
+        what = quoted(results.traits[0])
+        measure = "r"
     return (
         f"From the photos, the fit {code(results.headline)} "
         f"{'predicts' if above else 'does not predict'} the mean ratings of {what} better than "
-        f"chance: {'r' if len(traits) == 1 else 'over all traits, the mean r'} = {r} on "
+        f"chance: {measure} = {interval(scores.loc[MEAN], 'pearson')} on "
         f"{count(len(results.rated), 'face')}, each predicted by a model fitted without it."
     )
 
 
 def _to_use(results: Results) -> list[str]:
+    """The fit to use for each trait."""
     p = results.analyses["accuracy"].set_index(["features", "trait"])["p_corrected"].to_dict()
-    ahead, fits = _ready_is_ahead(results), results.champions
-    notes = {t: "" if p[fits[t], t] <= SIGNIFICANCE else " (may be chance)" for t in results.traits}
-    return ["the ready model" if t in ahead else code(fits[t]) + note for t, note in notes.items()]
+    ahead = _ready_is_ahead(results)
+    advice = []
+    for trait in results.traits:
+        fit = results.champions[trait]
+        doubt = "" if p[fit, trait] <= SIGNIFICANCE else " (may be chance)"
+        advice.append("the ready model" if trait in ahead else code(fit) + doubt)
+    return advice
 
 
 def _ready_is_ahead(results: Results) -> list[str]:
@@ -94,7 +104,8 @@ def _ready_is_ahead(results: Results) -> list[str]:
 
 
 def _which_to_use(results: Results) -> str:
-    champion, ready = results.champions[ALL_TRAITS], results.ready
+    champion = results.champions[ALL_TRAITS]
+    ready = results.ready
     if not ready.get("usable"):
         lacking = (
             "On a few hundred faces or fewer, a fit that starts from the ready model is usually "
@@ -115,9 +126,11 @@ def _which_to_use(results: Results) -> str:
             f" For {listed(map(quoted, ahead), most=6)}, the ready model alone is clearly better."
         )
     scores = results.of_fit("accuracy", READY_ROW)
-    if len(reversed_ := scores.index[scores["pearson_high"] < 0].intersection(results.traits)):
-        text += f" Your scale for {listed(map(quoted, reversed_), most=6)} runs against the ready model's"
-        text += ", which `informed` allows for."
+    if len(opposed := scores.index[scores["pearson_high"] < 0].intersection(results.traits)):
+        text += (
+            f" Your scale for {listed(map(quoted, opposed), most=6)} runs against the ready "
+            "model's, which `informed` allows for."
+        )
     return f"{text} {describe_counterparts(results.traits, ready['counterparts'])}"
 
 
@@ -141,26 +154,33 @@ def development_note(results: Results) -> str:
     if not results.development_fits:
         return ""
     return (
-        f"The scores of {listed(map(code, results.development_fits), most=None)} are development scores: "
-        "results on this study guided the design, so expect a little less from new data."
+        f"The scores of {listed(map(code, results.development_fits), most=None)} are development "
+        "scores: results on this study guided the design, so expect a little less from new data."
     )
 
 
 def summary(results: Results) -> Section:
     """What follows the opening's table."""
-    traits, champion = len(results.traits), results.champions[ALL_TRAITS]
-    use = (
-        f"{_which_to_use(results)}\n\nThe model is the file {code(f'models/{champion}.npz')} in "
-        f"this page's folder. To score new photos with it, type {code(results.score_command)}."
+    several = len(results.traits) > 1
+    file = (
+        f"The model is the file `models/{results.champions[ALL_TRAITS]}.npz` in this page's "
+        f"folder. To score new photos with it, type {code(results.score_command)}."
     )
     headline = (
         f"This page follows {code(results.headline)} because it was named beforehand, not because "
         f"of its score. Better than chance means p ≤ {SIGNIFICANCE}"
-        f"{', corrected over traits' if traits > 1 else ''}."
+        f"{', corrected over traits' if several else ''}."
     )
-    title = "Each fit's score" + (", as a mean over traits" if traits > 1 else "")
-    notes = (_within_groups, _without_consensus, development_note)
-    text = paragraphs(use, *(note(results) for note in notes), *results.face_notes, headline)
+    title = "Each fit's score" + (", as a mean over traits" if several else "")
+    text = paragraphs(
+        _which_to_use(results),
+        file,
+        _within_groups(results),
+        _without_consensus(results),
+        development_note(results),
+        *results.face_notes,
+        headline,
+    )
     return Section("Summary", text, tables={title: _fits(results)})
 
 
@@ -171,8 +191,8 @@ def _without_consensus(results: Results) -> str:
         return ""
     rest = " The means on this page still cover every trait." if len(results.traits) > 1 else ""
     return (
-        f"The raters do not agree beyond chance on {listed(map(quoted, traits), most=6)}, which leaves "
-        f"little to learn.{rest}"
+        f"The raters do not agree beyond chance on {listed(map(quoted, traits), most=6)}, "
+        f"which leaves little to learn.{rest}"
     )
 
 
@@ -184,5 +204,6 @@ def _fits(results: Results) -> pd.DataFrame:
         "features": "fit",
         "pearson": f"{results.folds}-fold r",
         "r2": f"{results.folds}-fold R²",
+        "method": "method",
     }
-    return tabulate(means, titles | {"method": "method"}, 3)
+    return tabulate(means, titles, 3)

@@ -18,17 +18,15 @@ from socialcore.common.version import __version__
 from socialcore.report.accuracy import accuracy
 from socialcore.report.audit import groups
 from socialcore.report.faces import faces_used
-from socialcore.report.learning import learning_curve
+from socialcore.report.learning import learning_curve, planning
 from socialcore.report.methods import Methods
 from socialcore.report.overview import opening, summary
-from socialcore.report.planning import planning
-from socialcore.report.rater_groups import rater_groups
+from socialcore.report.rater_groups import rater_groups, taste
 from socialcore.report.raters import agreement, model_and_people, trait_structure
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLUMN, DPI, mark_simulated, mark_simulated_svg
 from socialcore.report.tables import WIDTHS, lay_out
-from socialcore.report.taste import taste
 from socialcore.report.transfer import pooling
 from socialcore.report.words import count, paragraphs
 
@@ -63,10 +61,19 @@ def draw_page(results: Results, further: Sequence[Section], photos: bool) -> tup
     drawn = {part: part(results) for part in track(_PARTS, "Drawing the report")}
     sections = filter(None, [*drawn.values(), *further])
     shown = [for_sharing(section, results.study.simulated, photos) for section in sections]
-    return _render(results, shown), drawn[accuracy].panels[0].png
+    page = _template().render(
+        study=results.study,
+        opening=opening(results),
+        sections=shown,
+        methods=Methods(results),
+        widths=WIDTHS,
+        column=COLUMN,
+        version=__version__,
+    )
+    return page, drawn[accuracy].panels[0].png
 
 
-def _render(results: Results, sections: Sequence[Section]) -> str:
+def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -76,15 +83,7 @@ def _render(results: Results, sections: Sequence[Section]) -> str:
     )
     filters = (_embedded, _picture, _prose, _file_name, lay_out, apa, bibtex)
     templates.filters |= {function.__name__.lstrip("_"): function for function in filters}
-    return templates.get_template("page.html.jinja").render(
-        study=results.study,
-        opening=opening(results),
-        sections=sections,
-        methods=Methods(results),
-        widths=WIDTHS,
-        column=COLUMN,
-        version=__version__,
-    )
+    return templates.get_template("page.html.jinja")
 
 
 def _embedded(content: bytes, kind: str) -> str:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import matplotlib as mpl
 import numpy as np
@@ -18,12 +18,16 @@ from socialcore.common.arrays import Floats, Mask
 from socialcore.report.style import COLOURS, COLUMN, FAINT, GREY, INK, MARKERS, SMALL, new_figure
 from socialcore.report.words import interval, number
 
+Traits: TypeAlias = Sequence[str] | pd.Index
+
 LONGEST_LABEL = 24
 MOST_TRAITS = 40
 MOST_COLUMNS = 18
 """Of a heat map, beyond which their names would touch."""
 LEVEL = "|"
 """The marker of a reference level, such as the ceiling."""
+BESIDE = {"textcoords": "offset points", "size": SMALL, "in_layout": False}
+"""For `annotate`: a name that stands a few points from its place."""
 _TALLEST = 9.0  # inches of rows
 _SIDES = (
     ((4, 0), "left", "center"),
@@ -70,19 +74,20 @@ def short(label: str, longest: int = LONGEST_LABEL) -> str:
     return label if len(label) <= longest else f"{label[: longest - end - 1]}…{label[-end:]}"
 
 
-def traits_shown(traits: Sequence[str]) -> list[str]:
+def traits_shown(traits: Traits) -> list[str]:
     """Up to MOST_TRAITS of the traits, evenly spaced from the first to the last."""
     places = np.linspace(0, len(traits) - 1, min(len(traits), MOST_TRAITS))
     return [traits[round(place)] for place in places]
 
 
-def note_omitted(label: str, traits: Sequence[str]) -> str:
+def note_omitted(label: str, traits: Traits, gap: str = "\n") -> str:
     """The label, with a note such as "(40 of 300 traits)" if a figure leaves traits out."""
-    note = f"\n({MOST_TRAITS} of {len(traits):,} traits)"
-    return label + note if len(traits) > MOST_TRAITS else label
+    if len(traits) > MOST_TRAITS:
+        return f"{label}{gap}({MOST_TRAITS} of {len(traits):,} traits)"
+    return label
 
 
-def by_trait(traits: Sequence[str], series: Sequence[Dots], quantity: str) -> tuple[Figure, Any]:
+def by_trait(traits: Traits, series: Sequence[Dots], quantity: str) -> tuple[Figure, Any]:
     """A dot plot with a row for each trait. A single trait gets a row for each series."""
     series = [dots for dots in series if dots.values.notna().any()] or series[:1]
     if len(traits) == 1:
@@ -91,14 +96,17 @@ def by_trait(traits: Sequence[str], series: Sequence[Dots], quantity: str) -> tu
         axes.set_xlabel(quantity)
         axes.set_title(short(traits[0]))
         return figure, axes
-    quantity, traits = note_omitted(quantity, traits), traits_shown(traits)
+    quantity = note_omitted(quantity, traits)
+    traits = traits_shown(traits)
     stacked = sum(dots.marker != LEVEL for dots in series)
     row = min(0.12 + 0.08 * stacked, _TALLEST / len(traits))
     columns = 2 if max(len(dots.label) for dots in series) <= LONGEST_LABEL else 1
     height = 0.75 + row * len(traits) + 0.17 * math.ceil(len(series) / columns)
     figure, axes = new_figure(COLUMN, height)
-    places, step = np.arange(len(traits)), 0.8 / max(stacked, 2)
-    offsets, size = iter((np.arange(stacked) - (stacked - 1) / 2) * step), 72 * row * step
+    places = np.arange(len(traits))
+    step = 0.8 / max(stacked, 2)
+    offsets = iter((np.arange(stacked) - (stacked - 1) / 2) * step)
+    size = 72 * row * step  # points between two series
     handles = []
     for dots in series:
         values, low, high = dots.at(traits)
@@ -141,24 +149,31 @@ def draw_rows(axes: Any, series: Sequence[Dots], trait: str) -> None:
     axes.grid(True)
 
 
-def tiles(titles: Sequence[str], aspect: float) -> tuple[Figure, list[Any]]:
-    """A bare, titled plot for each title. `aspect` is a plot's height over its width."""
+def tiles(titles: Sequence[str], aspect: float) -> Figure:
+    """A figure with a bare plot for each title. `aspect` is a plot's height over its width."""
     # As few columns as fit on a page, or more where the plots are few and tall.
     fitting = (n for n in (1, 2, 3) if len(titles) / n * (COLUMN / n * aspect + 0.22) <= _TALLEST)
     columns = max(next(fitting, 4), min(math.ceil(math.sqrt(len(titles)) * aspect), 4))
-    rows, width = math.ceil(len(titles) / columns), COLUMN / columns
+    rows = math.ceil(len(titles) / columns)
+    width = COLUMN / columns
     height = 0.92 * width * aspect + 0.22
-    figure, first = new_figure(COLUMN, rows * height)
-    figure.set_layout_engine(None)
-    first.remove()
-    plots = []
+    figure = _blank_figure(rows * height)
     for place, title in enumerate(titles):
         row, column = divmod(place, columns)
-        left, bottom = (column + 0.04) / columns, 1 - (row + 1 - 0.02 / height) / rows
-        plots.append(figure.add_axes((left, bottom, 0.92 / columns, (1 - 0.22 / height) / rows)))
-        plots[-1].set_axis_off()
-        plots[-1].set_title(short(title, int(15 * width)), size=SMALL, y=1, pad=2.5)
-    return figure, plots
+        left = (column + 0.04) / columns
+        bottom = 1 - (row + 1 - 0.02 / height) / rows
+        axes = figure.add_axes((left, bottom, 0.92 / columns, (1 - 0.22 / height) / rows))
+        axes.set_axis_off()
+        axes.set_title(short(title, int(15 * width)), size=SMALL, y=1, pad=2.5)
+    return figure
+
+
+def _blank_figure(height: float) -> Figure:
+    """A figure whose plots are to be placed by hand, since a layout of 40 takes seconds."""
+    figure, axes = new_figure(COLUMN, height)
+    figure.set_layout_engine(None)
+    axes.remove()
+    return figure
 
 
 @mpl.rc_context()
@@ -186,22 +201,23 @@ def predicted_against_rated(
     >>> predicted_against_rated(rated, predicted, accuracy).savefig("fit.png")  # doctest: +SKIP
     """
     ranked = accuracy["pearson"].loc[rated.columns].sort_values(ascending=False, kind="stable")
-    traits = traits_shown(list(ranked.index))
-    veil = {"size": SMALL, "bbox": {"color": "white", "alpha": 0.7, "pad": 0, "lw": 0}}
-    figure, plots = _scatter_grid(len(traits))
-    scores = [number(ranked[trait]) for trait in traits]
-    if len(traits) == 1:
-        scores = [interval(accuracy.loc[traits].iloc[0], "pearson")]
-    figure.supxlabel(note_omitted("predicted", list(ranked.index)).replace("\n", " "), size=9)
+    traits = traits_shown(ranked.index)
+    veil = {"color": "white", "alpha": 0.7, "pad": 0, "lw": 0}
+    figure = _scatter_grid(len(traits))
+    figure.supxlabel(note_omitted("predicted", ranked.index, " "), size=9)
     figure.supylabel("mean rating", size=9)
-    many = len(plots) * len(rated) > 2000  # dots as vectors would take megabytes
-    size = min(4.5, 90 / math.sqrt(min(len(plots), 16) * len(rated)))
-    for axes, trait, score in zip(plots, traits, scores, strict=True):
-        x, y = predicted[trait].reindex(rated.index), rated[trait]
+    many = len(traits) * len(rated) > 2000  # dots as vectors would take megabytes
+    size = min(4.5, 90 / math.sqrt(min(len(traits), 16) * len(rated)))
+    for axes, trait in zip(figure.axes, traits, strict=True):
+        row = accuracy.loc[trait]
+        score = number(row["pearson"]) if len(traits) > 1 else interval(row, "pearson")
+        x = predicted[trait].reindex(rated.index)
+        y = rated[trait]
         ends = [min(x.min(), y.min()), max(x.max(), y.max())]
         axes.plot(ends, ends, color=GREY, lw=0.8)
         axes.plot(x, y, "o", ms=max(size, 1.3), mew=0, alpha=0.55, rasterized=many)
-        axes.text(0.99, 0.03, f"r = {score}", ha="right", transform=axes.transAxes, **veil)
+        text = f"r = {score}"
+        axes.text(0.99, 0.03, text, ha="right", transform=axes.transAxes, size=SMALL, bbox=veil)
         inches = axes.get_position().width * COLUMN
         axes.set_title(short(trait, int(15 * inches) + 2), size=SMALL, y=1, pad=2.5)
         axes.locator_params(nbins=max(2, int(3 * inches)), steps=[1, 2, 5, 10])
@@ -209,20 +225,20 @@ def predicted_against_rated(
     return figure
 
 
-def _scatter_grid(count: int) -> tuple[Figure, list[Any]]:
-    """That many plots with room for ticks, placed by hand since a layout of 40 takes seconds."""
+def _scatter_grid(count: int) -> Figure:
+    """A figure of that many plots, with room for their ticks."""
     columns = min(count, math.ceil(math.sqrt(count / 2.5 + 1)), 4)
-    rows, width = math.ceil(count / columns), (COLUMN - 0.3) / columns
+    rows = math.ceil(count / columns)
+    width = (COLUMN - 0.3) / columns
     tall = min(width, _TALLEST / rows)
-    figure, first = new_figure(COLUMN, height := rows * tall + 0.3)
-    figure.set_layout_engine(None)
-    first.remove()
-    size = (width - 0.36) / COLUMN, (tall - 0.38) / height
-    cells = (divmod(place, columns) for place in range(count))
-    corners = [
-        ((0.58 + c * width) / COLUMN, 1 - ((r + 1) * tall - 0.18) / height) for r, c in cells
-    ]
-    return figure, [figure.add_axes((*corner, *size)) for corner in corners]
+    height = rows * tall + 0.3
+    figure = _blank_figure(height)
+    for place in range(count):
+        row, column = divmod(place, columns)
+        left = (0.58 + column * width) / COLUMN
+        bottom = 1 - ((row + 1) * tall - 0.18) / height
+        figure.add_axes((left, bottom, (width - 0.36) / COLUMN, (tall - 0.38) / height))
+    return figure
 
 
 def name_points(axes: Any, x: pd.Series, y: pd.Series) -> None:
@@ -230,11 +246,11 @@ def name_points(axes: Any, x: pd.Series, y: pd.Series) -> None:
     axes.figure.draw_without_rendering()
     centres = axes.transData.transform(np.column_stack([x, y]))
     taken = [Bbox([centre - 4, centre + 4]) for centre in centres]
-    for name in traits_shown(list(x.index)):
-        point = x[name], y[name]
+    for name in traits_shown(x.index):
         for offset, across, up in _SIDES:
-            placing = {"textcoords": "offset points", "ha": across, "va": up, "in_layout": False}
-            label = axes.annotate(short(name, 20), point, offset, size=SMALL, **placing)
+            label = axes.annotate(
+                short(name, 20), (x[name], y[name]), offset, ha=across, va=up, **BESIDE
+            )
             box = label.get_window_extent()
             if not box.count_overlaps(taken) and axes.bbox.count_contains(box.corners()) == 4:
                 taken.append(box)
@@ -246,20 +262,20 @@ def mark_zero(axes: Any) -> None:
     axes.axvline(0, color=GREY, lw=1)
 
 
-def heat(table: pd.DataFrame, limit: float, quantity: str) -> tuple[Figure, Any]:
-    """A heat map, in one block for each MOST_COLUMNS columns, and those blocks' axes."""
+def heat(table: pd.DataFrame, limit: float, quantity: str) -> Figure:
+    """A heat map, with one plot for each MOST_COLUMNS columns."""
     starts = range(0, table.shape[1], MOST_COLUMNS)
     names = 0.065 * min(max(map(len, table.columns)), LONGEST_LABEL)
     height = 0.6 + len(starts) * (0.14 * len(table) + names + 0.1)
-    figure, grid = new_figure(COLUMN, height, len(starts), squeeze=False)
-    for axes, start in zip(grid.flat, starts, strict=True):
+    figure, _ = new_figure(COLUMN, height, len(starts))
+    for axes, start in zip(figure.axes, starts, strict=True):
         block = table.iloc[:, start : start + MOST_COLUMNS]
         cells = draw_cells(axes, block.to_numpy(float), limit)
         axes.set_facecolor(FAINT)
         axes.set_xticks(range(block.shape[1]), map(short, block.columns), rotation=90)
         axes.set_yticks(range(len(block)), map(short, block.index))
-    add_scale(cells, grid.flat[0], quantity)
-    return figure, grid.ravel()
+    add_scale(cells, figure.axes[0], quantity)
+    return figure
 
 
 def draw_cells(axes: Any, values: Floats, limit: float) -> Any:
@@ -278,17 +294,30 @@ def print_cells(
     """Write each value of a heat map in its cell."""
     weights = np.where(np.broadcast_to(bold, values.shape), "bold", "normal")
     inks = np.where(coloured & (np.abs(values) > 0.6 * limit), "white", INK)
-    centred = {"ha": "center", "va": "center_baseline", "size": SMALL, "in_layout": False}
     for row, column in np.argwhere(np.isfinite(values)):
-        text = number(values[row, column], 2 if limit < 10 else 1)
         axes.text(
-            column, row, text, color=inks[row, column], weight=weights[row, column], **centred
+            column,
+            row,
+            number(values[row, column], 2 if limit < 10 else 1),
+            color=inks[row, column],
+            weight=weights[row, column],
+            ha="center",
+            va="center_baseline",
+            size=SMALL,
+            in_layout=False,
         )
 
 
 def add_scale(cells: Any, axes: Any, quantity: str) -> None:
     """Add a colour bar above the plot, of the same thickness at any figure's height."""
     height = axes.figure.get_figheight()
-    size = {"fraction": 0.3 / height, "pad": 0.08 / height, "aspect": 28}
-    scale = axes.figure.colorbar(cells, ax=axes, location="top", ticks=MaxNLocator(4), **size)
+    scale = axes.figure.colorbar(
+        cells,
+        ax=axes,
+        location="top",
+        ticks=MaxNLocator(4),
+        fraction=0.3 / height,
+        pad=0.08 / height,
+        aspect=28,
+    )
     scale.set_label(quantity, labelpad=7)

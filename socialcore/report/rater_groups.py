@@ -1,14 +1,28 @@
-"""The section on groups of raters: whether they agree, and which the model predicts better."""
+"""The two sections on how raters differ.
+
+One splits single ratings into shared taste, private taste, leniency and noise. The other asks
+whether groups of raters agree, and which of them the model predicts better.
+"""
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import PercentFormatter
 
 from socialcore.common.messages import listed
-from socialcore.report.plots import Dots, by_trait
+from socialcore.report.plots import Dots, by_trait, note_omitted, rows_height, short, traits_shown
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
-from socialcore.report.style import panel
-from socialcore.report.words import code, interval, number, paragraphs, quoted, tabulate
+from socialcore.report.style import (
+    BLUE,
+    COLUMN,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    new_figure,
+    panel,
+)
+from socialcore.report.words import code, interval, number, paragraphs, percent, quoted, tabulate
 from socialcore.studies.analysis.rater_groups import FEWEST_FACES, FEWEST_RATERS
 from socialcore.studies.analysis.resampling import clear_of_zero
 
@@ -16,21 +30,84 @@ TITLE = "Groups of raters"
 AGREE = 0.8
 """The corrected r from which two groups are said to agree."""
 _NAMES = {"trait": "trait", "covariate": "by", "group": "group"}
-_GROUPS = {"raters": "raters", "mean": "mean rating", "reliability": "reliability"}
-_GROUPS |= {"pearson": "r of the model", "corrected": "corrected r"}
-_PAIRS = {"other": "against", "agreement": "agreement", "lead": "lead in corrected r"}
+_GROUPS = _NAMES | {
+    "raters": "raters",
+    "mean": "mean rating",
+    "reliability": "reliability",
+    "pearson": "r of the model",
+    "corrected": "corrected r",
+}
+_PAIRS = _NAMES | {"other": "against", "agreement": "agreement", "lead": "lead in corrected r"}
+_PARTS = {
+    "face": ("the face (shared taste)", BLUE),
+    "rater": ("the rater (leniency)", ORANGE),
+    "interaction": ("face × rater (private taste)", GREEN),
+    "noise": ("noise", GREY),
+    "interaction_and_noise": ("private taste and noise", PINK),
+}
+_INDICES = {
+    "private_taste": "private share of taste",
+    "private_taste_with_leniency": "the same, with leniency",
+}
+
+
+def taste(results: Results) -> Section | None:
+    """The section on shared and private taste, where the ratings have rater ids."""
+    table = results.analyses["variance"].set_index("trait")
+    if table.empty:
+        return None
+    parts = table[[f"{part}_variance" for part in _PARTS]].set_axis(list(_PARTS), axis=1)
+    parts["interaction_and_noise"] = parts["interaction_and_noise"].mask(parts["noise"].notna())
+    shares = parts.div(parts.sum(axis=1), axis=0).dropna(axis=1, how="all")
+    text = (
+        f"The face accounts for {percent(shares['face'].mean())} of the variance in single "
+        f"ratings, and the rater's leniency for {percent(shares['rater'].mean())}"
+        f"{', on average over traits' if len(table) > 1 else ''}."
+    )
+    if len(private := table["private_taste"].dropna()):
+        text += (
+            f" Of the taste that holds from one look to the next, {percent(1 - private.mean())} is "
+            f"shared and {percent(private.mean())} is private"
+            f"{f' (from {len(private)} of the traits)' if len(private) < len(table) else ''}.\n\n"
+            "Private taste is the face × rater interaction: one rater's own, repeatable view of "
+            "one face, which a model of mean ratings cannot predict. Its share is Hönekopp's "
+            "(2006) index, interaction / (interaction + face); his second index counts leniency "
+            "as private too."
+        )
+    if "interaction_and_noise" in shares:
+        text += "\n\nTelling private taste from noise needs raters who see some faces twice."
+    shown = shares.join(table[list(_INDICES)].dropna(axis=1, how="all"))
+    titles = {part: label for part, (label, _) in _PARTS.items()} | _INDICES
+    tables = {"Shares of the variance": shown.map(percent).rename(columns=titles).reset_index()}
+    return Section("Shared and private taste", text, [_bars(shares)], tables)
+
+
+def _bars(shares: pd.DataFrame) -> Panel:
+    label = note_omitted("share of the variance in single ratings", shares.index)
+    shares = shares.loc[traits_shown(shares.index)].fillna(0)
+    figure, axes = new_figure(COLUMN, min(rows_height(len(shares)) + 0.6, 9))
+    for part, left in (shares.cumsum(axis=1) - shares).items():
+        name, colour = _PARTS[str(part)]
+        axes.barh(range(len(shares)), shares[part], left=left, color=colour, label=name, ec="white")
+    axes.set_yticks(range(len(shares)), map(short, shares.index))
+    axes.set(xlim=(0, 1), ylim=(len(shares) - 0.5, -0.5), xlabel=label)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside upper center", ncols=2)
+    caption = "Only the blue part is common to all raters. (analysis/variance.csv)"
+    return panel("Where single ratings vary", caption, figure)
 
 
 def rater_groups(results: Results) -> Section | None:
-    """The section, where the study has `rater_groups`."""
+    """The section on groups of raters, where the study has `rater_groups`."""
     if not results.rater_covariates:
         return None
-    groups, pairs = results.analyses["rater_groups"], results.analyses["rater_group_pairs"]
+    groups = results.analyses["rater_groups"]
+    pairs = results.analyses["rater_group_pairs"]
     needs = (
         f"A group is compared if it has {FEWEST_RATERS} or more raters who agree beyond chance, "
         f"with ratings on a scale of at least {FEWEST_FACES} faces that the other group rated too."
     )
-    tables = {"Each group of raters": tabulate(groups, _NAMES | _GROUPS)} if len(groups) else {}
+    tables = {"Each group of raters": tabulate(groups, _GROUPS)} if len(groups) else {}
     if pairs.empty:
         return Section(TITLE, f"No two groups of raters can be compared. {needs}", tables=tables)
     pairs = pairs.assign(clear=clear_of_zero(pairs, "lead", results.settings.confidence))
@@ -44,7 +121,7 @@ def rater_groups(results: Results) -> Section | None:
         f"group's taste weighs more in it. {needs}"
     )
     panels = [_panel(results, groups[groups["covariate"] == name]) for name in each]
-    tables["Each pair of groups"] = tabulate(pairs, _NAMES | _PAIRS)
+    tables["Each pair of groups"] = tabulate(pairs, _PAIRS)
     return Section(TITLE, paragraphs(*dict.fromkeys(answers), method), panels, tables)
 
 
@@ -53,7 +130,8 @@ def _answer(results: Results, pairs: pd.DataFrame) -> str:
 
     The examples are the surest cases, since the most extreme would be those of a tiny group.
     """
-    alike, verdict = pairs["agreement_low"] >= AGREE, "may or may not agree"
+    alike = pairs["agreement_low"] >= AGREE
+    verdict = "may or may not agree"
     if (pairs["agreement_high"] < AGREE).any():
         verdict = "do not agree" if len(pairs) == 1 else "do not all agree"
     elif alike.any():
@@ -64,7 +142,8 @@ def _answer(results: Results, pairs: pd.DataFrame) -> str:
     row = pairs.sort_values("agreement_high").iloc[0]
     pair = f"{quoted(row['group'])} and {quoted(row['other'])}"
     text = (
-        f"Groups of raters by {listed(map(quoted, pairs['covariate'].unique()), most=6)} {verdict}: "
+        f"Groups of raters by {listed(map(quoted, pairs['covariate'].unique()), most=6)} "
+        f"{verdict}: "
         f"{pair if len(pairs) == 1 else f'the clearest difference is between {pair}, who'} "
         f"correlate at {interval(row, 'agreement')}{row['on']}, allowing for rater noise."
     )

@@ -6,6 +6,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, StrMet
 
 from socialcore.common.messages import listed
 from socialcore.report.plots import (
+    BESIDE,
     LEVEL,
     Dots,
     add_scale,
@@ -19,7 +20,18 @@ from socialcore.report.plots import (
 )
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
-from socialcore.report.style import COLOURS, COLUMN, GREY, INK, SMALL, new_figure, panel
+from socialcore.report.style import (
+    BLUE,
+    COLUMN,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    SKY,
+    VERMILION,
+    new_figure,
+    panel,
+)
 from socialcore.report.words import (
     MISSING,
     code,
@@ -72,41 +84,43 @@ def agreement(results: Results) -> Section:
     table = results.consistency
     if table.empty:
         return Section("Raters", MEANS_ALONE)
-    traits = list(table["reliability"].sort_values(ascending=False).index)
-    mean, spread = table["split_half"], table["split_half_sd"]
+    table = table.sort_values("reliability", ascending=False)
+    mean = table["split_half"]
+    spread = table["split_half_sd"]
     series = [
-        Dots("half against half", mean, COLOURS[0], "o", (mean - spread, mean + spread)),
-        Dots("reliability of the mean", table["reliability"], COLOURS[1], "s"),
+        Dots("half against half", mean, BLUE, "o", (mean - spread, mean + spread)),
+        Dots("reliability of the mean", table["reliability"], ORANGE, "s"),
     ]
     if table["alpha"].notna().any():
-        series.append(Dots("one rater, ICC(3,1)", table["icc_consistency"], COLOURS[2], "^"))
+        series.append(Dots("one rater, ICC(3,1)", table["icc_consistency"], GREEN, "^"))
     caption = (
         "The nearer to 1, the more the raters share an impression. Reliability is the share of the "
         "variance between faces' means that is not rater noise. "
     )
-    if mean.notna().any():
+    note = ""
+    if mean.count():
+        note = "Lines are ± one standard deviation over halvings."
         caption += (
             "Half against half is the correlation between two random halves, over "
             f"{results.settings.halvings} halvings (± one standard deviation). "
         )
     caption += "(analysis/consistency.csv)"
-    figure, _ = by_trait(traits, series, "agreement, from 0 (none) to 1")
-    note = "Lines are ± one standard deviation over halvings." if mean.notna().any() else ""
+    figure, _ = by_trait(table.index, series, "agreement, from 0 (none) to 1")
     panels = [panel("Agreement between raters", caption, figure, note=note)]
     if mean.count() > 2:
         panels.append(_against_consensus(results))
-    shown = tabulate(
-        table.loc[traits].astype({"raters": "Int64", "trials": "Int64"}), _AGREEMENT_TITLES
-    )
+    shown = tabulate(table.astype({"raters": "Int64", "trials": "Int64"}), _AGREEMENT_TITLES)
     tables = {"Agreement, trait by trait": shown.dropna(axis=1, how="all")}
     return Section("Raters", _agreement_text(results), panels, tables)
 
 
 def _agreement_answer(table: pd.DataFrame) -> str:
-    reliability, agreed = table["reliability"], table["p_agreement"] <= AGREEMENT_LEVEL
+    reliability = table["reliability"]
+    agreed = table["p_agreement"] <= AGREEMENT_LEVEL
+    enough = (agreed & (reliability >= RELIABLE)).sum()
     if not agreed.any():
         verdict = "The raters do not agree beyond chance"
-    elif (enough := (agreed & (reliability >= RELIABLE)).sum()) == len(table):
+    elif enough == len(table):
         verdict = "The raters agree well enough for steady means"
     elif enough:
         verdict = (
@@ -128,7 +142,8 @@ def _agreement_answer(table: pd.DataFrame) -> str:
 
 def _agreement_text(results: Results) -> str:
     known = results.consistency.dropna(subset="raters_per_face")
-    table, norms = known.dropna(subset="halved_by"), known.index[known["halved_by"].isna()]
+    table = known.dropna(subset="halved_by")
+    norms = known.index[known["halved_by"].isna()]
     text = (
         f"Two random halves of the raters agree at r = {number(table['split_half'].mean(), 3)}"
         f"{' on average' if len(table) > 1 else ''}, with about "
@@ -214,8 +229,7 @@ def _heatmap(results: Results) -> Panel:
     )
     axes.set_axis_off()
     for place, trait in enumerate(shown):
-        beside = {"textcoords": "offset points", "va": "center", "in_layout": False}
-        axes.annotate(short(trait), (place - 0.5, place), (3, 0), size=SMALL, **beside)
+        axes.annotate(short(trait), (place - 0.5, place), (3, 0), va="center", **BESIDE)
     # Each name has to end inside the figure.
     room = [1 - (0.3 + 0.07 * len(short(trait))) / COLUMN for trait in shown]
     axes.set_xlim(-0.5, max(place / share for place, share in enumerate(room)) - 0.5)
@@ -251,12 +265,12 @@ def model_and_people(results: Results) -> Section:
     table = results.of_fit("people")
     if table.empty:
         return Section(title, "The model cannot be set against people without single ratings.")
-    text, panels = _fair_comparison(results, table.dropna(subset="half_vs_half"))
+    ordered = table.loc[[trait for trait in results.traits if trait in table.index]]
+    text, panels = _fair_comparison(results, ordered.dropna(subset="half_vs_half"))
     if table["worth"].notna().any():
         panels.append(_worth(table, results.lines_note))
-    traits = [trait for trait in results.traits if trait in table.index]
-    shown = tabulate(table.loc[traits], _PEOPLE_TITLES)
-    shown["worth in raters"] = intervals(table.loc[traits], "worth", 1)
+    shown = tabulate(ordered, _PEOPLE_TITLES)
+    shown["worth in raters"] = intervals(ordered, "worth", 1)
     tables = {f"{results.headline} and the raters": shown.loc[:, (shown != MISSING).any()]}
     text = paragraphs(_people_answer(results, table), text, _without_worth(table))
     return Section(title, text, panels, tables)
@@ -266,41 +280,45 @@ def _people_answer(results: Results, table: pd.DataFrame) -> str:
     """The model's worth in raters for the median trait, and its r beside the ceiling."""
     by = "worth" if table["worth"].notna().any() else "model_vs_all"
     ranked = table.sort_values(by)
-    row, fit = ranked.iloc[max(ranked[by].count() - 1, 0) // 2], code(results.headline)
-    trait = quoted(str(row.name)) + (", the median of the traits" if ranked[by].count() > 1 else "")
-    reach = f"r = {number(row['model_vs_all'])}, where rater noise allows {number(row['ceiling'])}"
+    known = ranked[by].count()
+    row = ranked.iloc[max(known - 1, 0) // 2]
+    text = f"For {quoted(str(row.name))}{', the median of the traits' if known > 1 else ''}, "
+    text += code(results.headline)
     if row["worth_high"] < 1:
-        return f"For {trait}, {fit} is less accurate than a single rater. It reaches {reach}."
-    if not np.isfinite(row["worth"]):
-        return f"For {trait}, {fit} reaches {reach}."
+        text += " is less accurate than a single rater. It"
+    elif np.isfinite(row["worth"]):
+        text += (
+            f" is as accurate as the mean of {interval(row, 'worth', 1)} raters; the study had "
+            f"{number(row['raters_per_face'], 0)} a face. It"
+        )
     return (
-        f"For {trait}, {fit} is as accurate as the mean of {interval(row, 'worth', 1)} raters; the "
-        f"study had {number(row['raters_per_face'], 0)} a face. It reaches {reach}."
+        f"{text} reaches r = {number(row['model_vs_all'])}, where rater noise allows "
+        f"{number(row['ceiling'])}."
     )
 
 
 def _fair_comparison(results: Results, table: pd.DataFrame) -> tuple[str, list[Panel]]:
     if table.empty:
         return "Setting the model against half of the raters needs their single ratings.", []
-    traits = [trait for trait in results.traits if trait in table.index]
-    model, people = table["model_vs_half"], table["half_vs_half"]
     text = (
         "Song et al. set the model against all raters beside one half of the raters against the "
         "other. That flatters the model, whose target is then the less noisy one. Given the same "
         f"target, one half of the raters, {code(results.headline)} "
     )
     if len(table) > 1:
+        people = table["half_vs_half"]
         text += (
-            f"is ahead of the other half on {(model > people).sum()} of {len(table)} traits; "
-            f"their comparison would say {(table['model_vs_all'] > people).sum()}"
+            f"is ahead of the other half on {(table['model_vs_half'] > people).sum()} of "
+            f"{len(table)} traits; their comparison would say "
+            f"{(table['model_vs_all'] > people).sum()}."
         )
     else:
         ours, theirs = (interval(table.iloc[0], name) for name in ("model_vs_half", "half_vs_half"))
-        text += f"reaches r = {ours} and the other half {theirs}"
+        text += f"reaches r = {ours} and the other half {theirs}."
     series = [
-        Dots.of("model against all raters", table, "model_vs_all", COLOURS[4], "^"),
+        Dots.of("model against all raters", table, "model_vs_all", SKY, "^"),
         Dots.of("model against one half", table, "model_vs_half", INK, "D"),
-        Dots.of("other half against that half", table, "half_vs_half", COLOURS[5], "o"),
+        Dots.of("other half against that half", table, "half_vs_half", VERMILION, "o"),
         Dots("ceiling, against all raters", table["ceiling"], GREY, LEVEL),
     ]
     caption = (
@@ -308,9 +326,8 @@ def _fair_comparison(results: Results, table: pd.DataFrame) -> tuple[str, list[P
         "blue triangle is the flattering figure, and belongs beside the ceiling. "
         "(analysis/people.csv)"
     )
-    figure, _ = by_trait(traits, series, "r with the raters' mean")
-    fair = panel("A fair comparison", caption, figure, note=results.lines_note)
-    return f"{text}.", [fair]
+    figure, _ = by_trait(table.index, series, "r with the raters' mean")
+    return text, [panel("A fair comparison", caption, figure, note=results.lines_note)]
 
 
 def _without_worth(table: pd.DataFrame) -> str:
@@ -318,8 +335,8 @@ def _without_worth(table: pd.DataFrame) -> str:
     if traits.empty:
         return ""
     return (
-        f"No worth in raters is given for {listed(traits, most=6)}: that needs raters who agree beyond "
-        "chance, and predictions that vary."
+        f"No worth in raters is given for {listed(traits, most=6)}: that needs raters who "
+        "agree beyond chance, and predictions that vary."
     )
 
 
@@ -327,15 +344,17 @@ def _worth(table: pd.DataFrame, note: str) -> Panel:
     table = table.dropna(subset="worth").sort_values("worth", ascending=False)
     worth = table[["worth", "worth_low", "worth_high"]]
     top = 2 * max(table["raters_per_face"].max(), worth.where(np.isfinite(worth), 0).max(axis=None))
-    drawn, endless = worth.clip(0.1, top), np.isinf(worth["worth"])
+    drawn = worth.clip(0.1, top)
+    endless = np.isinf(worth["worth"])
     series = [
         Dots.of("the model's worth", drawn[~endless], "worth", INK, "D"),
-        Dots.of("at the ceiling: no limit", drawn[endless], "worth", COLOURS[0], "^"),
-        Dots("raters a face here", table["raters_per_face"], COLOURS[5], LEVEL),
+        Dots.of("at the ceiling: no limit", drawn[endless], "worth", BLUE, "^"),
+        Dots("raters a face here", table["raters_per_face"], VERMILION, LEVEL),
     ]
-    figure, axes = by_trait(list(table.index), series, "raters (logarithmic scale)")
+    figure, axes = by_trait(table.index, series, "raters (logarithmic scale)")
     axes.set_xscale("log")
-    low, high = (axis := axes.xaxis).get_view_interval()
+    axis = axes.xaxis
+    low, high = axis.get_view_interval()
     steps = np.outer(10.0 ** np.arange(-1, 7), [1, 3] if high < 1000 * low else [1]).ravel()
     axis.set_ticks(steps[(steps >= low) & (steps <= high)])
     axis.set_major_formatter(StrMethodFormatter("{x:,g}"))

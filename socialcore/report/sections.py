@@ -42,9 +42,7 @@ def write_section(path: Path, section: Section) -> None:
         title: table.astype(object).where(table.notna(), None).to_dict("split", index=False)
         for title, table in section.tables.items()
     }
-    write_json(
-        path, {"title": section.title, "text": section.text, "panels": panels, "tables": tables}
-    )
+    write_json(path, vars(section) | {"panels": panels, "tables": tables})
 
 
 def read_section(path: Path) -> Section:

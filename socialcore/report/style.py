@@ -18,12 +18,17 @@ from socialcore.report.sections import Panel
 
 # Okabe and Ito's palette, then two of Paul Tol's colours in place of its faint yellow and black.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933")
+BLUE, ORANGE, GREEN, PINK, SKY, VERMILION = COLOURS[:6]
 MARKERS = ("o", "s", "^", "v", "P", "X", "D")
-INK, GREY, FAINT = "#1f2933", "#7b8794", "#e4e7eb"
+INK = "#1f2933"
+GREY = "#7b8794"
+FAINT = "#e4e7eb"
 WIDTH = 9.0
 """Inches that fill the page on a laptop."""
-COLUMN, SMALL = 4.0, 8
-"""Inches, and the smallest text's points, of a figure that can be read on a phone and on paper."""
+COLUMN = 4.0
+"""Inches of a figure that can be read on a phone and on paper."""
+SMALL = 8
+"""Points of the smallest text."""
 DPI = 130
 SIMULATED = "simulated study: not a result on real data"
 
@@ -110,7 +115,8 @@ def mark_simulated_svg(svg: str) -> str:
     """The SVG under a banner that says "simulated"."""
 
     def taller(found: re.Match[str]) -> str:
-        width, height = float(found["width"]), float(found["height"]) + 18
+        width = float(found["width"])
+        height = float(found["height"]) + 18
         return (
             f'height="{height}pt" viewBox="0 -18 {width} {height}"{found["rest"]}>'
             f'<rect y="-18" width="{width}" height="16" fill="#fff3c4"/><text x="6" y="-7" '

@@ -1,6 +1,7 @@
 """The report's section on the layer sweep, with its answer to the paper's question."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -31,7 +32,10 @@ def sweep_section(
     networks: pd.DataFrame,
     families: pd.DataFrame,
 ) -> Section:
-    """`sweeps` describes each feature set; the tables are those of paper/selection.py."""
+    """The section on the sweep. `sweeps` describes each feature set.
+
+    The three tables are those of `summarise_sweeps`.
+    """
     method = (
         f"Every layer was fitted with the paper's regression on {count(repeats, 'random split')}. "
         "In each split, a network's layer and a family's network were chosen on the validation "
@@ -43,10 +47,10 @@ def sweep_section(
         "network": networks["features"].map(titles),
         "family": networks["family"].map(_FAMILIES),
         "layer chosen most often": [_layer(row) for _, row in networks.iterrows()],
-        "test r": networks["test"].round(3),
-        "SD over splits": networks["test_sd"].round(3),
+        "test r": networks["test"],
+        "SD over splits": networks["test_sd"],
     }
-    tables = {"Each network at its best layer": pd.DataFrame(best)}
+    tables = {"Each network at its best layer": pd.DataFrame(best).round(3)}
     missing = {
         titles[k]: _without_raw_error(s["not_measured"])
         for k, s in sweeps.items()
@@ -111,9 +115,8 @@ def _without_raw_error(reason: str) -> str:
 
 def _titles(sweeps: Sweeps) -> dict[str, str]:
     """Each sweep's title: its network's, or its feature set's if a network is swept twice."""
-    titles = [sweep["title"] for sweep in sweeps.values()]
-    pairs = zip(sweeps, titles, strict=True)
-    return {name: title if titles.count(title) == 1 else name for name, title in pairs}
+    uses = Counter(sweep["title"] for sweep in sweeps.values())
+    return {name: s["title"] if uses[s["title"]] == 1 else name for name, s in sweeps.items()}
 
 
 def _layer(row: pd.Series) -> str:
@@ -129,7 +132,8 @@ def _depth_panel(layers: pd.DataFrame, titles: Mapping[str, str]) -> Panel:
             axes.axhline(rows["test"].iloc[0], color=colour, ls=line, label=_FAMILIES[name])
             continue
         style = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
-        extra, best = rows.duplicated("layer"), rows.loc[rows["chosen"].idxmax()]
+        extra = rows.duplicated("layer")
+        best = rows.loc[rows["chosen"].idxmax()]
         label = f"{titles[name]}: {best['layer']}"
         axes.plot(rows["depth"][~extra], rows["test"][~extra], ms=4, label=label, **style)
         axes.plot(rows["depth"][extra], rows["test"][extra], ls="", mfc="white", ms=5, **style)

@@ -10,7 +10,9 @@ from socialcore.report.words import MISSING, number
 
 WIDTHS = (330, 365, 480, 600, 700, 820, 950, 9999)
 """The pixels that a table may need. The style sheet has a rule for each."""
-_PADDING, _PROSE, _BOLD = 12, 156, 1.15
+_PADDING = 12  # pixels
+_PROSE = 156  # pixels for a column of sentences
+_BOLD = 1.15  # times as wide as plain text
 _LONGEST_WORD = 20
 _FIGURES = re.compile(r"[\d\s.,%∞≤−–\[\]*+-]*")
 _BREAK = re.compile(r" (?![^\[]*\])")  # an interval stays on one line
@@ -25,6 +27,7 @@ class Table(NamedTuple):
 
 
 def lay_out(table: pd.DataFrame) -> Table:
+    """The table as text, with the first of WIDTHS that it fits in."""
     names = list(map(str, table.columns))
     columns = [[_cell(value) for value in column.tolist()] for _, column in table.items()]
     kinds = list(map(_kind, columns))

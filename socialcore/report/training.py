@@ -1,4 +1,4 @@
-"""The report's section on fine-tuning."""
+"""The report's sections on the networks that were trained from scratch, and on fine-tuning."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,10 +8,24 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from socialcore.report.sections import Panel, Section
-from socialcore.report.style import COLOURS, COLUMN, GREY, new_figure, panel
-from socialcore.report.words import code, count, number, paragraphs, quoted
+from socialcore.report.style import (
+    BLUE,
+    COLUMN,
+    GREEN,
+    GREY,
+    ORANGE,
+    new_figure,
+    panel,
+)
+from socialcore.report.words import code, count, number, paragraphs, quoted, tabulate
 
 _TITLES = {"siamese": "The Siamese network", "landmark_net": "The landmark network"}
+_COLUMNS = {
+    "trait": "trait",
+    "before_pearson": "r before",
+    "after_pearson": "r after",
+    "plain_pearson": "r of the plain fit",
+}
 
 
 def untrained_section(name: str, reason: str) -> Section:
@@ -19,8 +33,8 @@ def untrained_section(name: str, reason: str) -> Section:
 
 
 def network_section(name: str, summary: Mapping[str, Any], shared: int) -> Section:
-    """`shared` counts the study's own images among the training photos."""
-    sizes, scores = summary["sizes"], summary["scores"]
+    """The section on one network. `shared` counts the study's images among its training photos."""
+    sizes = summary["sizes"]
     training = (
         f"It was trained from scratch on {summary['photos']}: {_part(sizes, 'train')}, for "
         f"{count(sizes['steps'], 'step')}. Its best state was chosen on "
@@ -31,9 +45,9 @@ def network_section(name: str, summary: Mapping[str, Any], shared: int) -> Secti
         f"These photos include {shared:,} of this study's images. The network saw no rating, but "
         "its features have met faces that their regressions are tested on."
     )
-    result, error = (_siamese, "1 − AUC") if name == "siamese" else (_landmarks, "landmark error")
-    text = paragraphs(result(scores), training, overlap if shared else "")
-    return Section(_TITLES[name], text, [_curves(name, summary["curves"], error)])
+    describe = _siamese if name == "siamese" else _landmarks
+    text = paragraphs(describe(summary["scores"]), training, overlap if shared else "")
+    return Section(_TITLES[name], text, [_curves(name, summary["curves"])])
 
 
 def _part(sizes: Mapping[str, int], part: str) -> str:
@@ -61,27 +75,21 @@ def _landmarks(scores: Mapping[str, float]) -> str:
     )
 
 
-def _curves(name: str, curves: Mapping[str, list[float]], error: str) -> Panel:
+def _curves(name: str, curves: Mapping[str, list[float]]) -> Panel:
+    error = "1 − AUC" if name == "siamese" else "landmark error"
     figure, (above, below) = new_figure(COLUMN, 4.2, rows=2)
     above.plot(curves["step"], curves["training_loss"], marker=".")
-    below.plot(curves["step"], curves["validation_error"], marker=".", color=COLOURS[1])
+    below.plot(curves["step"], curves["validation_error"], marker=".", color=ORANGE)
     above.set(xlabel="step", ylabel="training loss", ylim=(0, None))
     below.set(xlabel="step", ylabel=f"{error}, validation", ylim=(0, None))
     caption = f"The state at the lower curve's lowest point is kept. (networks/{name}.json)"
     return panel("Training", caption, figure)
 
 
-_COLUMNS = {
-    "trait": "trait",
-    "before_pearson": "r before",
-    "after_pearson": "r after",
-    "plain_pearson": "r of the plain fit",
-}
-
-
 def finetune_section(features: str, table: pd.DataFrame, history: Mapping[str, Any]) -> Section:
-    settings, curves = history["settings"], history["curves"]
-    trait, means = settings["trait"], table.mean(numeric_only=True)
+    """The section on fine-tuning. `table` has each trait's scores before and after."""
+    settings = history["settings"]
+    means = table.mean(numeric_only=True)
     gains = table["after_pearson"] - table["before_pearson"]
     change = round(gains.mean(), 3)
     verdict = "makes no difference to" if not change else "raises" if change > 0 else "lowers"
@@ -95,13 +103,13 @@ def finetune_section(features: str, table: pd.DataFrame, history: Mapping[str, A
         f"plain fit, {code(features)}, uses them all: r = {number(means['plain_pearson'], 3)}."
     )
     aim = "all traits at once"
-    if trait is not None:
+    if (trait := settings["trait"]) is not None:
         row = table.set_index("trait").loc[trait]
         aim = (
             f"{quoted(trait)} alone, whose r goes from {number(row['before_pearson'], 3)} to "
             f"{number(row['after_pearson'], 3)}. Other traits were refitted on the result"
         )
-    folds = [curve["validation_loss"] for name, curve in curves.items() if name != "all faces"]
+    folds = [c["validation_loss"] for name, c in history["curves"].items() if name != "all faces"]
     method = (
         f"The network's tuned part ({settings['modules']}), the "
         f"{'tuned' if settings['tune_pca'] else 'fixed'} PCA weights and the ridge weights were "
@@ -109,18 +117,18 @@ def finetune_section(features: str, table: pd.DataFrame, history: Mapping[str, A
         f"{len(folds)} folds, the validation faces preferred a tuned state to the first one."
     )
     drawn = _panel(features, table["before_pearson"], gains, folds)
-    tables = {"Ten-fold r by trait": table[list(_COLUMNS)].rename(columns=_COLUMNS).round(3)}
+    tables = {"Ten-fold r by trait": tabulate(table, _COLUMNS).round(3)}
     return Section(f"Fine-tuning {features}", paragraphs(result, method), [drawn], tables)
 
 
 def _panel(features: str, before: pd.Series, gains: pd.Series, folds: list[list[float]]) -> Panel:
     figure, (above, below) = new_figure(COLUMN, 4.8, rows=2)
     for losses in folds:
-        above.plot(np.subtract(losses, losses[0]), color=COLOURS[0], lw=1, alpha=0.6)
-        above.plot(np.nanargmin(losses), np.nanmin(losses) - losses[0], "o", color=COLOURS[0], ms=4)
+        above.plot(np.subtract(losses, losses[0]), color=BLUE, lw=1, alpha=0.6)
+        above.plot(np.nanargmin(losses), np.nanmin(losses) - losses[0], "o", color=BLUE, ms=4)
     above.set(xlabel="epoch", ylabel="change in validation loss")
     above.xaxis.set_major_locator(MaxNLocator(integer=True))
-    below.plot(before, gains, "o", color=COLOURS[2], ms=4)
+    below.plot(before, gains, "o", color=GREEN, ms=4)
     below.set(xlabel="ten-fold r before", ylabel="change in ten-fold r")
     for axes in (above, below):
         axes.axhline(0, color=GREY, lw=0.8)

@@ -1,4 +1,4 @@
-"""The report's section on another study's faces."""
+"""The sections on other studies: whether pooling them helped, and how a model transfers to one."""
 
 import pandas as pd
 
@@ -12,7 +12,9 @@ from socialcore.report.words import code, interval, number, paragraphs, quoted, 
 from socialcore.studies.info import StudyInfo
 
 _COLUMNS = {
-    **{name: name for name in ("study", "trait", "faces")},
+    "study": "study",
+    "trait": "trait",
+    "faces": "faces",
     "alone": "r alone",
     "pooled": "r with the others",
     "gain": "gain",
@@ -21,6 +23,7 @@ _COLUMNS = {
 
 
 def pooling(results: Results) -> Section | None:
+    """The section on pooling, where the study is a pool."""
     if not results.study.pool:
         return None
     table = results.analyses["pooling"]
@@ -44,6 +47,7 @@ def pooling(results: Results) -> Section | None:
 
 
 def transfer_section(table: pd.DataFrame, source: StudyInfo, target: StudyInfo) -> Section:
+    """The section on how the fits of `source` score the faces of `target`."""
     table = table.rename(columns={"low": "pearson_low", "high": "pearson_high"})
     series = Dots.each(table, "features", "pearson")
     figure, axes = by_trait(

@@ -13,7 +13,13 @@ from socialcore.faces.sheets import STROKES
 from socialcore.models.wording import PROTECTED, is_protected
 from socialcore.report.plots import heat, tiles
 from socialcore.report.sections import Panel, Section
-from socialcore.report.style import COLOURS, DPI, GREY, panel, to_png
+from socialcore.report.style import (
+    BLUE,
+    DPI,
+    GREY,
+    panel,
+    to_png,
+)
 from socialcore.report.words import number, paragraphs, quoted
 
 SHAPE_SDS = 3
@@ -27,14 +33,14 @@ def traits_section(
     shapes: Mapping[str, Floats],
     measures: pd.DataFrame,
 ) -> Section:
-    text = (
+    """The section on what goes with each trait. An average is of up to `count` faces."""
+    text = paragraphs(
+        _closest_measure(measures),
         "What goes with each trait in this study's faces. These describe the raters' impressions, "
         "stereotypes included. They show association and not cause: what goes with a trait also "
-        "goes with the age, expression and photography of the faces that were rated high on it."
+        "goes with the age, expression and photography of the faces that were rated high on it.",
+        PROTECTED if any(map(is_protected, shapes)) else "",
     )
-    text = paragraphs(_closest_measure(measures), text)
-    if any(map(is_protected, shapes)):
-        text += f"\n\n{PROTECTED}"
     panels = [
         Panel(
             "The lowest and the highest faces, averaged",
@@ -78,9 +84,9 @@ def _closest_measure(measures: pd.DataFrame) -> str:
 def units_section(
     features: str, network: str, pictures: Mapping[str, Sequence[Pixels]], units: pd.DataFrame
 ) -> Section:
-    """`units` has a row for each `trait` and `unit`, with a trait's heaviest unit first."""
-    trait, unit = units.iloc[0][["trait", "unit"]]
-    answer = f"The model of {quoted(trait)} leans most on unit {unit}."
+    """The section on units. `units` has a row a `trait` and `unit`, a trait's heaviest first."""
+    top = units.iloc[0]
+    answer = f"The model of {quoted(top['trait'])} leans most on unit {top['unit']}."
     if len(pictures) > 1:
         uses = units["unit"].value_counts()
         answer = (
@@ -109,9 +115,10 @@ def _strips(pictures: Mapping[str, Sequence[Pixels]]) -> bytes:
         for row in pictures.values()
     ]
     height, width = strips[0].shape[:2]
-    figure, plots = tiles(list(pictures), height / width)
-    figure.set_dpi(dpi := 2 * DPI)
-    for strip, plot in zip(strips, plots, strict=False):
+    figure = tiles(list(pictures), height / width)
+    dpi = 2 * DPI
+    figure.set_dpi(dpi)
+    for strip, plot in zip(strips, figure.axes, strict=True):
         plot.imshow(strip)
     stream = io.BytesIO()
     drawn = Image.open(io.BytesIO(to_png(figure))).convert("RGB")
@@ -120,23 +127,23 @@ def _strips(pictures: Mapping[str, Sequence[Pixels]]) -> bytes:
 
 
 def _shapes(mean_shape: Floats, shapes: Mapping[str, Floats]) -> Figure:
-    figure, plots = tiles(list(shapes), 0.88)
-    low, high = mean_shape.min(axis=0) - 22, mean_shape.max(axis=0) + 22
-    for change, plot in zip(shapes.values(), plots, strict=False):
+    figure = tiles(list(shapes), 0.88)
+    left, top = mean_shape.min(axis=0) - 22
+    right, bottom = mean_shape.max(axis=0) + 22
+    for change, plot in zip(shapes.values(), figure.axes, strict=True):
         moved = mean_shape + SHAPE_SDS * change
-        for points, colour, width in ((mean_shape, GREY, 0.6), (moved, COLOURS[0], 1.1)):
+        for points, colour, width in ((mean_shape, GREY, 0.6), (moved, BLUE, 1.1)):
             line = np.vstack([np.vstack([points[s], [np.nan, np.nan]]) for s in STROKES])
             plot.plot(*line.T, color=colour, linewidth=width)
-        plot.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect="equal")
+        plot.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     return figure
 
 
 def _measures(measures: pd.DataFrame) -> Figure:
     table = measures.pivot(index="trait", columns="measure", values="pearson")
     table = table.loc[measures["trait"].unique()]
-    return heat(
-        table.rename(columns=lambda name: name.replace("_", " ")), 1, "r with the mean rating"
-    )[0]
+    table.columns = table.columns.str.replace("_", " ")
+    return heat(table, 1, "r with the mean rating")
 
 
 def _strongest(measures: pd.DataFrame) -> pd.DataFrame:

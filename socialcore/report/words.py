@@ -51,11 +51,13 @@ def percent(share: float) -> str:
 
 def p_value(p: float, permutations: int) -> str:
     """A p value as text. The smallest that the permutations allow is shown as a limit."""
-    digits, floor = len(str(permutations)), 1 / (permutations + 1)
+    digits = len(str(permutations))
+    floor = 1 / (permutations + 1)
     if p < 1.5 * floor:
         return f"≤ {number(math.ceil(floor * 10**digits) / 10**digits, digits)}"
     return number(p, digits)
 
 
 def paragraphs(*texts: str) -> str:
+    """The texts that are not empty, a paragraph each."""
     return "\n\n".join(text for text in texts if text)
