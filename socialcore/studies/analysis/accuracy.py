@@ -35,30 +35,34 @@ def measure_accuracy(
     """
     traits = [*rated.columns, MEAN]
     y = rated.to_numpy(float)
-    predicted = np.stack([frame.to_numpy(float) for frame in predictions.values()])
-    chance = against_chance(predicted, y, bootstrap.people, bootstrap.settings)
-    by_name, scores, differences = dict(zip(predictions, predicted, strict=True)), [], []
+    predicted = {name: frame.to_numpy(float) for name, frame in predictions.items()}
+    stacked = np.stack(list(predicted.values()))
+    chance = against_chance(stacked, y, bootstrap.people, bootstrap.settings)
 
     @cache
     def draws(name: str, faces: bytes) -> Floats:
-        x = np.where(np.frombuffer(faces, bool).reshape(y.shape), by_name[name], np.nan)
+        """Draws of r and R², (2, draws, traits + 1). The mask `faces` is bytes, to be a key."""
+        x = np.where(np.frombuffer(faces, bool).reshape(y.shape), predicted[name], np.nan)
         moments = bootstrap.moments(x, y)
         both = np.stack([np.column_stack([s, average(s)]) for s in (moments.pearson, moments.r2)])
-        both[1] = np.nan if name == READY_ROW else both[1]  # it is on another scale
-        # A mean over some of the traits is not to be compared with one over all.
-        both[..., -1] = both[..., -1] if np.isfinite(x).any(axis=0).all() else np.nan
+        if name == READY_ROW:  # it is on another scale, so it has no R²
+            both[1] = np.nan
+        if np.isnan(x).all(axis=0).any():  # a mean over some traits compares with no other
+            both[..., -1] = np.nan
         return both
 
-    for name, x, p, corrected in zip(predictions, predicted, *chance, strict=True):
-        known = np.isfinite(x + y)
+    scores = []
+    for name, p, corrected in zip(predicted, *chance, strict=True):
+        known = np.isfinite(predicted[name] + y)
         faces = [*known.sum(axis=0), known.any(axis=1).sum()]
         columns = {"features": name, "trait": traits, "faces": faces}
         tests = {"p": [*p, np.nan], "p_corrected": [*corrected, np.nan]}
         r, r2 = draws(name, known.tobytes())
         table = pd.DataFrame(columns | bootstrap.summarise(pearson=r, r2=r2) | tests)
         scores.append(table[table["faces"] > 0])
-    for baseline, name in combinations(predictions, 2):
-        shared = np.isfinite(by_name[name] + by_name[baseline] + y).tobytes()
+    differences = []
+    for baseline, name in combinations(predicted, 2):
+        shared = np.isfinite(predicted[name] + predicted[baseline] + y).tobytes()
         r, r2 = draws(name, shared) - draws(baseline, shared)
         columns = {"features": name, "baseline": baseline, "trait": traits}
         differences.append(pd.DataFrame(columns | bootstrap.summarise(pearson=r, r2=r2)))
@@ -72,9 +76,11 @@ def agreement(rated: pd.Series, predicted: Floats, bootstrap: Bootstrap) -> dict
     """Pearson r with its interval, and Spearman ρ, over the faces that both sides have."""
     y = rated.to_numpy(float)
     known = pd.notna(y + predicted)
-    r = bootstrap.summarise(r=bootstrap.moments(predicted, y).pearson)
+    r, low, high = bootstrap.summarise(r=bootstrap.moments(predicted, y).pearson).values()
     return {
         "faces": int(known.sum()),
-        **dict(zip(("pearson", "low", "high"), map(float, r.values()), strict=True)),
+        "pearson": float(r),
+        "low": float(low),
+        "high": float(high),
         "spearman": float(spearman(y[known], predicted[known])) if known.sum() > 2 else math.nan,
     }

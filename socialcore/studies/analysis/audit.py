@@ -1,4 +1,4 @@
-"""The bias audit: each group against the other faces.
+"""The bias audit: each group against the other faces, and a baseline from the covariates alone.
 
 A gap in the ratings splits exactly into slope × the gap in the predictions, plus the residual at a
 given prediction. The first part is what the model learned from the raters, and the second is its
@@ -20,6 +20,12 @@ FEWEST_PEOPLE = 3
 OTHERS = "(rarer groups)"
 STATISTICS = ("pearson", "rmse", "pearson_gap", "rating_gap", "prediction_gap", "residual")
 COLUMNS = ("covariate", "group", "trait", "faces", "people", "too_small", *with_limits(*STATISTICS))
+PENALTY = 1.0
+"""The baseline's ridge penalty, fixed beforehand. It only tames groups of one or two faces."""
+BASELINE_STATISTICS = (
+    *("covariates_pearson", "face_pearson", "pearson_gain"),
+    *("covariates_r2", "face_r2", "r2_gain", "partial_pearson"),
+)
 
 
 def is_quantity(covariate: pd.Series) -> bool:
@@ -46,7 +52,9 @@ def audit_groups(
     rated: pd.DataFrame, predicted: pd.DataFrame, covariates: pd.DataFrame, bootstrap: Bootstrap
 ) -> pd.DataFrame:
     """Accuracy and gaps, a row a group and trait. The frames share one order of faces."""
-    x, y, tables = predicted.to_numpy(float), rated.to_numpy(float), []
+    x = predicted.to_numpy(float)
+    y = rated.to_numpy(float)
+    tables = []
     for covariate in track(covariates.columns, "Auditing"):
         known = covariates[covariate].notna().to_numpy()
         for group, inside in form_groups(covariates[covariate]).items():
@@ -60,35 +68,50 @@ def _audit(
     x: Floats, y: Floats, inside: Mask, outside: Mask, bootstrap: Bootstrap
 ) -> dict[str, Floats]:
     """One group's columns, from the (faces, traits) predictions `x` and ratings `y`."""
-    sides = [np.where(side[:, None], y, np.nan) for side in (inside, outside)]
-    people, others = (count_people(bootstrap.people, x + side) for side in sides)
-    group, rest = (bootstrap.moments(x, side) for side in sides)
-    rating_gap, prediction_gap = group.mean_y - rest.mean_y, group.mean_x - rest.mean_x
-    slope, fewest = (group.xy + rest.xy) / (group.xx + rest.xx), np.minimum(people, others)
+    y_inside = np.where(inside[:, None], y, np.nan)
+    y_outside = np.where(outside[:, None], y, np.nan)
+    people = count_people(bootstrap.people, x + y_inside)
+    fewest = np.minimum(people, count_people(bootstrap.people, x + y_outside))
+    group = bootstrap.moments(x, y_inside)
+    rest = bootstrap.moments(x, y_outside)
+    rating_gap = group.mean_y - rest.mean_y
+    prediction_gap = group.mean_x - rest.mean_x
+    slope = (group.xy + rest.xy) / (group.xx + rest.xx)
     within = {"pearson": group.pearson, "rmse": np.sqrt(group.squared_errors / group.n)}
-    gaps = {"pearson_gap": group.pearson - rest.pearson}
-    gaps |= {"rating_gap": rating_gap, "prediction_gap": prediction_gap}
-    # The group's coefficient when ratings are regressed on prediction and group.
-    gaps["residual"] = rating_gap - slope * prediction_gap
+    gaps = {
+        "pearson_gap": group.pearson - rest.pearson,
+        "rating_gap": rating_gap,
+        "prediction_gap": prediction_gap,
+        # The group's coefficient when ratings are regressed on prediction and group.
+        "residual": rating_gap - slope * prediction_gap,
+    }
     draws = {name: np.where(people < FEWEST_PEOPLE, np.nan, d) for name, d in within.items()}
     draws |= {name: np.where(fewest < FEWEST_PEOPLE, np.nan, d) for name, d in gaps.items()}
-    counts = {"faces": group.n[0].astype(int), "people": people}
-    too_small = fewest < bootstrap.settings.minimum_group
-    return counts | {"too_small": too_small} | bootstrap.summarise(**draws)
+    return {
+        "faces": group.n[0].astype(int),
+        "people": people,
+        "too_small": fewest < bootstrap.settings.minimum_group,
+        **bootstrap.summarise(**draws),
+    }
 
 
 def within_groups(
     rated: pd.DataFrame, predicted: pd.DataFrame, covariates: pd.DataFrame, bootstrap: Bootstrap
 ) -> pd.DataFrame:
-    """For each covariate and trait: the share of the ratings' variance that the groups explain,
-    and r once each group's mean is taken from both ratings and predictions."""
-    tables, both = [], rated.notna() & predicted.notna()
+    """How much the groups explain and the r within them, a row a covariate and trait.
+
+    `explained` is a share of the ratings' variance. For `pearson`, each group's mean is taken from
+    both ratings and predictions.
+    """
+    tables = []
     for covariate in covariates:
         groups = pd.Series(None, rated.index, dtype=object)
         for name, inside in form_groups(covariates[covariate]).items():
             groups[inside] = name
-        x, y = (side.where(both).mask(groups.isna(), axis=0) for side in (predicted, rated))
-        x_within, y_within = (side - side.groupby(groups).transform("mean") for side in (x, y))
+        y = rated.mask(predicted.isna()).mask(groups.isna(), axis=0)
+        x = predicted.mask(y.isna())
+        x_within = x - x.groupby(groups).transform("mean")
+        y_within = y - y.groupby(groups).transform("mean")
         # Adjusted, since many small groups would explain much of anything.
         freedom = y.count() - y.notna().groupby(groups).any().sum()
         explained = (1 - np.square(y_within).sum() / freedom / y.var()).clip(0).to_numpy()
@@ -97,15 +120,6 @@ def within_groups(
         tables.append(pd.DataFrame(names | bootstrap.summarise(pearson=moments.pearson)))
     columns = ["covariate", "trait", "explained", *with_limits("pearson")]
     return pd.concat(tables or [pd.DataFrame(columns=columns)], ignore_index=True)
-
-
-PENALTY = 1.0
-"""Ridge's penalty, fixed beforehand. It only tames groups of one or two faces."""
-BASELINE_STATISTICS = (
-    *("covariates_pearson", "face_pearson", "pearson_gain"),
-    *("covariates_r2", "face_r2", "r2_gain", "partial_pearson"),
-)
-BASELINE_COLUMNS = ("trait", *with_limits(*BASELINE_STATISTICS))
 
 
 def compare_with_covariates(
@@ -117,10 +131,10 @@ def compare_with_covariates(
 ) -> pd.DataFrame:
     """Accuracy from covariates and from the face, a row a trait. Faces are in one order."""
     if not covariates.notna().any(axis=None):
-        return pd.DataFrame(columns=BASELINE_COLUMNS)
+        return pd.DataFrame(columns=["trait", *with_limits(*BASELINE_STATISTICS)])
     design = encode(covariates)
-    both = rated.notna() & predicted.notna()
-    x, y = predicted.where(both).to_numpy(float), rated.where(both).to_numpy(float)
+    x = predicted.mask(rated.isna()).to_numpy(float)
+    y = rated.mask(predicted.isna()).to_numpy(float)
     base = bootstrap.moments(predict_out_of_fold(design, y, folds), y)
     face = bootstrap.moments(x, y)
     partial = bootstrap.moments(_unexplained(design, x), _unexplained(design, y))
@@ -146,22 +160,22 @@ def encode(covariates: pd.DataFrame) -> Floats:
 
 
 def predict_out_of_fold(design: Floats, rated: Floats, folds: Indices) -> Floats:
-    """Predictions (faces, traits) from `design` (faces, columns), each fold from the others."""
+    """Ridge predictions (faces, traits) from `design` (faces, columns), each fold from the others.
+
+    Importing scikit-learn for this would cost the job a second.
+    """
     predicted = np.full(rated.shape, np.nan)
+    penalty = PENALTY * np.eye(design.shape[1])
     for trait, y in enumerate(rated.T):
         for fold in np.unique(folds):
-            training = (folds != fold) & np.isfinite(y)
+            test = folds == fold
+            training = ~test & np.isfinite(y)
             if training.any():
-                predicted[folds == fold, trait] = _ridge(design, y, training)[folds == fold]
+                centred = design - design[training].mean(axis=0)
+                seen = centred[training]
+                weights = np.linalg.solve(seen.T @ seen + penalty, seen.T @ y[training])
+                predicted[test, trait] = (centred @ weights)[test] + y[training].mean()
     return predicted
-
-
-def _ridge(design: Floats, y: Floats, training: Mask) -> Floats:
-    """Every face's prediction. Importing scikit-learn for this would cost the job a second."""
-    centred = design - design[training].mean(axis=0)
-    seen = centred[training]
-    weights = np.linalg.solve(seen.T @ seen + PENALTY * np.eye(seen.shape[1]), seen.T @ y[training])
-    return np.asarray(centred @ weights + y[training].mean())
 
 
 def _unexplained(design: Floats, values: Floats) -> Floats:

@@ -22,7 +22,8 @@ def choose_champions(
 
     The `preferred` fit stays unless the interval of another's lead over it misses zero.
     """
-    names, predicted = list(fits), np.stack([table.to_numpy() for table in fits.values()])
+    names = list(fits)
+    predicted = np.stack([table.to_numpy() for table in fits.values()])
     y = np.where(np.isnan(predicted).any(axis=0), np.nan, rated)  # the faces that all fits score
     draws = np.nan_to_num([bootstrap.moments(x, y).pearson for x in predicted])
     best = draws[:, 0].max(axis=0).clip(-0.999, 0.999)

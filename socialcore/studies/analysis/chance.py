@@ -36,7 +36,8 @@ def against_chance(
     observed = _statistics(x, y, np.arange(len(rated))[None])[0]
     tied = observed - 1e-9
     rng = np.random.default_rng(settings.seed)
-    alone, together = np.ones(observed.shape), np.ones(observed.shape)
+    alone = np.ones(observed.shape)
+    together = alone.copy()
     for done in track(range(0, settings.permutations, BATCH), "Shuffling"):
         orders = shuffle_people(people, min(BATCH, settings.permutations - done), rng)
         null = np.nan_to_num(WIDENING * _statistics(x, y, orders))
@@ -61,7 +62,8 @@ def _statistics(x: Floats, y: Floats, orders: Indices) -> Floats:
     """
     columns = []
     for predicted, rated in zip(x, y, strict=True):
-        known, present = np.isfinite(predicted).astype(float), np.isfinite(rated).astype(float)
+        known = np.isfinite(predicted).astype(float)
+        present = np.isfinite(rated).astype(float)
         pairs = known.sum(axis=0) if present.all() else present[orders] @ known
         columns.append(np.nan_to_num(rated)[orders] @ np.nan_to_num(predicted) / np.sqrt(pairs))
     return np.stack(columns, axis=-1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from socialcore.common.arrays import Floats
 
-_CONSTANT = 1e-10
+_CONSTANT = 1e-10  # the share of a sum of squares that rounding may leave after centring
 
 
 @contextmanager
@@ -23,7 +23,8 @@ def undefined_as_nan() -> Iterator[None]:
 def products(x: Floats, y: Floats) -> Floats:
     """1, x, y, x², y² and xy on a new last axis; all zero where x or y is missing."""
     both = np.isfinite(x) & np.isfinite(y)
-    x, y = np.where(both, x, 0.0), np.where(both, y, 0.0)
+    x = np.where(both, x, 0.0)
+    y = np.where(both, y, 0.0)
     return np.stack([both, x, y, x * x, y * y, x * y], axis=-1)
 
 
@@ -43,8 +44,10 @@ class Moments:
     def from_sums(cls, sums: Floats) -> Self:
         """From `products` summed over faces, (..., 6)."""
         n, x, y, x2, y2, xy = np.moveaxis(sums, -1, 0)
-        xx, yy = x2 - x * x / n, y2 - y * y / n
-        xx, yy = np.where(xx > _CONSTANT * x2, xx, 0.0), np.where(yy > _CONSTANT * y2, yy, 0.0)
+        xx = x2 - x * x / n
+        yy = y2 - y * y / n
+        xx = np.where(xx > _CONSTANT * x2, xx, 0.0)
+        yy = np.where(yy > _CONSTANT * y2, yy, 0.0)
         return cls(n, x / n, y / n, xx, yy, np.where(xx * yy > 0, xy - x * y / n, 0.0))
 
     @property
@@ -64,7 +67,10 @@ class Moments:
 
 
 def correlate(x: Floats, y: Floats) -> Floats:
-    """Pearson's r down the first axis, over the rows that both have. x and y broadcast."""
+    """Pearson's r down the first axis, over the rows that both have. x and y broadcast.
+
+    It is NaN where a side is constant, whereas a model's score (`metrics.pearson`) is then 0.
+    """
     return Moments.from_sums(products(x, y).sum(axis=0)).pearson
 
 

@@ -24,8 +24,18 @@ from socialcore.models.solvers.fit import Solver
 from socialcore.studies.analysis.raters import AGREEMENT_LEVEL
 from socialcore.studies.analysis.resampling import Bootstrap, with_limits
 
-_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
+TARGETS = {"raters_for_80": 0.8, "raters_for_90": 0.9}
+COLUMNS = (
+    *("trait", "raters_per_face", "reliability"),
+    *with_limits(*TARGETS),
+    *("features", "training_faces", "pearson", "pearson_double_raters", "pearson_double_faces"),
+    "extrapolated",
+)
+_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)  # of the training faces, at the curve's earlier points
 _FEWEST_PEOPLE = 8
+_EARLIER_POINTS = 2  # that give the forecast its slope
+_POWER_WITH_PRIOR = 0.25
+_CHANCE = 2  # standard errors of r, within which a model has shown nothing to build on
 
 
 def learning_curve(
@@ -44,29 +54,20 @@ def learning_curve(
     return pd.concat(tables)
 
 
-TARGETS = {"raters_for_80": 0.8, "raters_for_90": 0.9}
-COLUMNS = (
-    *("trait", "raters_per_face", "reliability"),
-    *with_limits(*TARGETS),
-    *("features", "training_faces", "pearson", "pearson_double_raters", "pearson_double_faces"),
-    "extrapolated",
-)
-_EARLIER_POINTS, _POWER_WITH_PRIOR = 2, 0.25
-_CHANCE = 2  # standard errors of r, within which a model has shown nothing to build on
-
-
 def plan(consistency: pd.DataFrame, curve: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
     """The raters needed and the forecast r, a row a trait. What is unknown is NaN."""
     panels = {row["trait"]: row for _, row in consistency.iterrows()}
     curves = dict(list(curve.dropna(subset="pearson").groupby("trait", sort=False)))
     rows = []
     for trait in dict.fromkeys([*curve["trait"], *panels]):
-        row, reliability = {"trait": trait}, np.nan
+        row = {"trait": trait}
+        reliability = np.nan
         if (panel := panels.get(trait)) is not None:
-            row |= {name: panel[name] for name in ("raters_per_face", "reliability")}
+            row |= panel[["raters_per_face", "reliability"]].to_dict()
             if panel["p_agreement"] <= AGREEMENT_LEVEL:
                 reliability = panel["reliability"]
-                row |= _raters_needed(panel, confidence) if panel["raters_per_face"] > 0 else {}
+                if panel["raters_per_face"] > 0:
+                    row |= _raters_needed(panel, confidence)
         if trait in curves:
             row |= _forecast(curves[trait].sort_values("training_faces"), reliability)
         beyond = [name for name in TARGETS if row.get(name, 0) > row.get("raters_per_face", 0)]
@@ -90,14 +91,19 @@ def _raters_needed(panel: pd.Series, confidence: float) -> dict[str, float]:
 
 def _forecast(curve: pd.DataFrame, reliability: float) -> dict[str, object]:
     last = curve.tail(_EARLIER_POINTS + 1)
-    sizes, scores = last["training_faces"].to_numpy(), last["pearson"].to_numpy()
-    r, faces, earlier = scores[-1], sizes[-1], np.flatnonzero(scores[:-1] > 0)
-    found = {"features": curve["features"].iloc[-1], "training_faces": faces, "pearson": r}
+    sizes = last["training_faces"].to_numpy()
+    scores = last["pearson"].to_numpy()
+    fit = last["features"].iloc[-1]
+    faces = sizes[-1]
+    r = scores[-1]
+    found = {"features": fit, "training_faces": faces, "pearson": r}
+    earlier = np.flatnonzero(scores[:-1] > 0)
     if r < _CHANCE / np.sqrt(faces) or not len(earlier):
         return found
     # A small r says little of 1 / r², whose error grows as 1 / r³.
-    power = _POWER_WITH_PRIOR if method_of(curve["features"].iloc[-1]).prior else 1
-    x, y = (faces / sizes[earlier]) ** power - 1, scores[earlier] ** -2 - r**-2
+    power = _POWER_WITH_PRIOR if method_of(fit).prior else 1
+    x = (faces / sizes[earlier]) ** power - 1
+    y = scores[earlier] ** -2 - r**-2
     slope = np.average(y / x, weights=x**2 * scores[earlier] ** 6)
     ceiling = 1.0 if np.isnan(reliability) else max(reliability, r**2)  # on r²
     slope = np.clip(slope, 0, max(0.0, r**-2 - 1 / ceiling))

@@ -37,24 +37,25 @@ def require_one_direction(
     known = problem.prior.scores @ problem.prior.counterpart_matrix if problem.prior else None
     rows: list[tuple[object, ...]] = []
     for study in members.unique()[::-1]:
-        own = np.asarray(members == study)
-        y, people = problem.ratings[own], count_people(problem.people[own], problem.ratings[own])
-        r = correlate(y, _predict_from(problem, solver, ~own, own)[own])
-        usual = np.zeros(len(r)) if known is None else np.nan_to_num(correlate(y, known[own]))
+        inside = np.asarray(members == study)
+        y = problem.ratings[inside]
+        people = count_people(problem.people[inside], y)
+        r = correlate(y, _predict_from(problem, solver, ~inside, inside)[inside])
+        usual = np.zeros(len(r)) if known is None else np.nan_to_num(correlate(y, known[inside]))
         z = np.arctanh(r.clip(-0.999, 0.999)) * np.sqrt((people - 3).clip(0))
         rows += zip(traits, repeat(study), r, usual, z)
     table = pd.DataFrame(rows, columns=["trait", "study", "r", "usual", "z"]).dropna(subset="r")
-    odd = []
+    odd = {}
     for trait, rated in table.groupby("trait"):
         if rated["z"].min() < _BACKWARDS:
             # Of two studies, each runs against the other. The prior decides, or else their order.
             order = ["usual", "r"] if len(rated) > 2 else ["usual"]
             study, r = rated[rated["r"] < 0].sort_values(order).iloc[0][["study", "r"]]
-            odd.append((f"{study}/{trait}", f"{trait!r} in {study} (r = {r:.2f})"))
+            odd[f"{study}/{trait}"] = f"{trait!r} in {study} (r = {r:.2f})"
     if odd:
-        cure = json.dumps({key: True for key, _ in odd}, ensure_ascii=False)
+        cure = json.dumps(dict.fromkeys(odd, True), ensure_ascii=False)
         raise SocialcoreError(
-            f"A scale of the pool seems to run backwards: {', '.join(text for _, text in odd)}, "
+            f"A scale of the pool seems to run backwards: {', '.join(odd.values())}, "
             "against the other studies. See in which study a high rating means less of the trait, "
             f"and name that one in the pool's entry, as in `reverse: {cure}`. If no scale is "
             "backwards, write `false` instead."
@@ -69,18 +70,22 @@ def compare_pooling(
     pooled: pd.DataFrame,
     settings: AnalysisSettings,
 ) -> pd.DataFrame:
-    """One row a study and trait, each r on that study's faces. `pooled` holds the predictions of
-    the pool's folds, `alone` uses the same folds without the other studies, `gain` is their
-    difference, and `left_out` is fitted on the other studies alone."""
+    """Each study's r with and without the others, a row a study and trait.
+
+    `pooled` holds the predictions of the pool's folds, `alone` uses the same folds without the
+    other studies, `gain` is their difference, and `left_out` is fitted on the other studies alone.
+    """
     tables = []
     for study in track(members.unique(), "Studies"):
-        own = np.asarray(members == study)
-        alone = predict_folds(_restricted_to(problem, own), solver, folds)
-        people = np.unique(problem.people[own], return_inverse=True)[1]
-        bootstrap, y = Bootstrap(people, settings), problem.ratings[own]
-        strangers = ~np.isin(problem.people, problem.people[own])
-        ways = (alone, pooled.to_numpy(), _predict_from(problem, solver, strangers, own))
-        single, joint, without = (bootstrap.moments(x[own], y) for x in ways)
+        inside = np.asarray(members == study)
+        people = problem.people[inside]
+        bootstrap = Bootstrap(np.unique(people, return_inverse=True)[1], settings)
+        y = problem.ratings[inside]
+        alone = predict_folds(_restricted_to(problem, inside), solver, folds)
+        left_out = _predict_from(problem, solver, ~np.isin(problem.people, people), inside)
+        single = bootstrap.moments(alone[inside], y)
+        joint = bootstrap.moments(pooled.to_numpy()[inside], y)
+        without = bootstrap.moments(left_out[inside], y)
         gain = (joint.pearson - single.pearson).round(6)
         scores = bootstrap.summarise(
             alone=single.pearson, pooled=joint.pearson, left_out=without.pearson, gain=gain
@@ -97,10 +102,11 @@ def _restricted_to(problem: Problem, faces: Mask) -> Problem:
     return replace(problem, ratings=np.where(people >= MIN_PEOPLE, ratings, np.nan))
 
 
-def _predict_from(problem: Problem, solver: Solver, fitted: Mask, own: Mask) -> Floats:
-    """Predictions of a study's `own` faces, by a model of the `fitted` faces."""
+def _predict_from(problem: Problem, solver: Solver, fitted: Mask, wanted: Mask) -> Floats:
+    """Predictions of the `wanted` faces, by a model of the `fitted` faces."""
     others = _restricted_to(problem, fitted)
-    predicted, test = np.full(problem.ratings.shape, np.nan), problem.scored(np.flatnonzero(own))
+    predicted = np.full(problem.ratings.shape, np.nan)
+    test = problem.scored(np.flatnonzero(wanted))
     for rows, traits in others.parts():
         predicted[np.ix_(test, traits)] = others.fit(solver, rows, traits).predict(test)
     return predicted

@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from socialcore.common.arrays import Floats
 from socialcore.common.progress import track
@@ -24,7 +23,8 @@ from socialcore.studies.analysis.raters import AGREEMENT_LEVEL
 from socialcore.studies.analysis.resampling import BATCH, Bootstrap, with_limits
 from socialcore.studies.analysis.variance import Trials, estimate_variances, trials_by_trait
 
-FEWEST_RATERS, FEWEST_FACES = 5, 10
+FEWEST_RATERS = 5
+FEWEST_FACES = 10
 GROUP_COLUMNS = (
     *("covariate", "group", "trait", "raters", "mean", "reliability", "pearson"),
     *with_limits("corrected"),
@@ -49,25 +49,31 @@ def compare_rater_groups(
     `raters` is indexed by rater, with a column for each way to group them. A group of too few
     raters, or of raters who do not agree, has no corrected r and is in no pair.
     """
-    groups, pairs, rng = [], [], np.random.default_rng(bootstrap.settings.seed)
+    groups = []
+    pairs = []
+    rng = np.random.default_rng(bootstrap.settings.seed)
     for covariate, trait, parts in track(_divide(trials, raters, predicted.index), "Rater groups"):
-        x, judged = predicted[trait].to_numpy(float), {}
+        x = predicted[trait].to_numpy(float)
         model = _Means(x[:, None], np.zeros(1))
-        for group, (size, own) in parts.items():
-            row = {"covariate": covariate, "group": group, "trait": trait, "raters": size}
-            if own and size >= FEWEST_RATERS and len(own.rows) >= FEWEST_FACES:
-                v = estimate_variances(own)
-                r = pd.Series(x[own.rows]).corr(pd.Series(own.means))
-                row |= {"mean": own.means.mean(), "reliability": v.reliability, "pearson": r}
+        names = {"covariate": covariate, "trait": trait}
+        judged = {}
+        for group, part in parts.items():
+            size = part["rater"].nunique()
+            row = names | {"group": group, "raters": size}
+            ratings = dict(trials_by_trait(part, predicted.index)).get(trait)
+            if ratings and size >= FEWEST_RATERS and len(ratings.rows) >= FEWEST_FACES:
+                v = estimate_variances(ratings)
+                r = pd.Series(x[ratings.rows]).corr(pd.Series(ratings.means))
+                row |= {"mean": ratings.means.mean(), "reliability": v.reliability, "pearson": r}
                 if v.p_agreement <= AGREEMENT_LEVEL:
-                    judged[group] = means = _resample(own, v.noise, bootstrap, rng)
+                    judged[group] = means = _resample(ratings, v.noise, bootstrap, rng)
                     row |= _summary(bootstrap, 1, corrected=_corrected(model, means, bootstrap))
             groups.append(row)
         for (group, a), (other, b) in combinations(judged.items(), 2):
             if (shared := np.isfinite(a.values[:, 0] + b.values[:, 0])).sum() >= FEWEST_FACES:
                 both = model._replace(values=np.where(shared, x, np.nan)[:, None])
                 lead = _corrected(both, a, bootstrap) - _corrected(both, b, bootstrap)
-                row = {"covariate": covariate, "group": group, "other": other, "trait": trait}
+                row = names | {"group": group, "other": other}
                 row |= _summary(bootstrap, 1, agreement=_corrected(a, b, bootstrap))
                 pairs.append(row | _summary(bootstrap, 2, lead=lead))
     return pd.DataFrame(groups, columns=GROUP_COLUMNS), pd.DataFrame(pairs, columns=PAIR_COLUMNS)
@@ -75,31 +81,28 @@ def compare_rater_groups(
 
 def _divide(
     trials: pd.DataFrame, raters: pd.DataFrame, faces: pd.Index
-) -> Iterator[tuple[str, str, dict[str, tuple[int, Trials | None]]]]:
-    """For each covariate and trait: each group's number of raters, and its ratings if enough."""
+) -> Iterator[tuple[str, str, dict[str, pd.DataFrame]]]:
+    """Each covariate and trait, with the trials of each group."""
     trials = trials[trials["face"].isin(faces)]
     raters = raters[raters.index.isin(trials["rater"].unique())]
     for covariate, values in raters.items():
         members = {name: raters.index[inside] for name, inside in form_groups(values).items()}
         for trait, table in trials.groupby("trait", observed=True):
             parts = {name: table[table["rater"].isin(ids)] for name, ids in members.items()}
-            found = {
-                name: (part["rater"].nunique(), dict(trials_by_trait(part, faces)).get(str(trait)))
-                for name, part in parts.items()
-            }
-            yield str(covariate), str(trait), found
+            yield str(covariate), str(trait), parts
 
 
-def _resample(own: Trials, noise: float, bootstrap: Bootstrap, rng: np.random.Generator) -> _Means:
-    """Raters get random weights (the Bayesian bootstrap), so no face is left without one."""
-    cells = (own.face, own.rater)
-    ratings, present = (sparse.csr_array((v, cells)) for v in (own.rating, np.ones(len(own.face))))
-    weights = rng.exponential(size=(ratings.shape[1], min(bootstrap.settings.resamples, BATCH)))
-    drawn = (ratings @ weights) / (present @ weights)
-    values = np.full((len(bootstrap.people), 1 + drawn.shape[1]), np.nan)
-    values[own.rows] = np.column_stack([own.means, drawn])
-    added = (drawn - own.means[:, None]).var(axis=0, ddof=1).mean()
-    return _Means(values, np.array([noise, *[noise + added] * drawn.shape[1]]))
+def _resample(
+    trials: Trials, noise: float, bootstrap: Bootstrap, rng: np.random.Generator
+) -> _Means:
+    """Means with random weights on the raters: the Bayesian bootstrap, which empties no face."""
+    draws = min(bootstrap.settings.resamples, BATCH)
+    sums, counts = trials.weighted(rng.exponential(size=(trials.raters, draws)))
+    drawn = sums / counts
+    values = np.full((len(bootstrap.people), 1 + draws), np.nan)
+    values[trials.rows] = np.column_stack([trials.means, drawn])
+    added = (drawn - trials.means[:, None]).var(axis=0, ddof=1).mean()
+    return _Means(values, np.array([noise, *[noise + added] * draws]))
 
 
 @undefined_as_nan()
@@ -107,10 +110,9 @@ def _corrected(a: _Means, b: _Means, bootstrap: Bootstrap) -> Floats:
     """Draws of the r between two sides without their noise. One may lie beyond ±1."""
 
     def r(m: Moments, noise_a: Floats, noise_b: Floats) -> Floats:
-        signals = [
-            (s - (m.n - 1) * n).clip(0.01 * s) for s, n in ((m.xx, noise_a), (m.yy, noise_b))
-        ]
-        return np.asarray(m.xy / np.sqrt(signals[0] * signals[1]))
+        signal_a = (m.xx - (m.n - 1) * noise_a).clip(0.01 * m.xx)
+        signal_b = (m.yy - (m.n - 1) * noise_b).clip(0.01 * m.yy)
+        return np.asarray(m.xy / np.sqrt(signal_a * signal_b))
 
     by_face = r(bootstrap.moments(a.values[:, 0], b.values[:, 0]), a.noise[0], b.noise[0])
     by_rater = r(Moments.from_sums(products(a.values, b.values).sum(axis=0)), a.noise, b.noise)[1:]

@@ -42,6 +42,12 @@ CONSISTENCY_COLUMNS = (
 _RESAMPLED_HALVINGS = 4
 _COMPARISONS = with_limits("model_vs_all", "model_vs_half", "half_vs_half", "worth")
 PEOPLE_COLUMNS = ("features", "trait", "ceiling", "raters_per_face", *_COMPARISONS)
+FEWEST_REPEATS = 20
+"""With fewer second looks, private taste is not told from noise."""
+VARIANCE_COLUMNS = (
+    *("trait", "repeats", "face_variance", "rater_variance"),
+    *("interaction_variance", "noise_variance", "interaction_and_noise_variance"),
+)
 
 
 def variances_by_trait(
@@ -58,46 +64,45 @@ def study_variances(
 ) -> dict[str, Variances]:
     """Each trait's variance components, from its single ratings or else from its SD and count."""
     found = dict(variances_from_norms(norms, rated))
-    found |= variances_by_trait(trials, rated, remove_leniency)
-    return found
+    return found | dict(variances_by_trait(trials, rated, remove_leniency))
 
 
+@undefined_as_nan()
 def measure_consistency(
     traits: Mapping[str, Variances], settings: AnalysisSettings
 ) -> pd.DataFrame:
     """Split-half agreement, reliability, ceiling and ICCs, a row a trait."""
-    rows = [{"trait": trait, **_consistency(v, settings)} for trait, v in traits.items()]
-    return pd.DataFrame(rows, columns=CONSISTENCY_COLUMNS)
-
-
-@undefined_as_nan()
-def _consistency(v: Variances, settings: AnalysisSettings) -> dict[str, object]:
-    trials, face, k = v.trials, np.float64(v.face), v.raters_per_face
-    halves: dict[str, object] = {}
-    if isinstance(trials, Trials):
-        split_half = correlate(*halve(trials, settings.halvings, settings.seed))
-        halves = {
-            "halved_by": "trial" if trials.rater is None else "rater",
-            "split_half": np.nanmean(split_half),
-            "split_half_sd": np.nanstd(split_half, ddof=1),
+    rows = []
+    for trait, v in traits.items():
+        trials = v.trials
+        face = np.float64(v.face)  # so that 0 / 0 is NaN
+        k = v.raters_per_face
+        row = {
+            "trait": trait,
+            "faces": len(trials.counts),
+            "trials": trials.counts.sum(),
+            "raters_per_face": k,
+            "reliability": v.reliability,
+            "ceiling": np.sqrt(v.reliability),
+            "p_agreement": v.p_agreement,
+            "icc_agreement": face / (face + v.leniency + v.residual),
+            "icc_consistency": face / (face + v.residual),
+            "icc_mean_agreement": face / (face + (v.leniency + v.residual) / k),
+            "alpha": face / (face + v.residual / k),
+            "face_variance": face,
+            "leniency_variance": v.leniency,
+            "residual_variance": v.residual,
         }
-    return {
-        "faces": len(trials.counts),
-        "trials": trials.counts.sum(),
-        "raters": np.nan if trials.rater is None else trials.rater.max() + 1,
-        "raters_per_face": k,
-        **halves,
-        "reliability": v.reliability,
-        "ceiling": np.sqrt(v.reliability),
-        "p_agreement": v.p_agreement,
-        "icc_agreement": face / (face + v.leniency + v.residual),
-        "icc_consistency": face / (face + v.residual),
-        "icc_mean_agreement": face / (face + (v.leniency + v.residual) / k),
-        "alpha": face / (face + v.residual / k),
-        "face_variance": face,
-        "leniency_variance": v.leniency,
-        "residual_variance": v.residual,
-    }
+        if isinstance(trials, Trials):
+            split_half = correlate(*halve(trials, settings.halvings, settings.seed))
+            row |= {
+                "raters": trials.raters or np.nan,
+                "halved_by": "rater" if trials.raters else "trial",
+                "split_half": np.nanmean(split_half),
+                "split_half_sd": np.nanstd(split_half, ddof=1),
+            }
+        rows.append(row)
+    return pd.DataFrame(rows, columns=CONSISTENCY_COLUMNS)
 
 
 def compare_with_people(
@@ -117,17 +122,21 @@ def compare_with_people(
         draws = {"model_vs_all": moments.pearson, "worth": _worth(moments, v)}
         if isinstance(v.trials, Trials):
             draws |= _against_halves(v.trials, predicted[:, column], bootstrap)
-        table = {"features": list(predictions), "trait": trait, "ceiling": np.sqrt(v.reliability)}
-        table["raters_per_face"] = v.raters_per_face
-        tables.append(pd.DataFrame(table | bootstrap.summarise(**draws)))
+        columns = {
+            "features": list(predictions),
+            "trait": trait,
+            "ceiling": np.sqrt(v.reliability),
+            "raters_per_face": v.raters_per_face,
+        }
+        tables.append(pd.DataFrame(columns | bootstrap.summarise(**draws)))
     return pd.concat(tables, ignore_index=True).reindex(columns=PEOPLE_COLUMNS)
 
 
 def _against_halves(trials: Trials, predicted: Floats, bootstrap: Bootstrap) -> dict[str, Floats]:
     """Draws of `model_vs_half` and `half_vs_half`. `predicted` is (faces, fits)."""
     halves = halve(trials, bootstrap.settings.halvings, bootstrap.settings.seed)
-    models, each_half = predicted[trials.rows].T, np.hstack(halves)
-    against_half = average(np.array([correlate(x[:, None], each_half) for x in models]))
+    each_half = np.hstack(halves)
+    against_half = [average(correlate(x[:, None], each_half)) for x in predicted[trials.rows].T]
     between = average(correlate(*halves))
     # A few halvings give the resamples' spread, about the figures from all of them.
     few = np.full((2, len(predicted), min(_RESAMPLED_HALVINGS, halves[0].shape[1])), np.nan)
@@ -147,15 +156,11 @@ def _worth(moments: Moments, v: Variances) -> Floats:
     k = n × noise / s × m / (s - m), which is infinite for a model at the ceiling.
     """
     spread = moments.yy / (moments.n - 1)
-    signal, explained = spread - v.noise, moments.pearson.clip(min=0) ** 2 * spread
+    signal = spread - v.noise
+    explained = moments.pearson.clip(min=0) ** 2 * spread
     worth = v.raters_per_face * v.noise / signal * explained / (signal - explained)
     worth = np.where(explained >= signal, np.where(explained > 0, np.inf, 0.0), worth)
     return np.where(v.p_agreement <= AGREEMENT_LEVEL and v.raters_per_face > 0, worth, np.nan)
-
-
-FEWEST_REPEATS = 20
-PARTS = ("face", "rater", "interaction", "noise", "interaction_and_noise")
-COLUMNS = ("trait", "repeats", *(f"{part}_variance" for part in PARTS))
 
 
 @undefined_as_nan()
@@ -169,15 +174,19 @@ def split_variance(trials: pd.DataFrame, rated: pd.DataFrame) -> pd.DataFrame:
     cells = looks.agg(rating="mean", looks="count", spread="var").reset_index()
     rows = []
     for trait, v in variances_by_trait(cells.assign(repeat=False), rated, remove_leniency=False):
-        own = cells[cells["trait"] == trait]
-        repeats, interaction, noise = own["looks"] - 1, np.nan, np.nan
+        of_trait = cells[cells["trait"] == trait]
+        repeats = of_trait["looks"] - 1
+        interaction = noise = np.nan
+        rest = v.residual
         if repeats.sum() >= FEWEST_REPEATS:
-            noise = (own["spread"] * repeats).sum() / repeats.sum()
-            interaction = np.maximum(0, v.residual - noise * (1 / own["looks"]).mean())
-        rest = v.residual if np.isnan(noise) else interaction + noise
+            noise = (of_trait["spread"] * repeats).sum() / repeats.sum()
+            interaction = np.maximum(0, v.residual - noise * (1 / of_trait["looks"]).mean())
+            rest = interaction + noise
         rows.append((trait, repeats.sum(), v.face, v.leniency, interaction, noise, rest))
-    table = pd.DataFrame(rows, columns=COLUMNS).dropna(subset="face_variance")
-    face, rater, private = (table[f"{part}_variance"] for part in PARTS[:3])
+    table = pd.DataFrame(rows, columns=VARIANCE_COLUMNS).dropna(subset="face_variance")
+    face = table["face_variance"]
+    rater = table["rater_variance"]
+    private = table["interaction_variance"]
     return table.assign(
         private_taste=private / (face + private),
         private_taste_with_leniency=(rater + private) / (face + rater + private),

@@ -29,7 +29,8 @@ class Bootstrap:
     def _times(self) -> list[NDArray[np.uint8]]:
         """How often each face is drawn, in batches of (resamples, faces)."""
         rng = np.random.default_rng(self.settings.seed)
-        count, batches = int(self.people.max()) + 1, []
+        count = self.people.max() + 1
+        batches = []
         for done in range(0, self.settings.resamples, BATCH):
             drawn = rng.integers(count, size=(min(BATCH, self.settings.resamples - done), count))
             times = np.array([np.bincount(row, minlength=count) for row in drawn], dtype=np.uint8)
@@ -77,9 +78,11 @@ def clear_of_zero(table: pd.DataFrame, name: str, confidence: float) -> pd.Serie
 
     Each interval is widened as Bonferroni's correction would widen a normal one.
     """
-    value, tail = table[name], (1 - confidence) / 2
+    value = table[name]
+    tail = (1 - confidence) / 2
     wider = ndtri(tail / max(value.count(), 1)) / ndtri(tail)
-    low, high = (value + wider * (table[f"{name}_{end}"] - value) for end in ("low", "high"))
+    low = value + wider * (table[f"{name}_low"] - value)
+    high = value + wider * (table[f"{name}_high"] - value)
     return pd.Series((low > 0) | (high < 0))
 
 

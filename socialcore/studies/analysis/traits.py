@@ -2,8 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial.distance import squareform
 
 from socialcore.common.arrays import Floats
 from socialcore.studies.analysis.moments import undefined_as_nan
@@ -11,6 +9,9 @@ from socialcore.studies.analysis.moments import undefined_as_nan
 
 def correlate_traits(rated: pd.DataFrame) -> pd.DataFrame:
     """Spearman's rho of every pair, over the faces that have both, with similar traits adjacent."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+    from scipy.spatial.distance import squareform
+
     rho = rated.corr(method="spearman", min_periods=3).to_numpy()
     order = np.arange(len(rho))
     if len(rho) > 2:
@@ -32,6 +33,7 @@ def principal_components(rated: pd.DataFrame) -> pd.DataFrame:
 
 
 def components_for(shares: pd.Series, wanted: float = 0.95) -> int:
+    """The fewest components whose cumulative share of the variance reaches `wanted`."""
     return int((shares < wanted).sum()) + 1
 
 

@@ -19,12 +19,10 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import lsqr
 from scipy.special import fdtrc
 
 from socialcore.common.arrays import Floats, Indices
+from socialcore.ratings.screening import without_leniency
 from socialcore.studies.analysis.moments import undefined_as_nan
 
 
@@ -38,6 +36,11 @@ class Trials:
     rater: Indices | None
     rating: Floats
 
+    @property
+    def raters(self) -> int:
+        """The number of raters, or 0 without ids."""
+        return 0 if self.rater is None else int(self.rater.max()) + 1
+
     @cached_property
     def counts(self) -> Indices:
         return np.bincount(self.face)
@@ -45,6 +48,14 @@ class Trials:
     @cached_property
     def means(self) -> Floats:
         return np.bincount(self.face, self.rating) / self.counts
+
+    def weighted(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Each face's sum and count of ratings under (raters, n) weights, both (faces, n)."""
+        from scipy.sparse import csr_array
+
+        cells = (self.face, self.rater)
+        present = np.ones(len(self.face))
+        return csr_array((self.rating, cells)) @ weights, csr_array((present, cells)) @ weights
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,6 @@ class Norms:
     counts: Indices | Floats
     """NaN for scores from paired choices."""
     means: Floats
-    rater: None = None
 
 
 def trials_by_trait(trials: pd.DataFrame, faces: pd.Index) -> Iterator[tuple[str, Trials]]:
@@ -93,10 +103,7 @@ def halve(trials: Trials, halvings: int, seed: int) -> tuple[Floats, Floats]:
     if trials.rater is None:
         sums, counts = _half_of_trials(trials, halvings, rng)
     else:
-        chosen = _choose_half(int(trials.rater.max()) + 1, halvings, rng)
-        cells = (trials.face, trials.rater)
-        sums = sparse.csr_array((trials.rating, cells)) @ chosen
-        counts = sparse.csr_array((np.ones(len(trials.face)), cells)) @ chosen
+        sums, counts = trials.weighted(_choose_half(trials.raters, halvings, rng))
     other_sums = (trials.means * trials.counts)[:, None] - sums
     other_counts = trials.counts[:, None] - counts
     both = np.where((counts > 0) & (other_counts > 0), 1.0, np.nan)
@@ -154,6 +161,7 @@ class Variances:
 
 
 def estimate_variances(trials: Trials, remove_leniency: bool = False) -> Variances:
+    """One trait's rater noise, with its three components where the rater ids allow them."""
     freedom = len(trials.face) - len(trials.counts)
     if trials.rater is not None and (crossed := _crossed(trials, trials.rater, remove_leniency)):
         return crossed
@@ -168,7 +176,8 @@ def variances_from_norms(
 ) -> Iterator[tuple[str, Variances]]:
     """Each trait's rater noise from the columns `face`, `trait`, `sd` and `n` of `norms`."""
     for trait, table in norms[norms["face"].isin(rated.index)].groupby("trait"):
-        rows, counts = rated.index.get_indexer(table["face"]), table["n"].to_numpy(int)
+        rows = rated.index.get_indexer(table["face"])
+        counts = table["n"].to_numpy(int)
         faces = Norms(rows, counts, rated[trait].to_numpy(float)[rows])
         noise = float(np.mean(table["sd"] ** 2 / counts))
         if len(rows) >= 3:
@@ -189,44 +198,46 @@ def variances_from_choices(
 
 def _crossed(trials: Trials, rater: Indices, remove_leniency: bool) -> Variances | None:
     """Face, leniency and residual variances, or None if raters saw too few faces each."""
-    n, faces, raters = len(rater), len(trials.counts), int(rater.max()) + 1
-    columns = np.column_stack([trials.face, faces + rater]).ravel()
-    design = sparse.csr_array((np.ones(2 * n), (np.arange(2 * n) // 2, columns)))
-    sets, labels = connected_components(design.T @ design, directed=False)
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    n = len(rater)
+    faces = len(trials.counts)
+    raters = trials.raters
+    links = csr_array((np.ones(n), (trials.face, faces + rater)), (faces + raters,) * 2)
+    sets, labels = connected_components(links, directed=False)
     freedom = n - faces - raters + sets
     if freedom < faces / 2:
         return None
-    y = trials.rating - trials.rating.mean()
-    scale = design.sum(axis=0) ** -0.5
-    effects = scale * lsqr(design @ sparse.diags_array(scale), y, atol=1e-10, btol=1e-10)[0]
-    left = float(np.sum((y - design @ effects) ** 2))
+    y = trials.rating
+    table = pd.DataFrame({"trait": 0, "face": trials.face, "rater": rater, "rating": y})
+    adjusted = without_leniency(table).to_numpy()
+    left = _squares_within(trials.face, adjusted)
     residual = left / freedom
     face = max(0.0, (_squares_within(rater, y) - left - (faces - sets) * residual) / (n - raters))
     leniency = _squares_within(trials.face, y) - left - (raters - sets) * residual
     leniency = max(0.0, leniency / (n - faces))
     # The fit shows each leniency to within `error`, and the mean leniency of a set not at all.
-    offsets = _centre_within(labels[faces:], effects[faces:])[rater]
-    error, exposure = residual * raters / (n - faces), _exposure(trials, rater)
+    error = residual * raters / (n - faces)
+    exposure = _exposure(trials, rater)
     share = np.bincount(labels[:faces]) / faces
     between_sets = np.sum(share * (1 - share) / np.bincount(labels[faces:]))
     if remove_leniency:
-        trials = replace(trials, rating=trials.rating - offsets)
+        trials = replace(trials, rating=adjusted)
         lenient = error * max(0.0, exposure - between_sets) + leniency * between_sets
     else:
         # These very raters' leniencies count so far as they are known, and their variance beyond.
         known = leniency / ((leniency + error) or 1)
-        seen = replace(trials, rating=known * offsets).means.var(ddof=1)
+        seen = replace(trials, rating=known * (y - adjusted)).means.var(ddof=1)
         lenient = seen + leniency * (known * between_sets + (1 - known) * exposure)
     noise = float(residual * np.mean(1 / trials.counts) + lenient)
     return Variances(trials, noise, freedom, face, leniency, residual)
 
 
-def _centre_within(groups: Indices, values: Floats) -> Floats:
-    return np.asarray(values - (np.bincount(groups, values) / np.bincount(groups))[groups])
-
-
 def _squares_within(groups: Indices, values: Floats) -> float:
-    return float(np.sum(_centre_within(groups, values) ** 2))
+    """The sum of squares about each group's mean."""
+    means = np.bincount(groups, values) / np.bincount(groups)
+    return float(np.sum((values - means[groups]) ** 2))
 
 
 def _exposure(trials: Trials, rater: Indices) -> float:
@@ -234,6 +245,7 @@ def _exposure(trials: Trials, rater: Indices) -> float:
 
     It is 0 when everyone rates every face, and 1/n when each face has n raters of its own.
     """
-    weights, faces = 1 / trials.counts[trials.face], len(trials.counts)
+    weights = 1 / trials.counts[trials.face]
+    faces = len(trials.counts)
     squares = np.sum(weights**2) - np.sum(np.bincount(rater, weights) ** 2) / faces
     return max(0.0, float(squares) / (faces - 1))
