@@ -20,8 +20,7 @@ from socialcore.models.solvers.fit import Fit
 from socialcore.models.solvers.kernels import Design
 from socialcore.models.solvers.paper import fit_paper
 from socialcore.models.splits import hold_out
-from socialcore.paper.impression_network import ImpressionNetwork
-from socialcore.paper.tail import Tail
+from socialcore.paper.tail import ImpressionNetwork, Tail
 
 Checkpoint = dict[str, Any]
 Loss = Callable[[Tensor, Indices, Indices], Tensor]
@@ -57,6 +56,7 @@ class FineTuner:
     def tune(self, rows: Indices, checkpoint: Path) -> Tuned:
         """Fine-tune on the ratings of `rows` alone. A stopped call resumes from `checkpoint`."""
         train, validation = (rows[p] for p in hold_out(self.problem.people[rows], seed=self.seed))
+        everyone = np.arange(len(self.frozen))
         fits = _fit_parts(self.problem, train, validation)
         module = ImpressionNetwork(copy.deepcopy(self.tail), fits).to(self._device)
         module.pca.requires_grad_(self.settings.tune_pca)
@@ -64,13 +64,14 @@ class FineTuner:
         weights, intercepts = module.collapse()
         before = np.zeros(self.problem.ratings.shape)
         for columns, fit in fits:
-            before[:, columns] = fit.predict(np.arange(len(before)))
+            before[:, columns] = fit.predict(everyone)
         choices = _choices(fits)
         if len(self.targets) < len(intercepts):
-            design = Design(self.features(module.tail, np.arange(len(before))))
+            design = Design(self.features(module.tail, everyone))
             refits = _fit_parts(replace(self.problem, designs=[design]), train, validation)
             for columns, fit in refits:
-                ((fresh,), offsets), other = fit.primal(), ~np.isin(columns, self.targets)
+                (fresh,), offsets = fit.primal()
+                other = ~np.isin(columns, self.targets)
                 weights[:, columns[other]] = fresh[:, other]
                 intercepts[columns[other]] = offsets[other]
             choices = _choices(refits) | {column: choices[column] for column in self.targets}
@@ -113,7 +114,8 @@ class FineTuner:
         A step runs on one sample, a quarter of the work, and adds that loss back. So only the
         change that tuning makes is estimated. Validation and testing use every token.
         """
-        rows, whole = np.arange(len(self.frozen)), torch.tensor(self.problem.designs[0].matrix)
+        rows = np.arange(len(self.frozen))
+        whole = torch.tensor(self.problem.designs[0].matrix)
         return [
             (tokens, (whole - self._apply(self.tail, rows, tokens)).to(self.frozen.dtype))
             for tokens in self.tail.samples(self.frozen)
@@ -122,7 +124,8 @@ class FineTuner:
     def _train(
         self, module: ImpressionNetwork, train: Indices, validation: Indices, checkpoint: Path
     ) -> dict[str, list[float]]:
-        loss, optimiser = self._loss(train), _optimiser(module, self.rate)
+        loss = self._loss(train)
+        optimiser = _optimiser(module, self.rate)
         trained = {name: p for name, p in module.named_parameters() if p.requires_grad}
         state: Checkpoint = {"training_loss": [], "validation_loss": []}
         if checkpoint.exists():
@@ -144,7 +147,7 @@ class FineTuner:
         return {"training_loss": state["training_loss"], "validation_loss": errors}
 
     def _finished(self, errors: list[float]) -> bool:
-        stale = bool(errors) and len(errors) - np.nanargmin(errors) > self.settings.patience
+        stale = errors and len(errors) - np.nanargmin(errors) > self.settings.patience
         return bool(stale) or len(errors) > self.epochs
 
     def _epoch(
@@ -160,9 +163,11 @@ class FineTuner:
         The order depends on the epoch alone, so a resumed run takes the same steps. Steps on
         samples of tokens are noisy, so such an epoch ends at the mean of its states.
         """
-        order, losses = np.random.default_rng([self.seed, epoch]).permutation(train), []
+        order = np.random.default_rng([self.seed, epoch]).permutation(train)
+        losses = []
         trained = [p.detach() for p in module.parameters() if p.requires_grad and self._samples]
-        means, size = [p.clone() for p in trained], self.settings.batch_size
+        means = [p.clone() for p in trained]
+        size = self.settings.batch_size
         for step, batch in enumerate(np.array_split(order, -(-len(order) // size))):
             error, size = halving(partial(self._gradient, module, loss, batch, epoch + step), size)
             optimiser.step()
@@ -228,6 +233,7 @@ def _optimiser(module: nn.Module, rate: float) -> torch.optim.Optimizer:
     """Adam, with each layer's step relative to its weights, which differ a thousandfold."""
     groups = []
     for layer in module.modules():
-        if own := [p for p in layer.parameters(recurse=False) if p.requires_grad]:
-            groups.append({"params": own, "lr": rate * own[0].square().mean().sqrt().item()})
+        if trained := [p for p in layer.parameters(recurse=False) if p.requires_grad]:
+            size = trained[0].square().mean().sqrt().item()
+            groups.append({"params": trained, "lr": rate * size})
     return torch.optim.Adam(groups, fused=True)

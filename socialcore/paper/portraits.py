@@ -34,7 +34,8 @@ def correlate_measures(matrix: Floats, faces: Sequence[str], ratings: pd.DataFra
     Correlations, since a model spreads its weight over thousands of near-copies of each measure.
     """
     measures = pd.DataFrame(matrix[:, -len(MEASURES) :], faces, MEASURES, dtype=float)
-    measures, tables = measures.loc[:, measures.std() > 0], []
+    measures = measures.loc[:, measures.std() > 0]
+    tables = []
     for trait, rated in ratings.items():
         r = measures.corrwith(rated).sort_values(key=np.abs, ascending=False, kind="stable")
         tables.append(pd.DataFrame({"trait": trait, "measure": r.index, "pearson": r.to_numpy()}))

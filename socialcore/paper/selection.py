@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 from socialcore.models.evaluation import Problem
 from socialcore.models.metrics import pearson
 from socialcore.models.solvers.paper import fit_paper
 from socialcore.models.splits import repeated_splits
+from socialcore.studies.analysis.resampling import with_limits
 
 CANDIDATE = ["features", "layer", "pool"]
 _TEST_OVER_TRAINING = 20 / 80
@@ -59,11 +60,11 @@ def summarise_layers(scores: pd.DataFrame) -> pd.DataFrame:
 def summarise_networks(scores: pd.DataFrame) -> pd.DataFrame:
     """One row a network: the test r of each split's chosen layer, and the usual choice."""
     rows = []
-    for features, own in scores.groupby("features", sort=False):
-        chosen = chosen_on_validation(own)
+    for (features, family), network in scores.groupby(["features", "family"], sort=False):
+        chosen = chosen_on_validation(network)
         by_split = chosen.groupby("split")["test"].mean()
         layer, pool = chosen.groupby(["layer", "pool"], sort=False).size().idxmax()
-        row = {"features": features, "family": own["family"].iloc[0], "layer": layer, "pool": pool}
+        row = {"features": features, "family": family, "layer": layer, "pool": pool}
         rows.append(row | {"test": by_split.mean(), "test_sd": by_split.std()})
     return pd.DataFrame(rows).sort_values("test", ascending=False, ignore_index=True)
 
@@ -81,11 +82,12 @@ def compare_families(scores: pd.DataFrame) -> pd.DataFrame:
     for family, other in permutations(tests, 2):
         gaps = tests[family] - tests[other]
         error = gaps.std() * np.sqrt(1 / len(gaps) + _TEST_OVER_TRAINING)
-        margin = stats.t.ppf(0.975, len(gaps) - 1) * error
-        means = [tests[family].mean(), tests[other].mean(), gaps.mean()]
-        rows.append([family, other, *means, gaps.mean() - margin, gaps.mean() + margin])
-    limits = ["difference", "difference_low", "difference_high"]
-    return pd.DataFrame(rows, columns=["family", "other", "test", "other_test", *limits])
+        margin = stdtrit(len(gaps) - 1, 0.975) * error
+        gap = gaps.mean()
+        means = [tests[family].mean(), tests[other].mean()]
+        rows.append([family, other, *means, gap, gap - margin, gap + margin])
+    columns = ["family", "other", "test", "other_test", *with_limits("difference")]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def summarise_sweeps(sweeps: Mapping[str, Any]) -> dict[str, pd.DataFrame]:

@@ -1,15 +1,20 @@
-"""A network cut in two: frozen layers, whose output is computed once, and the tail to be tuned."""
+"""The module that is fine-tuned: a network's last layers, then PCA and ridge weights.
+
+The network is cut in two. The frozen layers' output is computed once, and only the tail is tuned.
+"""
 
 import copy
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
+from socialcore.common.arrays import Floats, Indices
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.progress import batched, prefetch
 from socialcore.faces.frame import FRAME_SIZE, Face
@@ -17,6 +22,9 @@ from socialcore.features.backbone import Backbone, pool, stack_frames
 from socialcore.features.catalogue import network_of
 from socialcore.features.devices import halving
 from socialcore.features.network import BATCH_SIZES
+from socialcore.models.solvers.fit import Fit
+
+T = TypeVar("T")
 
 
 class Tail(nn.Module):
@@ -28,14 +36,16 @@ class Tail(nn.Module):
     def __init__(self, backbone: Backbone, layers: int) -> None:
         """A copy of a float32 backbone's last `layers` layers or blocks, up to the recipe's."""
         super().__init__()
-        self.recipe, self.paths = backbone.recipe, _tail_paths(backbone, layers)
+        self.recipe = backbone.recipe
+        self.paths = _tail_paths(backbone, layers)
         modules = (backbone.network.get_submodule(path) for path in self.paths)
         self.parts = nn.ModuleList(map(copy.deepcopy, modules)).requires_grad_(True)
         probe = torch.linspace(0, 255, FRAME_SIZE**2 * 3, device=backbone.device)
         pixels = probe.view(1, FRAME_SIZE, FRAME_SIZE, 3)
         with torch.no_grad():
             self._arguments = [_calls(backbone, path, pixels)[0][1:] for path in self.paths]
-            whole, cut = backbone.features(pixels), self(frozen_output(backbone, self, pixels))
+            whole = backbone.features(pixels)
+            cut = self(frozen_output(backbone, self, pixels))
         self.width = whole.shape[1]
         if whole.shape != cut.shape or (whole - cut).norm() > 1e-2 * whole.norm():
             raise SocialcoreError(
@@ -61,11 +71,13 @@ class Tail(nn.Module):
 
         Empty unless the blocks are our own, which are known to take any number of tokens.
         """
-        cells, tokens = self.recipe.pool, torch.arange(frozen.shape[2])
-        side, own = math.isqrt(len(tokens)), network_of(self.recipe.network).loader
-        if not (own and frozen.ndim == 4 and isinstance(cells, int) and side == 2 * cells):
+        tokens = torch.arange(frozen.shape[2])
+        side = math.isqrt(len(tokens))
+        plain_blocks = network_of(self.recipe.network).loader and frozen.ndim == 4
+        if not plain_blocks or self.recipe.pool != side / 2:
             return []
-        others, grid = tokens[: -side * side], tokens[-side * side :].view(side, side)
+        others = tokens[: -side * side]
+        grid = tokens[-side * side :].view(side, side)
         return [torch.cat([others, grid[y::2, x::2].flatten()]) for y in (0, 1) for x in (0, 1)]
 
     def network_state(self, dtype: torch.dtype) -> dict[str, Tensor]:
@@ -84,15 +96,25 @@ def frozen_output(backbone: Backbone, tail: Tail, pixels: Tensor) -> Tensor:
 
 @torch.no_grad()
 def frozen_outputs(backbone: Backbone, tail: Tail, faces: Iterable[Face]) -> Tensor:
-    def compute(pixels: Tensor, size: int) -> list[Tensor]:
-        batches = pixels.split(size)
-        return [frozen_output(backbone, tail, p.to(backbone.device)).cpu() for p in batches]
+    """The tail's input for every face, on the CPU."""
 
-    size, outputs = BATCH_SIZES[backbone.device.type], []
+    def compute(pixels: Tensor) -> Tensor:
+        return frozen_output(backbone, tail, pixels).cpu()
+
+    return torch.cat(list(in_batches(compute, backbone, faces, BATCH_SIZES[backbone.device.type])))
+
+
+def in_batches(
+    work: Callable[[Tensor], T], backbone: Backbone, faces: Iterable[Face], size: int
+) -> Iterator[T]:
+    """`work` of each batch of frames on the backbone's device. Batches shrink to fit its memory."""
+
+    def compute(pixels: Tensor, size: int) -> list[T]:
+        return [work(part.to(backbone.device)) for part in pixels.split(size)]
+
     for batch in prefetch(batched(faces, size)):
-        parts, size = halving(partial(compute, stack_frames(batch, backbone.recipe.pad)), size)
-        outputs += parts
-    return torch.cat(outputs)
+        results, size = halving(partial(compute, stack_frames(batch, backbone.recipe.pad)), size)
+        yield from results
 
 
 def _calls(backbone: Backbone, path: str, pixels: Tensor) -> list[tuple[Tensor, Any, Any]]:
@@ -109,14 +131,15 @@ def _calls(backbone: Backbone, path: str, pixels: Tensor) -> list[tuple[Tensor, 
 
 def _tail_paths(backbone: Backbone, layers: int) -> list[str]:
     """The modules up to the recipe's layer, back as far as to hold `layers` that have weights."""
-    network, named, layer = backbone.network, list(backbone.layers.values()), backbone.recipe.layer
-    last = backbone.layers.get(str(layer), str(layer))
+    named = backbone.layers.values()
+    layer = str(backbone.recipe.layer)
+    last = backbone.layers.get(layer, layer)
     if last not in named:
         raise SocialcoreError(
             f"To be fine-tuned, {layer!r} must be one of {list(backbone.layers)}."
         )
     parents = {path.rpartition(".")[0] for path in named}
-    modules = dict(network.named_modules())
+    modules = dict(backbone.network.named_modules())
     chain = [path for path in modules if path and path.rpartition(".")[0] in parents]
     chain = chain[: chain.index(last) + 1]
     weighted = [path for path in chain if next(modules[path].parameters(), None) is not None]
@@ -130,3 +153,52 @@ def _cast(value: Any, dtype: torch.dtype) -> Any:
     if isinstance(value, list | tuple):
         return tuple(_cast(item, dtype) for item in value)
     return value.to(dtype) if isinstance(value, Tensor) and value.is_floating_point() else value
+
+
+class ImpressionNetwork(nn.Module):
+    """A network's tail, PCA and ridge as one module, which starts as the paper's regression."""
+
+    def __init__(self, tail: Tail, fits: Sequence[tuple[Indices, Fit]]) -> None:
+        """`fits` has the columns and the fit of each group of traits rated on the same faces."""
+        super().__init__()
+        self.tail = tail
+        centre = fits[0][1].kernels[0].centre
+        projections, offsets, blocks = zip(*(_factorise(fit) for _, fit in fits), strict=True)
+        count = sum(len(columns) for columns, _ in fits)
+        ridge = [np.zeros((len(block), count)) for block in blocks]
+        means = np.zeros(count)
+        for (columns, fit), rows, block in zip(fits, ridge, blocks, strict=True):
+            rows[:, columns] = block
+            means[columns] = fit.means
+        projection = np.hstack(projections)
+        self.centre = nn.Buffer(torch.tensor(centre, dtype=torch.float32))
+        self.pca = _linear(projection, np.concatenate(offsets) + centre @ projection)
+        self.ridge = _linear(np.vstack(ridge), means)
+
+    def forward(self, frozen: Tensor, correction: Tensor | float = 0.0) -> Tensor:
+        """The frozen layers' output to (faces, traits). `correction` is added to the features."""
+        scores: Tensor = self.ridge(self.pca(self.tail(frozen) + correction - self.centre))
+        return scores
+
+    @torch.no_grad()
+    def collapse(self) -> tuple[Floats, Floats]:
+        """The two linear layers as one: (features, traits) weights and (traits,) intercepts."""
+        weights = (self.ridge.weight @ self.pca.weight).T.double()
+        intercepts = self.ridge(self.pca.bias) - self.centre.double() @ weights
+        return weights.cpu().numpy(), intercepts.cpu().numpy()
+
+
+def _factorise(fit: Fit) -> tuple[Floats, Floats, Floats]:
+    """Whitened PCA's (features, k) weights and (k,) offsets, and ridge's (k, traits) weights."""
+    (kernel,) = fit.kernels
+    (dual,) = fit.duals
+    values, vectors, _ = kernel.decompose(int(fit.choices["components"].max()))
+    whitening = math.sqrt(len(kernel.train) - 1) / values
+    return *kernel.primal(vectors * whitening), vectors.T @ dual / whitening[:, None]
+
+
+def _linear(weights: Floats, bias: Floats) -> nn.Linear:
+    layer = nn.Linear(*weights.shape, device="meta")  # type: ignore[misc]
+    layer.weight = nn.Parameter(torch.tensor(weights.T, dtype=torch.float32).contiguous())
+    layer.bias = nn.Parameter(torch.tensor(bias, dtype=torch.float32))
+    return layer

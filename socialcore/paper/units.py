@@ -89,7 +89,8 @@ class Ascent:
             backbone.network.set_submodule(backbone.layers.get(layer, layer), nn.Identity())
         blank = torch.zeros(1, *backbone.size, 3, device=backbone.device)
         shape = as_map(backbone.activations(backbone.preprocess(blank), [layer])[0]).shape
-        self.channels, self._map = shape[1], (1, 1) if pool else (shape[2], shape[3])
+        self.channels = shape[1]
+        self._map = (1, 1) if pool else shape[2:]
         self.width = backbone.parts(blank, recipe.all_parts[:1])[0].numel()
         self._across = 2 if min(self._map) >= _MIN_SHARED_MAP else 1
         self._inputs = _INPUTS[backbone.device.type]
@@ -99,7 +100,7 @@ class Ascent:
         size = self._across**2 * _INPUTS[self.backbone.device.type]
         groups = list(batched(sorted(set(units)), size))
         pictures: dict[int, UnitPicture] = {}
-        for group in track(groups, "Drawing units", len(groups)):
+        for group in track(groups, "Drawing units"):
             filled = group + group[-1:] * (-len(group) % self._across**2)
             pictures |= dict(zip(group, self._ascend(filled, steps, seed), strict=False))
         return pictures
@@ -142,7 +143,8 @@ class Ascent:
 
     def _responses(self, tiles: Tensor, units: list[int]) -> Tensor:
         """(units, height, width, 3) pictures to each unit's mean response over its own picture."""
-        across, (height, width) = self._across, tiles.shape[1:3]
+        across = self._across
+        height, width = tiles.shape[1:3]
         inputs = tiles.view(-1, across, across, height, width, 3).transpose(2, 3)
         inputs = inputs.reshape(-1, across * height, across * width, 3)
         maps = self.backbone.features(inputs).view(len(inputs), self.channels, *self._map)
@@ -152,8 +154,8 @@ class Ascent:
 
 def _tiles(spectrum: Tensor, width: int) -> Tensor:
     """(n, 3, height, width // 2 + 1, 2) coefficients to (n, height, width, 3) pictures on 0-255."""
-    height, device = spectrum.shape[2], spectrum.device
+    height = spectrum.shape[2]
     frequency = torch.hypot(torch.fft.fftfreq(height)[:, None], torch.fft.rfftfreq(width))
-    scaled = torch.view_as_complex(spectrum) / frequency.clamp(min=2 / width).to(device)
+    scaled = torch.view_as_complex(spectrum) / frequency.clamp(min=2 / width).to(spectrum.device)
     planes = torch.fft.irfft2(scaled, (height, width), norm="ortho").permute(0, 2, 3, 1)
-    return 255 * torch.sigmoid(planes @ _COLOURS.to(device) / 4)
+    return 255 * torch.sigmoid(planes @ _COLOURS.to(spectrum.device) / 4)

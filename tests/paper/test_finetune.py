@@ -21,8 +21,7 @@ from socialcore.models.file import read_model
 from socialcore.models.solvers.kernels import Design
 from socialcore.models.solvers.paper import fit_paper
 from socialcore.paper.finetune import FineTuner
-from socialcore.paper.impression_network import ImpressionNetwork
-from socialcore.paper.tail import Tail, frozen_outputs
+from socialcore.paper.tail import ImpressionNetwork, Tail, frozen_outputs
 from socialcore.report.sections import read_section
 from socialcore.tracking.experiments import read_record
 from socialcore.workflow.jobs.finetune import describe_finetuning, finetune_network
