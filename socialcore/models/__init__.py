@@ -1,1 +1,1 @@
-"""Fitted models: what one holds, its file, what it says of itself, and the shipped ones."""
+"""Models: how one is fitted and scored, what it holds and says, its file, and the shipped ones."""

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import ndtri
 
 from socialcore.common.arrays import Floats
@@ -18,6 +19,8 @@ from socialcore.models.vocabulary import refused_topic
 MIDDLE = 50.0
 SPREAD = 10.0
 """The mean and standard deviation of such a trait among real adults."""
+LEAN = 0.3
+"""Standard deviations of a trait's text score that are added to one of its mix of rated traits."""
 _SENTENCES = (
     "a photo of a {} person.",
     "a portrait of someone who looks {}.",
@@ -87,7 +90,7 @@ def terms_of(
     towers = [block for block in model.blocks if block.recipe.kind == "network"]
     directions = [text_directions(block.recipe, words) for block in towers]
     weights = SPREAD * np.column_stack(
-        [lexicon.weights([d[:, i] for d in directions], mix) for i, mix in enumerate(mixes)]
+        [_weights(lexicon, [d[:, i] for d in directions], mix) for i, mix in enumerate(mixes)]
     )
     ends = np.cumsum([len(model.summaries), *map(len, directions)])
     on_scores, *on_embeddings = np.split(weights, ends[:-1])
@@ -97,6 +100,24 @@ def terms_of(
     mean, sd = np.array([(trait.mean, trait.sd) for trait in model.summaries]).T
     intercepts = MIDDLE - lexicon.centre @ weights - (mean / sd) @ on_scores
     return Terms(on_scores / sd[:, None], text, intercepts)
+
+
+def _weights(lexicon: Lexicon, directions: Sequence[Floats], mix: Floats | None) -> Floats:
+    """Return a trait's weights on the lexicon's values, which give it an SD of 1 among real adults.
+
+    `directions` has each tower's text direction, and `mix` the weight of each rated trait. Without
+    one, it is the mix of OMI's ratings that best predicts the text score.
+    """
+
+    def unit(weights: Floats) -> Floats:
+        variance = np.square(lexicon.factors @ weights).sum() + lexicon.rest @ np.square(weights)
+        return np.asarray(weights / np.sqrt(variance))
+
+    rated = lexicon.on_ratings.shape[1]
+    towers = np.pad(block_diag(*directions), [(0, 0), (rated, 0)])
+    text = unit(np.sum([*map(unit, towers)], axis=0))
+    mix = text[rated:] @ lexicon.on_ratings if mix is None else mix
+    return unit(unit(np.pad(mix, (0, len(text) - rated))) + LEAN * text)
 
 
 def with_terms(model: FittedModel, terms: Terms) -> tuple[FittedModel, Floats]:

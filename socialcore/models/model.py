@@ -12,8 +12,6 @@ from socialcore.common.recipe import Recipe
 from socialcore.models.heads import Curves, Sharing
 from socialcore.models.vocabulary import find_trait
 
-LEAN = 0.3
-"""Standard deviations of a trait's text score that are added to one of its mix of rated traits."""
 PERCENTILES = np.arange(1, 100)
 _PHOTO_COLUMNS = {"file", "face_index", "status", "flags", "left", "top", "right", "bottom"}
 
@@ -32,24 +30,6 @@ class Lexicon:
     factors: Floats
     """(factors, values): with `rest` on its diagonal, `factors.T @ factors` is their covariance."""
     rest: Floats
-
-    def weights(self, directions: Sequence[Floats], mix: Floats | None = None) -> Floats:
-        """Return a trait's weights on the values, which give it an SD of 1 among real adults.
-
-        `directions` has each tower's text direction, and `mix` the weight of each rated trait. By
-        default, that is the mix of OMI's ratings that best predicts the text score.
-        """
-        from scipy.linalg import block_diag
-
-        rated = self.on_ratings.shape[1]
-        towers = np.pad(block_diag(*directions), [(0, 0), (rated, 0)])
-        text = self._unit(np.sum([*map(self._unit, towers)], axis=0))
-        mix = text[rated:] @ self.on_ratings if mix is None else mix
-        return self._unit(self._unit(np.pad(mix, (0, len(text) - rated))) + LEAN * text)
-
-    def _unit(self, weights: Floats) -> Floats:
-        variance = np.square(self.factors @ weights).sum() + self.rest @ np.square(weights)
-        return np.asarray(weights / np.sqrt(variance))
 
 
 @dataclass(frozen=True)
@@ -125,7 +105,8 @@ class FittedModel:
 
     def is_in_words(self, trait: str) -> bool:
         """Return whether a trait is given as WORD/OPPOSITE, and is not one of the model's."""
-        return "/" not in (find_trait(trait, self.all_traits) or "") and "/" in trait
+        name = find_trait(trait, self.all_traits) or ""
+        return "/" in trait and "/" not in name
 
     def predict(self, features: Sequence[Floats]) -> Floats:
         """Return (faces, traits) scores, from one (faces, features) matrix for each block."""

@@ -29,15 +29,15 @@ from socialcore.models.solvers.ridge import spectrum_of, summed_kernel
 
 
 class _Hypothesis(NamedTuple):
-    image: float
-    scores: float
-    """The variance that each kernel brings, in a rating of variance 1."""
+    variance: float
+    """What the kernel on the known scores brings, in a rating of variance 1."""
     slopes: tuple[float, ...]
 
 
 # The counterpart may run either way, so a reversed scale changes nothing. Or it may be no help.
-_WITH_COUNTERPART = _Hypothesis(0.2, 0.1, (0.6, -0.6))
-_WITHOUT = _Hypothesis(0.2, 0.4, (0.0,))
+_WITH_COUNTERPART = _Hypothesis(0.1, (0.6, -0.6))
+_WITHOUT = _Hypothesis(0.4, (0.0,))
+_IMAGE_VARIANCE = 0.2
 _SLOPE_VARIANCE = 0.02
 _NOISES = (0.25, 0.75)
 
@@ -103,16 +103,15 @@ def fit_informed(
 
     fits = []
     for hypothesis in (_WITH_COUNTERPART, _WITHOUT) if named.any() else (_WITHOUT,):
-        by_score = hypothesis.scores / rated
-        uses = hypothesis is _WITH_COUNTERPART
-        spectrum = spectrum_of(hypothesis.image * image + by_score * known @ basis.T, anchors)
+        by_score = hypothesis.variance / rated
+        needs_counterpart = hypothesis is _WITH_COUNTERPART
+        uncertain = needs_counterpart * counterpart
+        spectrum = spectrum_of(_IMAGE_VARIANCE * image + by_score * known @ basis.T, anchors)
         for slope, noise in product(hypothesis.slopes, _NOISES):
-            dual, gain, likelihood = _solve(
-                spectrum, noise, y - slope * counterpart, uses * counterpart
-            )
-            likelihood = np.where(uses & ~named, -np.inf, likelihood)
+            dual, gain, likelihood = _solve(spectrum, noise, y - slope * counterpart, uncertain)
+            likelihood = np.where(needs_counterpart & ~named, -np.inf, likelihood)
             on_scores = by_score * basis.T @ dual + pick * (slope + gain)
-            fits.append((likelihood, hypothesis.image * dual, on_scores, noise))
+            fits.append((likelihood, _IMAGE_VARIANCE * dual, on_scores, noise))
     evidence, image_duals, slopes, noises = zip(*fits, strict=True)
     weights = softmax(evidence, axis=0)
     dual = np.einsum("ht,hxt->xt", weights, image_duals)

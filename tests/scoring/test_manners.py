@@ -95,3 +95,14 @@ def test_a_rated_trait_with_a_slash_is_not_one_in_words(scorer):
 def test_select_refuses_what_names_no_trait(scorer, traits):
     with pytest.raises(SocialcoreError, match=r"by a string|is empty"):
         scorer.select(traits)
+
+
+@pytest.mark.parametrize("photos", [None, 3, 2.5])
+def test_what_is_no_photo_gets_a_plain_error(scorer, photos):
+    for method in (scorer.score, scorer.among):
+        with pytest.raises(SocialcoreError):
+            method(photos)
+
+
+def test_no_photos_give_the_same_columns_as_one(scorer, drawings):
+    assert list(scorer.score([], all_faces=True)) == list(scorer.score(drawings[0], all_faces=True))

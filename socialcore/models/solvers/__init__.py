@@ -1,1 +1,1 @@
-"""Splits, solvers and scores: arrays in, arrays out."""
+"""The regressions: arrays in, arrays out."""

@@ -41,7 +41,7 @@ class Spectrum(NamedTuple):
     """(anchors, k) each vector as weights on the anchors, if the kernel has them."""
 
     def dual(self, loadings: Floats) -> Floats:
-        """(k, traits) to weights on the kernel's columns."""
+        """Return (k, traits) loadings as weights on the kernel's columns."""
         return (self.vectors if self.on_anchors is None else self.on_anchors) @ loadings
 
 
@@ -128,7 +128,7 @@ class Kernel:
         return np.where(spread > 1e-7 * np.abs(self.centre) + 1e-12, spread, np.inf)
 
     def between(self, rows: Indices) -> Floats:
-        """(rows, training faces) centred inner products."""
+        """Return the (rows, training faces) centred inner products."""
         block: Floats = self._gram[np.ix_(rows, self.train)]
         block -= self._with_mean[rows, None]
         block -= self._with_mean[self.train] - self._with_mean[self.train].mean()
@@ -138,7 +138,7 @@ class Kernel:
         return decompose(self.between(self.train), components, self.design.working_dtype)
 
     def primal(self, dual: Floats) -> tuple[Floats, Floats]:
-        """(features, traits) weights and (traits,) offsets: `matrix @ weights + offsets`."""
+        """Return (features, traits) weights and (traits,) offsets: `matrix @ weights + offsets`."""
         on_all: Floats = np.zeros((len(self._gram), dual.shape[1]), self.design.working_dtype)
         on_all[self.train] = dual
         weights = np.vstack([b.T @ on_all for b in self.design.blocks(self.centre, self.scale)])
@@ -159,7 +159,7 @@ def decompose(gram: Floats, components: int, precision: type = np.float64) -> Sp
 
 
 def _leading(gram: Floats, components: int, passes: int = 6) -> tuple[Floats, Floats]:
-    """Subspace iteration (Halko, Martinsson and Tropp 2011), smallest first."""
+    """Return leading eigenpairs, smallest first, by subspace iteration (Halko et al. 2011)."""
     shape = (len(gram), min(len(gram), components + 100))
     basis = np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
     for _ in range(passes):
@@ -210,7 +210,7 @@ class AnchoredKernel(Kernel):
         return origin, np.vstack(products)
 
     def between(self, rows: Indices) -> Floats:
-        """(rows, anchors) inner products, of centred faces with the basis."""
+        """Return the (rows, anchors) inner products, of centred faces with the basis."""
         block: Floats = self._products[np.ix_(rows, self._columns)]
         block -= block.mean(axis=1, keepdims=True, dtype=float)
         block -= self._mean

@@ -60,7 +60,7 @@ class _Candidates:
         self._chosen: dict[int, Indices] = {}
 
     def choose_components(self, rows: Indices, ratings: Floats) -> Indices:
-        """Each trait's number of components with the least error on these validation faces.
+        """Return each trait's number of components with the least error on these faces.
 
         That error is a parabola in the shrinkage. A number of components whose lowest point lies
         above an error already reached cannot win, so its penalty is never sought.
@@ -96,14 +96,14 @@ class _Candidates:
         return Fit([self.kernel], [self.vectors[:, :most] @ weights], self.means, choices)
 
     def _partial_sums(self, scores: Floats, counts: Indices) -> Iterator[Floats]:
-        """Unshrunk (faces, traits) predictions from the first k components, for each k."""
+        """Yield unshrunk (faces, traits) predictions from the first k components, for each k."""
         total = np.zeros((len(scores), len(self.means)))
         for start, stop in zip([0, *counts], counts, strict=False):
             total = total + scores[:, start:stop] @ self.loadings[start:stop]
             yield total
 
     def _penalties(self, counts: Indices) -> Indices:
-        """(counts, traits) positions in PENALTIES."""
+        """Return (counts, traits) positions in PENALTIES."""
         if len(new := np.setdiff1d(counts, list(self._chosen))):
             sums = zip(new, self._partial_sums(self.vectors, new), strict=True)
             errors = [self._errors(self.vectors[:, :count], fitted) for count, fitted in sums]
@@ -111,7 +111,7 @@ class _Candidates:
         return np.array([self._chosen[count] for count in counts])
 
     def _errors(self, vectors: Floats, fitted: Floats) -> Floats:
-        """(penalties, traits) squared leave-one-out errors of the model on these components."""
+        """Return the (penalties, traits) squared leave-one-out errors on these components."""
         y = self.centred
         s = self.shrinkages[:, None]
         if vectors.shape[1] == len(y) - 1:
