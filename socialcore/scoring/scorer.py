@@ -126,6 +126,8 @@ class Scorer:
         details: bool = False,
     ) -> Iterator[pd.DataFrame]:
         """Yield the table of `score` a few rows at a time, so that memory stays flat."""
+        if photos is None:
+            raise SocialcoreError("`photos` is None. Give a photo, a folder or a list of them.")
         for batch in batched(_rows(photos, all_faces), _BATCH):
             yield self._table(batch, intervals, percentiles, details or all_faces)
 
