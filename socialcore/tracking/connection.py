@@ -32,7 +32,7 @@ def connect(uri: str, action: str, advice: str = "") -> Iterator[None]:
     try:
         mlflow.set_tracking_uri(uri)
         if not uri.startswith("sqlite"):
-            log.warning(f"Waiting for {store}…")
+            log.info(f"Waiting for {store}…")
             with ThreadPool(1) as pool:
                 pool.apply_async(mlflow.search_experiments, kwds={"max_results": 1}).get(TIMEOUT)
         yield

@@ -7,6 +7,7 @@ import html
 import re
 from collections.abc import Mapping, Sequence
 
+from socialcore.common.messages import listed
 from socialcore.models.methods import method_of
 from socialcore.models.model import FittedModel
 from socialcore.models.wording import SIMULATED, cautions, common_terms, describe_features, terms
@@ -29,14 +30,17 @@ def describe_score(scores: Mapping[str, float]) -> str:
 
 def describe_version(model: FittedModel, scores: Mapping[str, float], notes: Sequence[str]) -> str:
     """Return a version's page, from its mean scores and the study's notes on its faces."""
-    method, study, single = method_of(model.fit), model.study, len(model.traits) == 1
+    method = method_of(model.fit)
+    study = model.study
+    single = len(model.traits) == 1
     counts = [round(summary.scores["faces"]) for summary in model.summaries]
-    fewest, most = min(counts), max(counts)
+    fewest = min(counts)
+    most = max(counts)
     faces = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,} a trait"
     accuracy = f"{describe_score(scores)} with the mean rating, for faces left out of the fit"
     spread = f"Nine in ten such predictions lie within {model.summaries[0].half_width:.2g} of it."
     facts = {
-        "Trait" if single else "Traits": _traits(model),
+        "Trait" if single else "Traits": listed(model.traits, _NAMED_TRAITS),
         "Fit": f"{model.fit} ({method.summary}), on {describe_features(model)}.",
         "Faces": f"{faces}, from {study['title']}.",
         "Accuracy": f"{accuracy}. {spread}" if single else f"{accuracy}, averaged over traits.",
@@ -64,11 +68,6 @@ def describe_model(model: FittedModel) -> str:
         *common_terms(study),
     ]
     return "\n\n".join(map(_plain, paragraphs))[:_ROOM]
-
-
-def _traits(model: FittedModel) -> str:
-    more = len(model.traits) - _NAMED_TRAITS
-    return ", ".join(model.traits[:_NAMED_TRAITS]) + (f" and {more} more" if more > 0 else "")
 
 
 def _page(model: FittedModel, facts: Mapping[str, str], limits: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
+from mlflow.types import ColSpec, Schema
 
 from socialcore.common.files import write_json
 from socialcore.features.resolve import locate_weights
@@ -25,7 +26,8 @@ class Package:
 
     def __init__(self, model: FittedModel, file: Path, library: Path) -> None:
         """`file` holds `model`; `library` is from `zip_library`, in a scratch folder."""
-        self.folder, self.whole = library.parent / "packages" / model.fit, model
+        self.folder = library.parent / "packages" / model.fit
+        self.whole = model
         self._file = Path(shutil.copy(file, library.with_name(f"whole-{model.fit}.npz")))
         weights = [
             locate_weights(block.recipe, role)
@@ -33,7 +35,8 @@ class Package:
             for role in ("weights", "tuned")
             if getattr(block.recipe, role) and _is_small(Path(getattr(block.recipe, role)))
         ]
-        (place := library.with_name(MODEL_FILE)).touch()  # `log` fills it
+        place = library.with_name(MODEL_FILE)
+        place.touch()  # `log` fills it
         artifacts = {"model": place, "library": library}
         artifacts |= {f"weights_{index}": path for index, path in enumerate(weights)}
         # MLflow's advice on type hints and input examples is for models without a signature.
@@ -49,10 +52,12 @@ class Package:
 
     def log(self, model: FittedModel, name: str, experiment: str, run_id: str) -> Any:
         """Log the fit, or one of its traits, as an output of the run."""
-        client, manifest = mlflow.MlflowClient(), self._manifest
+        client = mlflow.MlflowClient()
+        manifest = self._manifest
         logged = client.create_logged_model(experiment, name, run_id)
         self._fill(model)
-        manifest.signature, manifest.run_id = _signature(model), run_id
+        manifest.signature = _signature(model)
+        manifest.run_id = run_id
         manifest.model_id = manifest.model_uuid = logged.model_id
         manifest.model_size_bytes = None
         manifest.save(self.folder / "MLmodel")
@@ -91,10 +96,9 @@ def _link(source: str | Path, target: str | Path) -> None:
 
 
 def _signature(model: FittedModel) -> Any:
-    column, schema = mlflow.types.ColSpec, mlflow.types.Schema
-    outputs = [column("double", column_of(trait)) for trait in model.traits]
-    outputs += [column("string", "status"), column("string", "flags")]
-    return mlflow.models.ModelSignature(schema([column("binary", "image")]), schema(outputs))
+    outputs = [ColSpec("double", column_of(trait)) for trait in model.traits]
+    outputs += [ColSpec("string", "status"), ColSpec("string", "flags")]
+    return mlflow.models.ModelSignature(Schema([ColSpec("binary", "image")]), Schema(outputs))
 
 
 def _is_small(file: Path) -> bool:

@@ -9,7 +9,8 @@ import mlflow
 
 from socialcore.common.version import __version__
 
-CONTENT_TAG, OUT_OF_DATE_TAG = "socialcore.content", "out_of_date"
+CONTENT_TAG = "socialcore.content"
+OUT_OF_DATE_TAG = "out_of_date"
 VERSION_TAG = "socialcore.version"
 # Under Snakemake, MLflow would name a temporary script as the source.
 _SOURCE = {"mlflow.source.name": "socialcore", VERSION_TAG: __version__}
@@ -21,18 +22,20 @@ class Runs:
 
     def __init__(self, experiment: str, registered: Collection[str] = ()) -> None:
         """`registered` holds the ids of runs that got as far as a model version."""
-        self.experiment, self.client = experiment, mlflow.MlflowClient()
+        self.experiment = experiment
+        self.client = mlflow.MlflowClient()
         self.finished: dict[str, str] = {}
         self._earlier = mlflow.search_runs([experiment], output_format="list")
         for run in self._earlier:
-            content, run_id = run.data.tags.get(CONTENT_TAG), run.info.run_id
-            if content and run.info.status != "FINISHED":
+            run_id = run.info.run_id
+            if not (content := run.data.tags.get(CONTENT_TAG)):
+                continue
+            if run.info.status != "FINISHED":
                 self.client.set_terminated(run_id, "FINISHED" if run_id in registered else "KILLED")
                 if run_id not in registered:
                     self._discard(run_id)
                     continue
-            if content:
-                self.finished[content] = run_id
+            self.finished[content] = run_id
 
     @contextmanager
     def start(
@@ -65,15 +68,18 @@ class Runs:
     def mark_out_of_date(self, current: Collection[str]) -> None:
         """Rename and tag the runs of earlier fits, since they pass the same filters as the new."""
         for run in self._earlier:
-            tags, run_id, name = run.data.tags, run.info.run_id, run.info.run_name
-            content, marked = tags.get(CONTENT_TAG), OUT_OF_DATE_TAG in tags
+            tags = run.data.tags
+            run_id = run.info.run_id
+            name = run.info.run_name.removeprefix(_OLD)
+            content = tags.get(CONTENT_TAG)
+            marked = OUT_OF_DATE_TAG in tags
             if "features" not in tags or self.finished.get(content) != run_id:
                 continue
             if content in current and marked:
-                self.client.update_run(run_id, name=name.removeprefix(_OLD))
+                self.client.update_run(run_id, name=name)
                 self.client.delete_tag(run_id, OUT_OF_DATE_TAG)
             elif content not in current and not marked:
-                self.client.update_run(run_id, name=_OLD + name.removeprefix(_OLD))
+                self.client.update_run(run_id, name=_OLD + name)
                 self.client.set_tag(run_id, OUT_OF_DATE_TAG, "true")
 
     def _discard(self, run_id: str) -> None:

@@ -2,7 +2,6 @@
 
 import shutil
 import sqlite3
-import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -47,7 +46,8 @@ def open_experiment(results: Path, uri: str, study: str) -> Iterator[str]:
 @contextmanager
 def scratch_folder(results: Path) -> Iterator[Path]:
     """Yield an empty folder on the artifacts' disk, for hard links. It needs the store's lock."""
-    shutil.rmtree(folder := results / ".mlflow.scratch", ignore_errors=True)
+    folder = results / ".mlflow.scratch"
+    shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     try:
         yield folder
@@ -56,23 +56,21 @@ def scratch_folder(results: Path) -> Iterator[Path]:
 
 
 def _create(database: Path) -> None:
-    """Create a missing store. Its schema takes hundreds of transactions, so it is built in RAM."""
+    """Create a missing store, whole or not at all."""
     if database.exists():
         return
     for leftover in database.parent.glob(f"{PARTIAL}*"):
         leftover.unlink()
-    memory = f"file:{uuid.uuid4().hex}?mode=memory&cache=shared"
-    with closing(sqlite3.connect(memory, uri=True)) as built, atomic(database) as scratch:
-        mlflow.MlflowClient(f"sqlite:///{memory}&uri=true").search_experiments()
-        with closing(sqlite3.connect(scratch)) as saved:
-            built.backup(saved)
+    with atomic(database) as scratch:
+        mlflow.MlflowClient(f"sqlite:///{scratch.absolute().as_posix()}").search_experiments()
 
 
 def _follow_move(database: Path, artifacts: str) -> None:
+    """Rewrite the paths in a store that has been moved, which MLflow's API cannot do."""
     with closing(sqlite3.connect(database)) as connection, connection:
         query = "SELECT DISTINCT value FROM experiment_tags WHERE key = ? AND value != ?"
         for (old,) in connection.execute(query, (_ROOT_TAG, artifacts)).fetchall():
-            log.warning(f"The results have moved from {old}; updating the store.")
+            log.info(f"The results have moved from {old}; updating the store.")
             for table, column in _PATH_COLUMNS.items():
                 update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
                 connection.execute(update, (old, artifacts))

@@ -43,7 +43,7 @@ def links(results: Path, uri: str, server: str) -> dict[str, str]:
     found = {}
     for study in sorted(studies, key=lambda study: study.name):
         if (results / study.name).is_dir():
-            # Version 0.1 saved no view and nested its runs. Sorting lays them side by side.
+            # A store of version 0.1 has no view, and nested runs. Sorting lays them side by side.
             view = {"viewStateShareKey": _KEY} if _TAG in study.tags else {"orderByKey": _R}
             runs = f"experiments/{study.experiment_id}/runs?{urlencode(view | _MODE)}"
             models = urlencode({"searchInput": f"socialcore-{study.name}"} | _MODE)
