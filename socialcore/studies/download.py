@@ -24,8 +24,8 @@ def omi_checksums() -> dict[str, str]:
 
 def fetch_omi(settings: StudySettings) -> None:
     """Download OMI, except what the settings replace with files of their own."""
-    own = {"images/": settings.images, "attribute_": settings.ratings}
-    replaced = tuple(prefix for prefix, path in own.items() if path)
+    given = {"images/": settings.images, "attribute_": settings.ratings}
+    replaced = tuple(prefix for prefix, path in given.items() if path)
     wanted = {name: sha for name, sha in omi_checksums().items() if not name.startswith(replaced)}
     download(OMI_URL, wanted, study_folder("omi", settings.folder))
 
@@ -38,7 +38,7 @@ def download(url: str, checksums: Mapping[str, str], folder: Path) -> None:
 
     pooch.get_logger().setLevel("WARNING")
     source = pooch.create(folder, url, registry=dict(checksums), retry_if_failed=RETRIES)
-    log.warning(f"Downloading {len(missing):,} files from {url} to {folder}")
+    log.info(f"Downloading {len(missing):,} files from {url} to {folder}")
     try:
         for name in missing:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -13,14 +13,15 @@ from socialcore.common.arrays import Floats, Indices, Mask
 
 # Distances between dlib's descriptors, as shares of the usual one between strangers. Two photos
 # from one sitting lie within the first; dlib's own limit, 0.6, pairs many strangers.
-SAME_PERSON, SAME_PHOTO = 0.56, 0.3
+SAME_PERSON = 0.56
+SAME_PHOTO = 0.3
 _STRANGERS = 0.8
 _NEIGHBOURS = 64
 _BETWEEN = -0.35  # the cosine of the angle between a morph's sources; strangers' stays over -0.2
 
 
 def limit_for(descriptors: Floats, lookalikes: bool) -> float:
-    """The distance under which two faces count as one person, or else as one photo.
+    """Return the distance under which two faces count as one person, or else as one photo.
 
     It shrinks where the descriptor tells the faces apart less well than real ones, as drawings.
     """
@@ -30,7 +31,7 @@ def limit_for(descriptors: Floats, lookalikes: bool) -> float:
 
 
 def close_pairs(descriptors: Floats, others: Floats, limit: float) -> pd.DataFrame:
-    """`face` and `other`, positions in the two arrays, with their `distance`."""
+    """Return `face` and `other`, positions in the two arrays, with their `distance`."""
     found = []
     for start in range(0, len(descriptors), 1000):
         distances = cdist(descriptors[start : start + 1000], others)
@@ -42,13 +43,13 @@ def close_pairs(descriptors: Floats, others: Floats, limit: float) -> pd.DataFra
 
 
 def are_among(descriptors: Floats, others: Floats, lookalikes: bool) -> Mask:
-    """Which faces are copies of one of the others or, with `lookalikes`, look like one."""
+    """Return which faces are copies of one of the others or, with `lookalikes`, look like one."""
     pairs = close_pairs(descriptors, others, limit_for(others, lookalikes))
     return np.isin(np.arange(len(descriptors)), pairs["face"])
 
 
 def find_morphs(descriptors: Floats, pictures: Floats) -> list[tuple[int, int]]:
-    """Pairs of positions: a morph, and a face on either side of it in its series.
+    """Return pairs of positions: a morph, and a face on either side of it in its series.
 
     A morph lies on the way from one face to another, both in dlib's descriptor and in its aligned
     picture. Mere resemblance does not give that: strangers lie in all directions of each other.
@@ -71,12 +72,13 @@ def _cosines(vectors: Floats) -> Floats:
 def find_people(
     named: Indices, descriptors: Floats, lookalikes: bool, morphs: Sequence[tuple[int, int]] = ()
 ) -> Indices:
-    """A number for each face's person: as named, with copies, look-alikes and `morphs` joined.
+    """Return each face's person: as named, with copies, look-alikes and `morphs` joined.
 
     Look-alikes are joined by their groups' mean distance, so that no chain of resemblances makes
     one person of a crowd.
     """
-    limit, faces = limit_for(descriptors, lookalikes), np.arange(len(named))
+    limit = limit_for(descriptors, lookalikes)
+    faces = np.arange(len(named))
     near = close_pairs(descriptors, descriptors, limit)
     groups = _connected(len(named), near["face"], near["other"])
     for group in np.flatnonzero(np.bincount(groups) > 2):

@@ -25,41 +25,60 @@ _SPELLINGS = {"gender": "sex", "smile": "happy", "smiling": "happy"}
 def check_manipulation(path: Path, ratings: Ratings, like: Mapping[str, str]) -> pd.DataFrame:
     """Return the mean rated change at each step, within faces, with its 95% interval over them."""
     manifest = read_manifest(path).drop_duplicates("file")
-    if short := sum(is_short := manifest.get("reached", manifest["file"]).str.upper() == "FALSE"):
-        log.warning(f"Left out, as they fell short of their level: {short:,} pictures.")
-    steps = _steps(manifest := manifest[~is_short], path)
+    is_short = manifest.get("reached", manifest["file"]).str.upper() == "FALSE"
+    if is_short.any():
+        log.warning(f"Left out, as they fell short of their level: {is_short.sum():,} pictures.")
+    manifest = manifest[~is_short]
+    steps = _steps(manifest, path)
+    rated = _by_face_and_step(ratings, manifest, steps)
     held = [name for cell in manifest.get("held", []) for name in cell.split("; ") if name]
-    pictures = steps.set_axis(manifest["file"].map(names.as_path))
-    faces = manifest["source"].map(names.as_path) + manifest.get("target", "")  # or morphed pairs
-    pictures.insert(0, "", faces.to_numpy())
-    if steps.shape[1] == 1 and (steps != 0).all(axis=None):  # the photos themselves are step 0
-        sources = pictures[""].unique()
-        originals = pd.DataFrame({"": sources, steps.columns[0]: 0.0}, sources)
-        pictures = pd.concat([pictures, originals])
-    rated = _by_file(ratings, list(pictures.index), set(manifest["file"].map(names.as_path)))
-    rated = rated.groupby([column for _, column in pictures.loc[rated.index].items()]).mean()
-    known = [_SPELLINGS.get(name, name) for name in dict.fromkeys([*steps, *held])]
-    paired = counterparts(list(rated), [*known, *_SPELLINGS], like)
-    paired = {trait: _SPELLINGS.get(name, name) for trait, name in paired.items()}
-    if unrated := [name for name in known if name not in [*paired.values(), "transform", "morph"]]:
-        log.warning(
-            f"Not rated, and so not checked: {', '.join(unrated)}. --like pairs other names."
-        )
+    counterpart = _counterparts(list(rated), [*steps, *held], like)
     rows = []
     for edited in steps:
         levels = sorted(rated.index.unique(edited))
         base = 0.0 if 0 in levels else levels[0]
         for step in (level for level in levels if level != base):
-            at_step, at_base = (rated.xs(level, level=edited) for level in (step, base))
+            change = rated.xs(step, level=edited) - rated.xs(base, level=edited)
             # In a grid, each face's change is its mean over the other traits' levels.
-            for trait, changes in (at_step - at_base).groupby(level="").mean().items():
-                own = paired.get(str(trait))
-                role = "edited" if own == edited else "held" if own in known else "other"
+            for trait, changes in change.groupby(level="").mean().items():
+                role = "held" if trait in counterpart else "other"
+                if counterpart.get(str(trait)) == edited:
+                    role = "edited"
                 rows.append([edited, step, base, trait, role, *_summary(changes.dropna())])
     table = pd.DataFrame(rows, columns=COLUMNS)
     if not table["faces"].any():
         raise SocialcoreError(f"No face of {path} has been rated at two of its steps.")
     return table
+
+
+def _by_face_and_step(
+    ratings: Ratings, manifest: pd.DataFrame, steps: pd.DataFrame
+) -> pd.DataFrame:
+    """Return the mean ratings, indexed by the face (a level without a name) and by `steps`."""
+    files = manifest["file"].map(names.as_path)
+    pictures = steps.set_axis(files)
+    faces = manifest["source"].map(names.as_path) + manifest.get("target", "")  # or morphed pairs
+    pictures.insert(0, "", faces.to_numpy())
+    if steps.shape[1] == 1 and (steps != 0).all(axis=None):  # the photos themselves are step 0
+        sources = faces.unique()
+        originals = pd.DataFrame({"": sources, steps.columns[0]: 0.0}, sources)
+        pictures = pd.concat([pictures, originals])
+    rated = _by_file(ratings, list(pictures.index), set(files))
+    return rated.groupby([column for _, column in pictures.loc[rated.index].items()]).mean()
+
+
+def _counterparts(
+    rated: list[str], controlled: list[str], like: Mapping[str, str]
+) -> dict[str, str]:
+    """Return, for each rated trait that was edited or held, its name in the manifest."""
+    known = [_SPELLINGS.get(name, name) for name in dict.fromkeys(controlled)]
+    paired = counterparts(rated, [*known, *_SPELLINGS], like)
+    paired = {trait: _SPELLINGS.get(name, name) for trait, name in paired.items()}
+    if unrated := [name for name in known if name not in [*paired.values(), "transform", "morph"]]:
+        log.warning(
+            f"Not rated, and so not checked: {', '.join(unrated)}. `like` pairs other names."
+        )
+    return {trait: name for trait, name in paired.items() if name in known}
 
 
 def _steps(manifest: pd.DataFrame, path: Path) -> pd.DataFrame:
@@ -79,7 +98,8 @@ def _steps(manifest: pd.DataFrame, path: Path) -> pd.DataFrame:
 
 def _by_file(ratings: Ratings, files: list[str], made: set[str]) -> pd.DataFrame:
     """Return the mean ratings by file. A name that fits a source and its edit means the edit."""
-    index, faces = ImageIndex(files), dict[str, str]()
+    index = ImageIndex(files)
+    faces: dict[str, str] = {}
     for face in ratings.means.index:
         found = next(filter(None, map(index.find, ratings.spellings[face])), [])
         found = [file for file in found if file in made] or found
@@ -99,6 +119,8 @@ def _by_file(ratings: Ratings, files: list[str], made: set[str]) -> pd.DataFrame
 
 
 def _summary(changes: pd.Series) -> tuple[float, ...]:
-    count, mean = len(changes), changes.mean()
+    """Return the count, the mean and its 95% interval."""
+    count = len(changes)
+    mean = changes.mean()
     margin = stdtrit(count - 1, 0.975) * changes.sem() if count > 1 else np.nan
     return count, mean, mean - margin, mean + margin

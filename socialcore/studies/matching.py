@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+
+import pandas as pd
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import list_images
@@ -30,7 +32,7 @@ class ImageIndex:
                 self._published[name].append(file)
 
     def find(self, spelling: str) -> list[str]:
-        """The images that fit a name most exactly."""
+        """Return the images that fit a name most exactly."""
         name = names.fold(spelling)
         for tail in _tails(name):
             if found := self._exact.get(tail) or self._exact.get(names.without_suffix(tail)):
@@ -59,7 +61,7 @@ def _published_ids(stem: str) -> list[str]:
 def match_images(
     spellings: Mapping[str, Sequence[str]], files: Iterable[str], folder: object
 ) -> dict[str, str]:
-    """The image of each face that has one. No face has two, and no image has two faces."""
+    """Return the image of each face that has one. No face has two, and no image has two faces."""
     index = ImageIndex(files)
     owners: dict[str, str] = {}
     for face, known_as in spellings.items():
@@ -79,7 +81,7 @@ def match_images(
 
 
 def coverage_notes(unmatched: Sequence[str], unrated: Sequence[str], matched: int) -> list[str]:
-    """What is left over on each side, with a warning where it suggests a misread id."""
+    """Return what is left over on each side, with a warning where it suggests a misread id."""
     sides = {"Rated ids with no image": unmatched, "Images with no rating": unrated}
     notes = [f"{side}: {len(ids):,} ({listed(ids)})." for side, ids in sides.items() if ids]
     if len(unmatched) > matched:
@@ -92,21 +94,64 @@ def coverage_notes(unmatched: Sequence[str], unrated: Sequence[str], matched: in
     return notes
 
 
-def check_images(spellings: Mapping[str, Sequence[str]], folder: Path) -> list[str]:
-    """How a rating file's faces match a folder's images."""
+def list_matches(
+    spellings: Mapping[str, Sequence[str]], folder: Path, exclude: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Return `face`, `file` and `status` of every image and rated id, in natural order."""
     files = [image.relative_to(folder).as_posix() for image in list_images(folder)]
     if not files:
         raise SocialcoreError(f"{folder} is no folder of images.")
     found = match_images(spellings, files, folder)
-    if not found:
+    rows = [
+        [face, found.get(face, ""), "ok" if face in found else "no image"] for face in spellings
+    ]
+    for file in sorted(set(files) - set(found.values())):
+        rows.append([f"./{file}" if file in spellings else file, file, "no rating"])
+    matches = pd.DataFrame(rows, columns=["face", "file", "status"])
+    if exclude:
+        find_face = face_finder(matches)
+        if unknown := [name for name in exclude if not find_face(name)]:
+            raise SocialcoreError(
+                f"`exclude` lists '{unknown[0]}', which is not the id of one face. Ids look like "
+                f"{listed(matches['face'], 3)}; put quotes around those with leading zeros."
+            )
+        matches.loc[matches["face"].isin(map(find_face, exclude)), "status"] = "excluded"
+    order = sorted(matches.index, key=lambda row: names.natural(rows[row][0]))
+    return matches.loc[order].reset_index(drop=True)
+
+
+def face_finder(matches: pd.DataFrame) -> Callable[[str], str | None]:
+    """Return a function from a face's id or its image's name to that one face, or else None."""
+    by_id = {names.fold(face): face for face in matches["face"]}
+    by_file = dict(zip(matches["file"], matches["face"], strict=True))
+    index = ImageIndex(filter(None, by_file))
+
+    def find_face(name: str) -> str | None:
+        files = index.find(names.as_path(name))
+        return by_id.get(names.fold(name)) or (by_file[files[0]] if len(files) == 1 else None)
+
+    return find_face
+
+
+def match_notes(matches: pd.DataFrame) -> list[str]:
+    """Return notes on the faces and images that are not used."""
+    unmatched, unrated, excluded, matched = (
+        list(matches["face"][matches["status"] == status])
+        for status in ("no image", "no rating", "excluded", "ok")
+    )
+    notes = coverage_notes(unmatched, unrated, len(matched) + len(excluded))
+    if excluded:
+        notes.append(f"Faces excluded in the config: {len(excluded):,} ({listed(excluded)}).")
+    return notes
+
+
+def check_images(spellings: Mapping[str, Sequence[str]], folder: Path) -> list[str]:
+    """Return notes on how a rating file's faces match a folder's images."""
+    matches = list_matches(spellings, folder)
+    if not (count := (matches["status"] == "ok").sum()):
         raise SocialcoreError(
             f"No rated id ({listed(spellings, 3)}) matches an image in {folder} "
-            f"({listed(files, 3)}). Ids are text, so 001 is not 1. Check which column "
-            "names the faces."
+            f"({listed(filter(None, matches['file']), 3)}). Ids are text, so 001 is not 1. "
+            "Check which column names the faces."
         )
-    unmatched = [face for face in spellings if face not in found]
-    unrated = sorted(set(files) - set(found.values()), key=names.natural)
-    return [
-        f"Faces with an image: {len(found):,}.",
-        *coverage_notes(unmatched, unrated, len(found)),
-    ]
+    return [f"Faces with an image: {count:,}.", *match_notes(matches)]

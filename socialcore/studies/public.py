@@ -124,14 +124,14 @@ _REQUIRED = ("images", "ratings")
 
 
 def in_words(columns: list[str]) -> dict[str, str]:
-    """What a paper would call the columns of a table of groups, such as London's `face_eth`."""
+    """Return what a paper would call the columns of `groups`, such as London's `face_eth`."""
     plain = [column.removeprefix("face_").replace("_", " ") for column in columns]
     plain = ["ethnicity" if name == "eth" else name for name in plain]
     return {c: name for c, name in zip(columns, plain, strict=True) if plain.count(name) == 1}
 
 
 def resolve(settings: StudySettings) -> tuple[Path, Path, StudySettings]:
-    """The images folder and the rating file, which both exist, and the settings with presets."""
+    """Return the images' folder and the rating file, which exist, and the settings with presets."""
     given = {key: getattr(settings, key) for key in settings.model_fields_set}
     given = {key: value for key, value in given.items() if value is not None}
     given |= {key: given[key].expanduser() for key in PATH_KEYS if key in given}
@@ -148,10 +148,10 @@ def resolve(settings: StudySettings) -> tuple[Path, Path, StudySettings]:
 
 
 def _preset_keys(source: str, given: dict[str, Any]) -> dict[str, Any]:
-    preset, folder = PRESETS[source], study_folder(source, given.get("folder"))
-    files = [file.relative_to(folder) for file in list_files(folder)]
-    entries = {*files, *(parent for file in files for parent in file.parents)}
-    by_depth = sorted(entries, key=lambda entry: (len(entry.parts), entry))
+    """Return a known study's keys, with the paths of those of its files that are not given."""
+    preset = PRESETS[source]
+    folder = study_folder(source, given.get("folder"))
+    by_depth = _entries(folder)
     keys = dict(preset.keys)
     if preset.reference:
         keys["citation"] = apa(preset.reference)
@@ -168,6 +168,13 @@ def _preset_keys(source: str, given: dict[str, Any]) -> dict[str, Any]:
                 "unpack it into that folder, or set the study's `folder` or $SOCIALCORE_DATA."
             )
     return keys
+
+
+def _entries(folder: Path) -> list[Path]:
+    """Return the files and folders inside a folder, relative to it, the shallowest first."""
+    files = [file.relative_to(folder) for file in list_files(folder)]
+    entries = {*files, *(parent for file in files for parent in file.parents)}
+    return sorted(entries, key=lambda entry: (len(entry.parts), entry))
 
 
 def _fits(entry: Path, pattern: str) -> bool:

@@ -8,17 +8,20 @@ from typing import Any
 import pandas as pd
 
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.files import list_images, skipped_note
+from socialcore.common.files import skipped_note
 from socialcore.common.messages import listed
 from socialcore.common.study_settings import StudySettings, TableSettings
-from socialcore.ratings import names
+from socialcore.ratings import names, vocabulary
+from socialcore.ratings.answers import relabel
+from socialcore.ratings.cells import MISSING, numeral
 from socialcore.ratings.read import Ratings, RatingSource, read_ratings
-from socialcore.studies.companions import describe_raters, read_groups, read_trials, study_templates
+from socialcore.ratings.sheets import read_table
 from socialcore.studies.identity import MIN_FACES, MIN_PEOPLE, people_in
 from socialcore.studies.info import StudyInfo
 from socialcore.studies.locate import is_manifest
-from socialcore.studies.matching import ImageIndex, coverage_notes, match_images
+from socialcore.studies.matching import face_finder, list_matches, match_notes
 from socialcore.studies.public import resolve
+from socialcore.studies.templates import study_templates
 from socialcore.studies.traits import apply_like
 
 _STUDY_KEYS_OF_A_READING = ("scale", "identity", "adjust_leniency")
@@ -43,16 +46,41 @@ class Study:
 def given_study(
     images: str | Path, ratings: RatingSource, keys: Mapping[str, Any]
 ) -> tuple[StudySettings, Ratings | None]:
-    """The settings of a study that is given in Python, and its ratings unless they are a file."""
-    if "pool" in keys:
-        raise SocialcoreError("Studies are pooled in the workflow alone.")
-    if isinstance(ratings, str | Path):
-        return StudySettings.from_keys({**keys, "images": images, "ratings": ratings}), None
-    settings = StudySettings.from_keys({**keys, "images": images, "ratings": images})
+    """Return the settings of a study that is given in Python, and its ratings unless a file."""
+    _refuse_unused(keys)
+    is_file = isinstance(ratings, str | Path)
+    paths = {"images": images, "ratings": ratings if is_file else images}
+    settings = StudySettings.from_keys({**keys, **paths})
+    if is_file:
+        return settings, None
     reading = {key: value for key, value in keys.items() if key in TableSettings.model_fields}
+    if settings.groups or settings.trials:  # the encoding is that of those files
+        reading.pop("encoding", None)
+    if isinstance(ratings, Ratings):
+        _check_against_reading(settings, ratings)
+        reading.pop("scale", None)
+        reading.pop("identity", None)
     read = read_ratings(ratings, **reading)
     kept = {key: read.keys[key] for key in _STUDY_KEYS_OF_A_READING if key in read.keys}
     return StudySettings.from_keys(kept | settings.model_dump(exclude_unset=True)), read
+
+
+def _refuse_unused(keys: Mapping[str, Any]) -> None:
+    if {"pool", "reverse"} & set(keys):
+        raise SocialcoreError("Studies are pooled in the workflow alone.")
+    for key, needed in {"folder": "source", "trials_sheet": "trials"}.items():
+        if key in keys and not {needed, "source"} & set(keys):
+            raise SocialcoreError(f"`{key}` has no use without `{needed}`.")
+
+
+def _check_against_reading(settings: StudySettings, ratings: Ratings) -> None:
+    """Refuse an `identity` or a `scale` that ratings which are read already contradict."""
+    if ratings.identities and settings.identity not in (None, ratings.keys["identity"]):
+        raise SocialcoreError("These ratings were read with another `identity`. Give only one.")
+    if settings.scale and not ratings.answers["rating"].between(*settings.scale).all():
+        raise SocialcoreError(
+            f"Some of the ratings lie outside `scale`. They have {ratings.summary()}."
+        )
 
 
 def load_study(
@@ -64,20 +92,21 @@ def load_study(
     """
     images, path, settings = resolve(settings)
     if settings.trials and (settings.needs_raters or settings.rater_groups):  # means from trials
-        path, swapped = settings.trials, {"sheet": settings.trials_sheet, "trials": None}
-        ratings, settings = None, settings.model_copy(update=swapped)
+        path = settings.trials
+        ratings = None
+        settings = settings.model_copy(update={"sheet": settings.trials_sheet, "trials": None})
     source = ratings.source if ratings else str(path)
     ratings = ratings or read_ratings(path, settings)
-    files = [image.relative_to(images).as_posix() for image in list_images(images)]
-    matches = _matches(ratings, files, settings)
-    notes = ratings.notes + _match_notes(matches) + list(filter(None, [skipped_note(images)]))
+    spellings = {face: ratings.spellings[face] for face in ratings.means.index}
+    matches = list_matches(spellings, images, settings.exclude)
     _require_matches(matches, source, images, fewest)
-    groups = read_groups(settings, matches, notes)
+    notes = ratings.notes + match_notes(matches) + list(filter(None, [skipped_note(images)]))
+    groups = _read_groups(settings, matches, notes)
     matches["identity"] = _identities(matches, ratings, groups, settings.identity)
-    means = ratings.means.loc[[face for face in matches["face"] if face in ratings.means.index]]
+    means = ratings.means.loc[matches["face"][matches["face"].isin(spellings)].tolist()]
     means = means[_fittable(means, matches, notes, source, fewest)]
     names_of = apply_like(list(ratings.means), settings.like)
-    trials = read_trials(source, settings, ratings, means)
+    trials = _read_trials(source, settings, ratings, means)
     templates, landmarks = study_templates(settings.landmarks, images, matches, notes)
     info = StudyInfo(
         name,
@@ -98,50 +127,9 @@ def load_study(
     )
     norms = ratings.spreads.astype({"face": "str", "trait": "str"})
     norms = norms[norms["trait"].isin(info.traits)]
-    raters = describe_raters(ratings)
+    raters = ratings.raters.drop(columns="rater", errors="ignore")
+    raters = raters.fillna("").map(_covariate).reset_index()
     return Study(info, matches, means, trials, groups, ratings.dropped_raters, norms, raters)
-
-
-def _matches(ratings: Ratings, files: list[str], settings: StudySettings) -> pd.DataFrame:
-    spellings = {face: ratings.spellings[face] for face in ratings.means.index}
-    found = match_images(spellings, files, settings.images)
-    rows = {
-        face: [found.get(face, ""), "ok" if face in found else "no image"] for face in spellings
-    }
-    for file in sorted(set(files) - set(found.values())):
-        rows[f"./{file}" if file in rows else file] = [file, "no rating"]
-    for face in _excluded(settings.exclude, {face: row[0] for face, row in rows.items()}):
-        rows[face][1] = "excluded"
-    ordered = [[face, *rows[face]] for face in sorted(rows, key=names.natural)]
-    return pd.DataFrame(ordered, columns=["face", "file", "status"])
-
-
-def _excluded(wanted: list[str], files: dict[str, str]) -> list[str]:
-    by_id = {names.fold(face): face for face in files}
-    by_file = {file: face for face, file in files.items() if file}
-    index = ImageIndex(by_file if wanted else [])
-    faces = []
-    for name in wanted:
-        found = [by_file[file] for file in index.find(name)]
-        found = [by_id[names.fold(name)]] if names.fold(name) in by_id else found
-        if len(found) != 1:
-            raise SocialcoreError(
-                f"`exclude` lists '{name}', which is not the id of one face. Ids look like "
-                f"{listed(files, 3)}; put quotes around those with leading zeros."
-            )
-        faces += found
-    return faces
-
-
-def _match_notes(matches: pd.DataFrame) -> list[str]:
-    unmatched, unrated, excluded, matched = (
-        list(matches["face"][matches["status"] == status])
-        for status in ("no image", "no rating", "excluded", "ok")
-    )
-    notes = coverage_notes(unmatched, unrated, len(matched) + len(excluded))
-    if excluded:
-        notes.append(f"Faces excluded in the config: {len(excluded):,} ({listed(excluded)}).")
-    return notes
 
 
 def _require_matches(matches: pd.DataFrame, ratings: str, images: Path, fewest: int) -> None:
@@ -152,7 +140,7 @@ def _require_matches(matches: pd.DataFrame, ratings: str, images: Path, fewest: 
     raise SocialcoreError(
         f"Too few faces have both a rating in {ratings} and an image in {images}: {count}, where "
         f"at least {fewest} are needed. "
-        + " ".join(_match_notes(matches))
+        + " ".join(match_notes(matches))
         + f"{hint} {skipped_note(images)}".rstrip()
     )
 
@@ -160,7 +148,7 @@ def _require_matches(matches: pd.DataFrame, ratings: str, images: Path, fewest: 
 def _identities(
     matches: pd.DataFrame, ratings: Ratings, groups: pd.DataFrame, identity: str | None
 ) -> pd.Series:
-    """Who is in each image: by a column of the ratings or groups, a manifest or a pattern."""
+    """Return who is in each image: by a column, a manifest or a pattern."""
     if not identity:
         return pd.Series("", index=matches.index)
     columns = [c for c in groups.columns[1:] if names.squash(c) == names.squash(identity)]
@@ -189,15 +177,20 @@ def _identities(
 def _fittable(
     means: pd.DataFrame, matches: pd.DataFrame, notes: list[str], source: str, fewest: int
 ) -> list[str]:
+    """Return the traits that can be fitted, and add to `notes` why the others cannot."""
     usable = matches[matches["status"] == "ok"].set_index("face")
     named = (usable["identity"] != "").any()
-    traits, reasons = [], []
+    traits = []
+    reasons = []
     for trait in means.columns:
         rated = means.loc[usable.index, trait].dropna()
-        unit, count, needed = "faces", len(rated), fewest
+        unit = "faces"
+        count = len(rated)
+        needed = fewest
         if named and count >= fewest:
             count = usable["identity"][rated.index].nunique()
-            unit, needed = "identities", min(fewest, MIN_PEOPLE)
+            unit = "identities"
+            needed = min(fewest, MIN_PEOPLE)
         if count < needed:
             reasons.append(
                 f"'{trait}' is left out: too few {unit} have an image and a rating of it "
@@ -216,3 +209,69 @@ def _fittable(
         raise SocialcoreError(f"{source} has no trait that can be fitted. " + " ".join(reasons[:5]))
     notes += reasons
     return traits
+
+
+def _read_groups(settings: StudySettings, matches: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Return `face`, then the covariates as text, for the study's faces that the table lists."""
+    if settings.groups is None:
+        return pd.DataFrame({"face": []}, dtype=str)
+    table = read_table(settings.groups, TableSettings(encoding=settings.encoding))
+    filled = list(filter(table.distinct, range(len(table.header))))
+    key = next(iter(table.named(*vocabulary.FACE, "id") + filled))
+    columns = {
+        table.header[c]: c for c in filled if c != key and table.header[c] not in ("", "face")
+    }
+    find_face = face_finder(matches)
+    rows: dict[str, list[str]] = {}
+    for row in range(len(table)):
+        cells = table.row(row)
+        face = find_face(cells[key])
+        if face in rows:
+            raise SocialcoreError(f"{table.where(row, key)}: '{face}' is listed twice. Keep one.")
+        if face:
+            rows[face] = [_covariate(cells[column]) for column in columns.values()]
+    if not rows:
+        raise SocialcoreError(
+            f"{table.source}: no id in column '{table.header[key]}' is one of the study's faces "
+            f"({listed(matches['face'], 3)}). Put their ids in a column named `face`."
+        )
+    is_listed = matches["face"].isin(rows)
+    if absent := list(matches["face"][(matches["status"] == "ok") & ~is_listed]):
+        notes.append(f"Faces missing from `groups`: {len(absent):,} ({listed(absent)}).")
+    ordered = [[face, *rows[face]] for face in matches["face"][is_listed]]
+    return pd.DataFrame(ordered, columns=["face", *columns])
+
+
+def _covariate(text: str) -> str:
+    if names.fold(text) in MISSING - {"none"}:
+        return ""
+    return text.replace(",", ".") if numeral(text) == text else text
+
+
+def _read_trials(
+    source: str, settings: StudySettings, ratings: Ratings, means: pd.DataFrame
+) -> pd.DataFrame:
+    """Return the trials of the faces and traits in `means`, sorted."""
+    trials = ratings.trials
+    if settings.trials:
+        shared = settings.model_dump(include={"encoding", "missing", "scale", "trait", "words"})
+        trials = read_ratings(
+            settings.trials, TableSettings(**shared, sheet=settings.trials_sheet)
+        ).trials
+    trials = trials.assign(
+        face=_among(trials["face"], list(means.index)),
+        trait=_among(trials["trait"], list(means.columns)),
+        rater=_among(trials["rater"], sorted(trials["rater"].dropna().unique(), key=names.natural)),
+    ).dropna(subset=["face", "trait"])
+    if settings.trials and trials.empty:
+        raise SocialcoreError(
+            f"{settings.trials} holds no single ratings of the faces and traits in {source}."
+        )
+    return trials.sort_values(["face", "trait", "rater", "repeat", "rating"], ignore_index=True)
+
+
+def _among(labels: pd.Series, known: list[str]) -> pd.Categorical:
+    """Return the labels as `known` spells and orders them, null where it lacks them."""
+    spelling = {names.fold(label): label for label in known} | {label: label for label in known}
+    renamed = relabel(labels, lambda label: spelling.get(label) or spelling.get(names.fold(label)))
+    return renamed.set_categories(pd.Index(known, dtype=str))

@@ -39,7 +39,7 @@ def test_an_id_finds_its_image(name, files, found):
 @pytest.mark.parametrize(
     ("faces", "files", "message"),
     [
-        (["a"], ["a.jpg", "a.png"], "several images in faces: a.jpg, a.png"),
+        (["a"], ["a.jpg", "a.png"], "several images in faces: a.jpg and a.png"),
         (["a"], ["a.jpg", "old/a.jpg"], "several images"),
         (["X001"], ["001_03.jpg", "001_08.jpg"], "several images"),
         (["001", "X001"], ["001.jpg"], "both the image 001.jpg"),
