@@ -19,6 +19,7 @@ COMMANDS = typer.main.get_command(app).commands
         ("score", "`output_format`", "--format"),
         ("score", "`like`, `photos` and `socialcore traits`", None),
         ("check", "Name one with `like`.", "Name one with --like."),
+        ("ratings", "Add `accept=['scale']` or `rater_groups`.", "Add --accept scale or --by."),
         ("run", "Set `details`.", None),
     ],
 )

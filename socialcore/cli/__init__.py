@@ -10,9 +10,7 @@ from typer.core import TyperCommand, TyperOption
 from socialcore import __version__
 from socialcore.cli import (
     blend,
-    check,
     edit,
-    explain,
     measure,
     ratings,
     score,
@@ -24,6 +22,27 @@ from socialcore.cli import (
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import say, shown_messages
 
+_COMMANDS: tuple[Any, ...] = (
+    ratings.ratings,
+    score.score,
+    score.rank,
+    score.traits,
+    score.check,
+    score.explain,
+    edit.edit,
+    blend.average,
+    blend.morph,
+    blend.transform,
+    blend.prepare,
+    measure.measure,
+    select.select,
+    task.task,
+    workflow.init,
+    workflow.run,
+    workflow.clean,
+    tracking.ui,
+    tracking.restore,
+)
 _PASS_OTHER_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}
 _ARGUMENT = re.compile(r"`(?P<name>\w+)(?:=(?P<value>[^`]+))?`")
 
@@ -36,7 +55,7 @@ class _Command(TyperCommand):
             try:
                 return super().invoke(ctx)
             except SocialcoreError as error:
-                error.args = (self.translate(str(error)),)
+                error.args = (self.translate(getattr(error, "with_commands", str(error))),)
                 raise
 
     def translate(self, message: str) -> str:
@@ -55,7 +74,8 @@ class _Command(TyperCommand):
             return option.secondary_opts[0]
         if value is None or option.is_flag:
             return option.opts[0]
-        return f"{option.opts[0]} {value}"
+        only_item = re.fullmatch(r"\['(\w+)'\]", value)
+        return f"{option.opts[0]} {only_item[1] if only_item else value}"
 
 
 app = typer.Typer(
@@ -65,25 +85,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command(cls=_Command)(ratings.ratings)
-app.command(cls=_Command)(score.score)
-app.command(cls=_Command)(score.rank)
-app.command(cls=_Command)(score.traits)
-app.command(cls=_Command)(check.check)
-app.command(cls=_Command)(explain.explain)
-app.command(cls=_Command)(edit.edit)
-app.command(cls=_Command)(blend.average)
-app.command(cls=_Command)(blend.morph)
-app.command(cls=_Command)(blend.transform)
-app.command(cls=_Command)(blend.prepare)
-app.command(cls=_Command)(measure.measure)
-app.command(cls=_Command)(select.select)
-app.command(cls=_Command)(task.task)
-app.command(cls=_Command)(workflow.init)
-app.command(cls=_Command, context_settings=_PASS_OTHER_OPTIONS)(workflow.run)
-app.command(cls=_Command)(workflow.clean)
-app.command(cls=_Command)(tracking.ui)
-app.command(cls=_Command)(tracking.restore)
+for _function in _COMMANDS:
+    _settings = _PASS_OTHER_OPTIONS if _function is workflow.run else None
+    app.command(cls=_Command, context_settings=_settings)(_function)
 
 
 def _print_version(asked: bool) -> None:

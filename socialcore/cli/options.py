@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""The options and the steps that several commands share."""
 
 import re
 import sys
@@ -73,7 +73,8 @@ def open_model(source: str | None, device: str, traits: Sequence[str]) -> "Score
     """Return the model's scorer, and say which fit that is."""
     from socialcore.api.models import load_model, model_file
 
-    scorer = load_model(file := model_file(source, traits), device)
+    file = model_file(source, traits)
+    scorer = load_model(file, device)
     shipped = (name for name, record in SHIPPED.items() if record.model == file)
     name = next(shipped, f"the fit {scorer.model.fit}")
     say(f"Model: {name}, from {scorer.model.study['title']}.")

@@ -1,7 +1,5 @@
-"""`socialcore score`, `rank` and `traits`."""
+"""The commands that apply a model: `score`, `rank`, `traits`, `check` and `explain`."""
 
-import gc
-import pkgutil
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,11 +15,13 @@ from socialcore.cli.options import (
     ModelOption,
     PhotosArgument,
     open_model,
+    show,
 )
+from socialcore.cli.table_options import with_table_options
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import say
+from socialcore.common.study_settings import TableSettings
 from socialcore.faces import helper
-from socialcore.features.catalogue import KINDS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,7 +73,13 @@ def score(
         _print([score_people(scorer, _files(scorer, photos), identity)], output_format)
         return
     scorer = scorer.among(among) if among else scorer
-    tables = _scored(scorer, photos, all_faces, intervals, percentiles or bool(among))
+    tables = _scored(
+        scorer,
+        photos,
+        all_faces=all_faces,
+        intervals=intervals,
+        percentiles=percentiles or bool(among),
+    )
     _print((t if details or all_faces else t.drop(columns=DETAILS) for t in tables), output_format)
 
 
@@ -94,7 +100,8 @@ def rank(
     from socialcore.stimuli.pictures import check_sheet, list_photos
 
     if sheet:
-        check_sheet(sheet, photos := list_photos(photos) or photos)
+        photos = list_photos(photos) or photos
+        check_sheet(sheet, photos)
     weights = ranking.parse_weights(trait, scorer.model)
     scorer = scorer.select(list(weights))
     weights = dict(zip(scorer.traits, weights.values(), strict=True))
@@ -123,18 +130,75 @@ def traits(model: ModelOption = None) -> None:
     )
 
 
+@with_table_options
+def check(
+    ratings: Annotated[Path, typer.Argument(help="A rating file, as for `socialcore ratings`.")],
+    images: Annotated[
+        Path, typer.Argument(help="The rated photos, or their manifest.", exists=True)
+    ],
+    settings: TableSettings,
+    model: ModelOption = None,
+    like: Annotated[
+        list[str] | None, typer.Option(help="YOURS=MODEL'S: two names of one trait. Repeatable.")
+    ] = None,
+    device: DeviceOption = Device.auto,
+) -> None:
+    """Print how well a model agrees with your raters, or how they rated a manifest's steps."""
+    from socialcore.api import checking
+
+    if any("=" not in pair for pair in like or []):
+        raise typer.BadParameter("--like takes two names, as in Trust_mean=trustworthy.")
+    keys = settings.model_dump(exclude_defaults=True)
+    if images.is_dir():
+        keys["model"] = open_model(model, device, [])
+        _say_notice(keys["model"])
+    pairs = dict(pair.rpartition("=")[::2] for pair in like or [])
+    show(checking.check(images, ratings, like=pairs, **keys).round(4))
+
+
+def explain(
+    photo: Annotated[Path, typer.Argument(help="A photo. Its largest face is explained.")],
+    trait: Annotated[str, typer.Option(help="The trait whose score to explain.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(help="The picture, .png or .jpg. By default, ./PHOTO-TRAIT-explained.png."),
+    ] = None,
+    model: ModelOption = None,
+    device: DeviceOption = Device.auto,
+) -> None:
+    """Draw where on a face its score comes from, and print each region's effect."""
+    from socialcore.common.files import atomic, slugs
+    from socialcore.faces.find import open_photo
+    from socialcore.scoring import explain as explaining
+    from socialcore.stimuli.pictures import check_new
+    from socialcore.stimuli.writing import check_outputs
+
+    scorer = open_model(model, device, [trait]).select(trait)
+    (trait,) = scorer.traits
+    if not output:
+        output = Path(f"{photo.stem}-{slugs([trait])[trait]}-explained.png")
+        check_new([output])
+    _, face = open_photo(photo)
+    check_outputs([photo], [output])
+    _say_notice(scorer)
+    explanation = explaining.explain(face, scorer)
+    with atomic(output) as scratch:
+        explaining.draw_explanation(explanation, trait).save(scratch, quality=92)
+    show(explanation.table(trait).round(4))
+    say(f"{explaining.UNATTRIBUTED}\nWrote {output}.")
+
+
 def _open_quickly(model: str | None, device: str, traits: list[str]) -> "Scorer":
     """Open the model and import its networks' code, while a helper process loads dlib."""
     helper.start()
-    gc.disable()  # collecting takes a fifth of the imports' time, and finds nothing
-    try:
-        scorer = open_model(model, device, traits)
-        for block in scorer.model.blocks:
-            pkgutil.resolve_name(KINDS[block.recipe.kind].extractor)
-    finally:
-        gc.freeze()
-        gc.enable()
+    scorer = open_model(model, device, traits)
+    if any(block.recipe.kind == "network" for block in scorer.model.blocks):
+        import socialcore.features.network  # noqa: F401
     return scorer
+
+
+def _say_notice(scorer: "Scorer") -> None:
+    say(scorer.notice.replace("\n\n", "\n"))
 
 
 def _files(scorer: "Scorer", photos: list[Path]) -> list[Path]:
@@ -144,21 +208,15 @@ def _files(scorer: "Scorer", photos: list[Path]) -> list[Path]:
     files = [Path(str(file)) for file in each_photo(photos)]
     if not any(file.exists() for file in files):
         raise SocialcoreError(f"There is no image at {', '.join(map(str, photos[:3]))}.")
-    say(scorer.notice.replace("\n\n", "\n"))
+    _say_notice(scorer)
     return files
 
 
-def _scored(
-    scorer: "Scorer",
-    photos: list[Path],
-    all_faces: bool = False,
-    intervals: bool = False,
-    percentiles: bool = False,
-) -> "Iterator[pd.DataFrame]":
+def _scored(scorer: "Scorer", photos: list[Path], **options: bool) -> "Iterator[pd.DataFrame]":
+    """Yield the scores batch by batch, and say which faces are unlike the training faces."""
     from socialcore.common.progress import track
 
     files = _files(scorer, photos)
-    options = {"all_faces": all_faces, "intervals": intervals, "percentiles": percentiles}
     for table in scorer.stream(track(files, "Scoring"), details=True, **options):
         for file, flags in table.loc[table["flags"] != "", ["file", "flags"]].to_numpy():
             say(f"{file}: unlike the training faces ({flags}), so its scores are less sure.")

@@ -22,7 +22,7 @@ class Settings(BaseModel):
 
     @classmethod
     def from_keys(cls, keys: Mapping[str, Any]) -> Self:
-        """These settings from a caller's keywords, or an error that names the faulty one."""
+        """Return these settings from a caller's keywords. An error names the faulty one."""
         if unknown := [key for key in keys if key not in cls.model_fields]:
             known = ", ".join(cls.model_fields)
             raise SocialcoreError(f"There is no key `{unknown[0]}`. The keys are {known}.")
@@ -30,8 +30,9 @@ class Settings(BaseModel):
             return cls.model_validate(keys)
         except ValidationError as error:
             fault = error.errors()[0]
-            where = ".".join(map(str, fault["loc"]))
-            raise SocialcoreError(f"`{where}`: {fault['msg']}" if where else fault["msg"]) from None
+            key = [f"`{name}`" for name in fault["loc"][:1]]
+            inner = [name for name in fault["loc"][1:2] if isinstance(name, str)]
+            raise SocialcoreError(": ".join([*key, *inner, fault["msg"]])) from None
 
 
 Source = Literal["demo", "omi", "london", "us10k", "cfd", "scut"]
@@ -97,7 +98,7 @@ class TableSettings(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     layout: Layout | None = None
-    """A row a face (means), a row an answer (trials), a column a face or a rater, or pairs."""
+    """A row a face (means) or an answer (trials); face_columns, rater_columns, or choices."""
     platform: Platform | None = None
     """The program that wrote the file, or `none` for a plain table."""
     columns: Columns = Columns()
@@ -115,7 +116,7 @@ class TableSettings(Settings):
     missing: list[Text] = Field(default=[])
     """Further codes for a missing rating, such as -99."""
     words: dict[str, float] = Field(default={})
-    """The number that each answer in words stands for, such as `{Never: 1, Always: 5}`."""
+    """The number that each answer in words stands for, such as 1 for Never."""
     scale: tuple[float, float] | None = None
     """The lowest and highest possible rating. A rating outside them is an error."""
     trait: str | None = Field(default=None, min_length=1)
@@ -125,9 +126,9 @@ class TableSettings(Settings):
     spreads: dict[str, tuple[str, str]] = Field(default={})
     """For a column of means, the columns of its standard deviation and its count."""
     select: dict[str, Values] = Field(default={})
-    """Read only the rows with these values, such as `task: rating` or `site: [north, south]`."""
+    """Read only the rows with these values: for each column, one value or several."""
     skip: dict[str, Values] = Field(default={})
-    """Leave out the rows with these values, such as `phase: practice`, or `face: ""` for none."""
+    """Leave out the rows with these values in these columns. An empty value is a blank cell."""
     accept: list[Check] = Field(default=[])
     """Checks that may not stop the reading."""
     keep_inattentive: bool = False

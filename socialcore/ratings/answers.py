@@ -15,7 +15,6 @@ from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import choices, headers, names
 from socialcore.ratings.cells import Cells
 from socialcore.ratings.doubt import Doubt, as_list
-from socialcore.ratings.questions import map_columns
 from socialcore.ratings.screening import attention_checks
 from socialcore.ratings.table import Table, categorical
 
@@ -132,7 +131,7 @@ def chosen_rows(table: Table, settings: TableSettings) -> Table:
     for key, verb in (("skip", "is"), ("select", "is not")):
         for name, values in getattr(settings, key).items():
             rows = _having(table, table.column(name), as_list(values))
-            said = listed([value or "empty" for value in map(str, as_list(values))], 4)
+            said = ", ".join(str(value) or "empty" for value in as_list(values))
             table = table.without(rows if key == "skip" else ~rows, f"'{name}' {verb} {said}")
     if not len(table):
         raise SocialcoreError(" ".join([f"{table.source} has no row left to read.", *table.notes]))
@@ -155,7 +154,7 @@ def _rated_columns(table: Table, settings: TableSettings) -> dict[int, Rated]:
     if settings.layout == "choices":
         return {table.column(choices.WON): usual._replace(face=(table.column(choices.WINNER),))}
     if settings.questions:
-        mapped = map_columns(table, list(free), settings.questions, settings.encoding)
+        mapped = headers.map_columns(table, list(free), settings.questions, settings.encoding)
         return {c: Rated(face, own or usual.trait, rater) for c, (face, own) in mapped.items()}
     if columns.pictures:
         pairs = headers.beside({table.column(name): name for name in columns.pictures}, free)

@@ -20,6 +20,13 @@ class Doubt(SocialcoreError):
         self.check = ""  # the name under which `accept` lets it pass
 
 
+class Unsettled(SocialcoreError):
+    """A doubt as the user gets it, with the keys that would settle it."""
+
+    with_commands = ""
+    """The same message for a terminal, with whole commands in place of keywords."""
+
+
 def merged(keys: Keys, more: Keys) -> Keys:
     """Return both sets of keys. `more` prevails, but what either leaves out stays out."""
     both = keys | more

@@ -315,5 +315,5 @@ def _no_numbers(table: Table, free: list[int]) -> Doubt:
         f"{table.source} has no column of numeric ratings among {listed(table.header, 30)}."
         + (f" Some columns hold words ({listed(words, 11)})." if words else ""),
         [{"words": vocabulary.usual_numbers(known)}] if known else [],
-        "Give the number of each answer in words under `words`, as in `--words Never=1`.",
+        "Give the number of each answer in words under `words`, such as 1 for Never.",
     )

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.study_settings import StudySettings, TableSettings
+from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import answers
 from socialcore.ratings.checks import check
-from socialcore.ratings.doubt import Doubt, Keys, arguments, config_lines, merged
+from socialcore.ratings.doubt import Doubt, Keys, Unsettled, arguments, config_lines, merged
 from socialcore.ratings.platforms import one_table
 from socialcore.ratings.propose import propose
 from socialcore.ratings.result import Ratings, summed_up
@@ -23,7 +23,6 @@ from socialcore.ratings.workbooks import read_frame
 
 __all__ = ["RatingSource", "Ratings", "read_ratings"]
 _MAX_TRIES, _MAX_STEPS, _MAX_SHOWN = 30, 4, 4
-_TABLE_KEYS = set(TableSettings.model_fields)
 RatingSource: TypeAlias = str | Path | pd.DataFrame | Ratings
 
 
@@ -54,18 +53,24 @@ def read_ratings(path: RatingSource, settings: TableSettings | None = None, **ke
     >>> ratings = socialcore.read_ratings("export.csv", scale=(1, 7))
     >>> ratings.means
     """
-    keys = {
-        k: v for k, v in keys.items() if k in _TABLE_KEYS or k not in StudySettings.model_fields
-    }
+    if settings is not None and (keys or not isinstance(settings, TableSettings)):
+        raise SocialcoreError("Give either keywords or `settings`, which is a TableSettings.")
     settings = settings or TableSettings.from_keys(keys)
-    by_user = settings.model_dump(mode="json", include=_TABLE_KEYS, exclude_defaults=True)
-    if isinstance(path, Ratings):
-        if other := [key for key in keys if key not in ("identity", "scale")]:
-            raise SocialcoreError(f"These ratings are read already. Give `{other[0]}` as you read.")
-        return path
-    if not isinstance(path, str | Path | pd.DataFrame):
+    by_user = settings.model_dump(
+        mode="json", include=set(TableSettings.model_fields), exclude_defaults=True
+    )
+    if not isinstance(path, RatingSource):
         raise SocialcoreError(f"Ratings are a path or a DataFrame, not a {type(path).__name__}.")
-    source = "The DataFrame" if isinstance(path, pd.DataFrame) else str(path)
+    if isinstance(path, Ratings):
+        if by_user:
+            raise SocialcoreError(
+                f"These ratings are read already. Give `{min(by_user)}` as you read."
+            )
+        return path
+    is_frame = isinstance(path, pd.DataFrame)
+    if is_frame and (unused := by_user.keys() & {"sheet", "encoding", "separator"}):
+        raise SocialcoreError(f"`{min(unused)}` is for a file, and not for a DataFrame.")
+    source = "The DataFrame" if is_frame else str(path)
 
     @cache
     def opened(**how: Any) -> dict[str, Table]:
@@ -85,18 +90,25 @@ def read_ratings(path: RatingSource, settings: TableSettings | None = None, **ke
         return read({})
     except Doubt as doubt:
         first, ways = doubt, _ways(doubt, read)
-    lines = [f"{first} Tried on this file, the best first:" if ways else str(first)]
-    for more, summary in ways:
-        if not isinstance(path, pd.DataFrame):
+
+    def message(spell: Callable[[Keys], str]) -> str:
+        lines = [f"{first} Tried on this file, the best first:" if ways else str(first)]
+        for more, summary in ways:
+            lines += ["", spell(merged(by_user, more))]
+            lines += [f"    gives {summary}", "    in the study's config:"]
+            lines += [f"      {line}" for line in config_lines(more)]
+        if name := first.check:
             lines += [
                 "",
-                shlex.join(["socialcore", "ratings", source, *arguments(merged(by_user, more))]),
+                f"If it is right as it stands, add `accept=['{name}']` (`accept: [{name}]`).",
             ]
-        lines += [f"    gives {summary}", "    in the study's config:"]
-        lines += [f"      {line}" for line in config_lines(more)]
-    if name := first.check:
-        lines += ["", f"If it is right as it stands, add `--accept {name}` (`accept: [{name}]`)."]
-    raise SocialcoreError("\n".join(lines))
+        return "\n".join(lines)
+
+    error = Unsettled(message(lambda way: ", ".join(f"{k}={v!r}" for k, v in way.items())))
+    error.with_commands = message(
+        lambda way: shlex.join(["socialcore", "ratings", source, *arguments(way)])
+    )
+    raise error
 
 
 def _ways(doubt: Doubt, read: Callable[[Keys], Ratings]) -> list[tuple[Keys, str]]:

@@ -91,6 +91,8 @@ class Ratings:
 
     def means_by(self, *columns: str) -> pd.DataFrame:
         """Return `face`, these columns of `raters`, and each trait's mean in that rater group."""
+        if not columns or not all(isinstance(c, str) and c in self.raters for c in columns):
+            raise SocialcoreError("Name one or more of the columns that `rater_groups` listed.")
         answers, tables = self.answers, []
         for labels, raters in self.raters.groupby(list(columns)):
             means = _means(answers[answers["rater"].isin(raters.index)], self.reading)
@@ -182,7 +184,7 @@ def _screen(
     kinds = Counter(map(in_general, dropped.values()))
     why = "".join(f" {count:,} {kind}." for kind, count in kinds.items())
     if dropped and reading.settings.platform == "socialcore":
-        why += " `--keep-inattentive` keeps those who failed a check."
+        why += " `keep_inattentive` keeps those who failed a check."
     if len(dropped) == len(raters):
         raise SocialcoreError(f"{reading.table.source}: `screening` drops every rater.{why}")
     notes.append(f"Screening dropped {len(dropped):,} of {len(raters):,} raters.{why}")

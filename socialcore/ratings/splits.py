@@ -62,7 +62,7 @@ def check_groups(reading: Reading, given: TableSettings) -> list[str]:
             _options(reading, [split for split, _ in stopping]),
             "Its values order the faces in opposite ways, as a reversed scale would."
             if any(split.opposed for split, _ in stopping)
-            else "Name it under `columns` as the `trait`, the `rater` or a part of the `face`, "
+            else "Name it under `columns` as the trait, the rater or a part of the face, "
             "keep one value with `select`, or list it under `columns: ignore` to average over it.",
         )
     return notes or _check_looks(reading, given, answers)

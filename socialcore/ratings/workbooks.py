@@ -13,7 +13,6 @@ from typing import IO, Any, TypeAlias
 import pandas as pd
 
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.messages import listed
 from socialcore.common.progress import track
 from socialcore.common.study_settings import TableSettings
 from socialcore.ratings import names
@@ -91,7 +90,7 @@ def _choose(sheets: Sheets, source: str, name: str | None) -> str:
     if len(found) != 1:
         problem = f"no sheet '{name}'" if name else "several sheets that could hold the ratings"
         raise Doubt(
-            f"{source} has {problem}. Set `sheet` to one of: {listed(sheets)}.",
+            f"{source} has {problem}. Set `sheet` to one of: {', '.join(sheets)}.",
             [{"sheet": title} for title in found],
         )
     return found[0]

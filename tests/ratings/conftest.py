@@ -1,11 +1,10 @@
 import re
 
 import pytest
-import typer
 import yaml
 from typer.testing import CliRunner
 
-from socialcore.cli.ratings import ratings
+from socialcore.cli import app
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.study_settings import TableSettings
 from socialcore.ratings.read import read_ratings
@@ -47,6 +46,4 @@ def ways(read):
 
 @pytest.fixture
 def command():
-    app = typer.Typer()
-    app.command()(ratings)
-    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)))
+    return lambda *arguments: CliRunner().invoke(app, ["ratings", *map(str, arguments)])

@@ -59,8 +59,8 @@ def test_tables_of_one_unnamed_trait(means, text):
 @pytest.mark.parametrize(
     ("text", "keys", "message"),
     [
-        ("face,kind\na,1\nb,2\nA.jpg,3\n", {}, "face 'A' is in rows 2, 4"),
-        ("face,kind,calm\na,1,\nb,2,2\na,,3\n", {}, "face 'a' is in rows 2, 4"),
+        ("face,kind\na,1\nb,2\nA.jpg,3\n", {}, "face 'A' is in rows 2 and 4"),
+        ("face,kind,calm\na,1,\nb,2,2\na,,3\n", {}, "face 'a' is in rows 2 and 4"),
         ("face,kind\na,1\nb,high\n", {}, "row 3, column 'kind': 'high' is not a number"),
         ("face,kind\na,1\nb,4-5\n", {}, "'4-5' is not a number"),
         ("face,kind\na,1\nb,04. Mai\n", {}, "'04. Mai' is not a number"),

@@ -6,11 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-import typer
 from pydantic import ValidationError
 from typer.testing import CliRunner
 
-from socialcore.cli.ratings import ratings as ratings_command
+from socialcore.cli import app
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import file_digest, read_json
 from socialcore.common.study_settings import StudySettings
@@ -57,7 +56,7 @@ def own(save, check):
 MEANS = [["face", "kind", "person"], *([f"p{i}_a", i, f"who{i % 20}"] for i in range(N))]
 
 
-def test_every_id_and_image_is_listed(own, save, capsys):
+def test_every_id_and_image_is_listed(own, save, caplog):
     save("", "faces/more/extra.png")
     study = own([*MEANS, ["gone", 1, ""]], exclude=["P3_a.jpg"])
     assert study.matches["status"][study.matches["status"] != "ok"].to_dict() == {
@@ -68,7 +67,7 @@ def test_every_id_and_image_is_listed(own, save, capsys):
     assert list(study.matches.index[2:]) == [f"p{i}_a" for i in range(N)]
     assert study.ratings.loc["p10_a", "kind"] == 10
     assert "Rated ids with no image: 1 (gone)." in study.summary["notes"]
-    assert "Images with no rating: 1 (more/extra.png)." in capsys.readouterr().err
+    assert "Images with no rating: 1 (more/extra.png)." in caplog.text
     assert list(study.trials.columns) == ["face", "trait", "rater", "rating", "repeat"]
     assert (len(study.trials), list(study.groups), len(study.dropped)) == (0, ["face"], 0)
 
@@ -202,14 +201,13 @@ def test_scut(save, check):
 
 
 def test_the_command_prints_only_the_table(save):
-    app = typer.Typer()
-    app.command()(ratings_command)
     path = save("who;bild;kind;n\na;001.jpg;4,5;1\nb;001.jpg;9;1\na;=1+1;2;1\n")
     options = ["--rater-column", "who", "--face-column", "bild", "--missing", "9"]
-    result = CliRunner().invoke(app, [str(path), *options])
+    result = CliRunner().invoke(app, ["ratings", str(path), *options])
     assert result.stdout == "face,kind\n001,4.5\n'=1+1,2\n"
     assert "not read as ratings: n." in result.stderr
-    assert "--layout" in str(CliRunner().invoke(app, [str(path), "--layout", "x"]).exception)
+    refused = CliRunner().invoke(app, ["ratings", str(path), "--layout", "x"])
+    assert "--layout" in str(refused.exception)
 
 
 @real
