@@ -1,7 +1,8 @@
 """What users of each release have stored, opened as they would open it.
 
-make_3f74387.py made data/, and make_fba50d2.py made data/fba50d2/, each with that commit. Later
-code may add to what is pinned here, but may lose none of it.
+make_3f74387.py made data/, and each other make_COMMIT.py made data/COMMIT/, with that commit's
+code. make_tasks.py made the task data. Later code may add to what is pinned here, but may lose
+none of it.
 """
 
 import io
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import torch
 from typer.testing import CliRunner
 
 from socialcore.cli import app
@@ -36,11 +38,18 @@ def photos(data):
     return sorted(data.glob("drawn-*.jpg"))
 
 
+@pytest.fixture
+def float32(monkeypatch):
+    """The processor in float32, whatever the machine would choose."""
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setenv("SOCIALCORE_PRECISION", "float32")
+
+
 @pytest.fixture(scope="session")
 def unpack(tmp_path_factory):
-    def fresh_copy(fixtures):
+    def fresh_copy(fixtures, name="project.tar.xz"):
         folder = tmp_path_factory.mktemp("project")
-        with tarfile.open(fixtures / "project.tar.xz") as archive:
+        with tarfile.open(fixtures / name) as archive:
             archive.extractall(folder, filter="data")
         return folder
 
@@ -59,13 +68,13 @@ def command():
 
 
 @pytest.fixture(scope="session")
-def process():
+def python():
     def run(folder, *arguments):
-        """What `socialcore` prints, in a process of its own and with the folder's own store."""
+        """What Python prints, in a process of its own and with the folder's own store."""
         environment = {k: v for k, v in os.environ.items() if not k.startswith("MLFLOW_")}
         environment |= {"PYTHONPATH": str(ROOT), "MLFLOW_DISABLE_TELEMETRY": "true"}
         done = subprocess.run(
-            [sys.executable, "-m", "socialcore", *arguments],
+            [sys.executable, *arguments],
             cwd=folder,
             env=environment,
             capture_output=True,
@@ -75,3 +84,8 @@ def process():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def process(python):
+    return lambda folder, *arguments: python(folder, "-m", "socialcore", *arguments)

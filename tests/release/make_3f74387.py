@@ -131,8 +131,10 @@ def shrink_tuned():
     from safetensors.torch import load_file, save_file
     from socialcore.files import file_digest
 
-    out, name = ROOT / "tuned" / "results" / "mine", "dinov2_small-finetuned"
-    state, seed = load_file(out / "networks" / f"{name}.safetensors"), torch.manual_seed(0)
+    out = ROOT / "tuned" / "results" / "mine"
+    name = "dinov2_small-finetuned"
+    state = load_file(out / "networks" / f"{name}.safetensors")
+    seed = torch.manual_seed(0)
     small = {key: tensor for key, tensor in sorted(state.items()) if tensor.numel() < 2000}
     for tensor in small.values():
         tensor += 0.3 * tensor.std() * torch.randn(tensor.shape, generator=seed)

@@ -1,6 +1,7 @@
 import json
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,14 @@ TOLERANCE = {"ready": 0.03, "fusion": 0.1, "tuned": 0.1}
 # Losing the sharing, the curves or the mirror image moves a score by 0.04 to 0.07, which only
 # float32 can tell from rounding.
 IN_FLOAT32 = 0.005
-FIRST, BOX = ["file", "face_index", "status"], ["left", "top", "right", "bottom"]
+FIRST = ["file", "face_index", "status"]
+BOX = ["left", "top", "right", "bottom"]
+FORMATS = {"fba50d2": 2, "adfb2c7": 3}
 
 
 @pytest.fixture(scope="module")
 def ready_1(tmp_path_factory):
-    """The model that both releases shipped, beside their editors. They come from git, for size."""
+    """The model that 3f74387 and fba50d2 shipped, beside their editors. From git, for size."""
     folder = tmp_path_factory.mktemp("ready")
     for name in ("omi-fusion.npz", "omi-editor.npz", "ready-2-editor.npz"):
         show = ["git", "show", f"fba50d2:socialcore/ready/{name}"]
@@ -43,13 +46,6 @@ def file(model, data, request):
 
 
 @pytest.fixture
-def float32(monkeypatch):
-    """The processor in float32, whatever the machine would choose."""
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setenv("SOCIALCORE_PRECISION", "float32")
-
-
-@pytest.fixture
 def score(command, data):
     return lambda *arguments: command("score", *arguments, "--model", data / "fusion-accurate.npz")
 
@@ -66,7 +62,8 @@ def assert_released(expected, request):
     def check(table, model, suffix=""):
         share = IN_FLOAT32 if "float32" in request.fixturenames else TOLERANCE[model]
         for trait, sd in expected[model]["sd"].items():
-            column, atol = trait + suffix, share * sd
+            column = trait + suffix
+            atol = share * sd
             released = expected[model]["columns"][column]
             np.testing.assert_allclose(table[column], released, rtol=0, atol=atol, err_msg=column)
 
@@ -86,7 +83,8 @@ def test_in_float32_it_gives_them_closely(model, file, photos, float32, assert_r
 
 
 def test_one_trait_of_a_model_with_sharing_scores_as_among_all(score, photos, float32, expected):
-    table, released = score(*photos, "--trait", "trustworthy"), expected["fusion"]
+    table = score(*photos, "--trait", "trustworthy")
+    released = expected["fusion"]
     assert list(table) == [*FIRST, "trustworthy"]
     atol = IN_FLOAT32 * released["sd"]["trustworthy"]
     assert list(table.trustworthy) == pytest.approx(released["columns"]["trustworthy"], abs=atol)
@@ -100,7 +98,8 @@ def test_intervals(score, photos, float32, assert_released):
 
 
 def test_percentiles(score, photos, float32, expected):
-    table, released = score(*photos, "--percentiles"), expected["fusion"]
+    table = score(*photos, "--percentiles")
+    released = expected["fusion"]
     for column in (f"{trait}_percentile" for trait in released["sd"]):
         assert list(table[column]) == pytest.approx(released["columns"][column], abs=0.5), column
     assert not {"happy_low", "flags"} & set(table)
@@ -108,7 +107,8 @@ def test_percentiles(score, photos, float32, expected):
 
 def test_details(score, photos, expected, tmp_path):
     Image.open(photos[0]).resize((90, 90)).save(tmp_path / "small.png")
-    table, released = score(*photos, tmp_path / "small.png", "--details"), expected["fusion"]
+    table = score(*photos, tmp_path / "small.png", "--details")
+    released = expected["fusion"]
     *flags, small = table["flags"].fillna("")
     assert flags == released["columns"]["flags"]
     assert "tiny" in small.split()
@@ -120,7 +120,8 @@ def test_all_faces(score, photos, float32, tmp_path):
     pair.paste(Image.open(photos[0]).resize((220, 220)), (10, 50))
     pair.paste(Image.open(photos[1]).resize((320, 320)), (280, 0))
     pair.save(file := tmp_path / "pair.png")
-    largest, both = score(file), score(file, "--all-faces")
+    largest = score(file)
+    both = score(file, "--all-faces")
     assert list(both.face_index) == [0, 1]
     assert both.left[0] > 280 > both.right[1]
     assert list(largest.happy) == pytest.approx([both.happy[0]], abs=0.01)
@@ -141,7 +142,8 @@ def test_device_cuda_is_used_or_refused(score, photos, assert_released):
 
 def test_a_released_editor_achieves_what_it_did(edit, expected, tmp_path):
     """The search stops anywhere within 0.1 of the goal. bfloat16 moved `achieved` by 0.085."""
-    row, released = edit("--by", "1"), expected["edit"]
+    row = edit("--by", "1")
+    released = expected["edit"]
     assert row.reached == released["reached"]
     for column, atol in {"achieved": 0.15, "strength": 0.15, "identity_distance": 0.04}.items():
         assert row[column] == pytest.approx(released[column], abs=atol), column
@@ -149,53 +151,53 @@ def test_a_released_editor_achieves_what_it_did(edit, expected, tmp_path):
 
 
 def test_ready_1_edits_with_the_editor_beside_it(ready_1, command, photos, tmp_path):
-    own = read_editor(ready_1.with_name("omi-editor.npz"))
-    assert find_editor(ready_1, {"name": "omi"}).study == own.study
+    beside = read_editor(ready_1.with_name("omi-editor.npz"))
+    assert find_editor(ready_1, {"name": "omi"}).study == beside.study
     options = ["--trait", "happy", "--by", "0.3", "--output", tmp_path / "edited.png"]
     assert command("edit", photos[0], "--model", ready_1, *options).achieved[0] > 0.1
 
 
 def test_max_distance_stops_an_edit_short(edit, expected):
-    row, free = edit("--by", "2.5", "--max-distance", "0.2"), expected["far_edit"]
+    row = edit("--by", "2.5", "--max-distance", "0.2")
+    free = expected["far_edit"]
     assert row.identity_distance <= 0.2 < free["identity_distance"]
     assert 0 < row.achieved < free["achieved"] - 0.2
 
 
-@pytest.fixture(scope="module")
-def format_2(data, unpack):
-    """The folder of the models that fba50d2 fitted, and what it made of the drawn photos."""
-    released = json.loads((data / "fba50d2" / "expected.json").read_text())
-    return unpack(data / "fba50d2") / "results" / "mine" / "models", released
+@pytest.fixture(scope="module", params=FORMATS)
+def fitted(request, data, unpack):
+    """The folder of the models that a release fitted, and what it made of the drawn photos."""
+    fixtures = data / request.param
+    return SimpleNamespace(
+        models=unpack(fixtures) / "results" / "mine" / "models",
+        released=json.loads((fixtures / "expected.json").read_text()),
+        format_version=FORMATS[request.param],
+    )
 
 
 @pytest.mark.parametrize("fit", ["informed", "fusion", "siglip2", "dlib_descriptor"])
-def test_a_model_of_format_2_gives_its_scores(fit, format_2, photos, float32):
-    models, released = format_2
-    with np.load(models / f"{fit}.npz") as stored:
-        assert stored["format_version"] == 2
-    scorer = socialcore.load_model(models / f"{fit}.npz")
+def test_a_model_of_a_later_format_gives_its_scores(fit, fitted, photos, float32):
+    released = fitted.released[fit]
+    with np.load(fitted.models / f"{fit}.npz") as stored:
+        assert stored["format_version"] == fitted.format_version
+    scorer = socialcore.load_model(fitted.models / f"{fit}.npz")
     table = scorer.score(photos, intervals=True, percentiles=True)
-    columns = pd.DataFrame(released[fit]["columns"])
-    assert scorer.traits == list(released[fit]["sd"])
-    for trait, sd in released[fit]["sd"].items():
-        points, percentile = [trait, f"{trait}_low", f"{trait}_high"], f"{trait}_percentile"
+    columns = pd.DataFrame(released["columns"])
+    assert scorer.traits == list(released["sd"])
+    for trait, sd in released["sd"].items():
+        points = [trait, f"{trait}_low", f"{trait}_high"]
+        percentile = f"{trait}_percentile"
         np.testing.assert_allclose(table[points], columns[points], rtol=0, atol=IN_FLOAT32 * sd)
         np.testing.assert_allclose(table[percentile], columns[percentile], rtol=0, atol=1)
 
 
-def test_fba50d2s_editor_achieves_what_it_did(format_2, command, photos, float32, tmp_path):
+def test_a_later_editor_achieves_what_it_did(fitted, command, photos, float32, tmp_path):
     """A search stops anywhere within 0.1 of its goal, so the two are compared at one strength."""
-    models, released = format_2
-    options = [
-        "--trait",
-        "happy",
-        "--model",
-        models / "informed.npz",
-        "--output",
-        tmp_path / "a.png",
-    ]
+    released = fitted.released["edit"]
+    model = fitted.models / "informed.npz"
+    options = ["--trait", "happy", "--model", model, "--output", tmp_path / "a.png"]
     searched = command("edit", photos[0], *options, "--by", "1").iloc[0]
     assert searched["achieved"] == pytest.approx(1, abs=0.1)
-    row = command("edit", photos[0], *options, "--strength", released["edit"]["strength"]).iloc[0]
+    row = command("edit", photos[0], *options, "--strength", released["strength"]).iloc[0]
     for column, atol in {"achieved": 0.15, "identity_distance": 0.04}.items():
-        assert row[column] == pytest.approx(released["edit"][column], abs=atol), column
+        assert row[column] == pytest.approx(released[column], abs=atol), column

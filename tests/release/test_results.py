@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import mlflow
@@ -14,15 +15,29 @@ import socialcore
 
 TRAITS = ["happy", "youthful"]
 # Tolerances for a score, in points (the traits' standard deviations are about 1), and for an r.
-# fba50d2's project has a network, whose precision depends on the machine. 3f74387's has none.
+# The later projects have a network, whose precision depends on the machine. 3f74387's has none.
 RELEASES = {
     "3f74387": {"folder": ".", "points": 0.01, "r": 0.001},
     "fba50d2": {"folder": "fba50d2", "points": 0.05, "r": 0.02},
+    "adfb2c7": {"folder": "adfb2c7", "points": 0.05, "r": 0.02},
 }
 FITS = {
     "3f74387": ["dlib_descriptor", "fusion"],
     "fba50d2": ["dlib_descriptor", "siglip2", "fusion", "informed"],
+    "adfb2c7": ["dlib_descriptor", "siglip2", "fusion", "informed"],
 }
+# A consumer's program, which leaves it to the registered model to import socialcore.
+CONSUMER = """
+import json, pathlib, sys
+import mlflow, pandas
+
+mlflow.set_tracking_uri("sqlite:///results/mlflow.db")
+model = mlflow.pyfunc.load_model(sys.argv[1])
+images = [pathlib.Path(photo).read_bytes() for photo in sys.argv[2:]]
+scores = model.predict(pandas.DataFrame({"image": images})).to_dict("list")
+names = [name for name in sys.modules if name.partition(".")[0] == "socialcore"]
+print(json.dumps({"scores": scores, "code": [sys.modules[name].__file__ for name in names]}))
+"""
 
 
 @pytest.fixture(scope="module", params=RELEASES)
@@ -116,7 +131,8 @@ def test_every_run_remains(project, before):
         assert was.data.params.items() <= now.data.params.items()
         assert was.data.metrics.items() <= now.data.metrics.items()
         assert set(was.data.tags) <= set(now.data.tags)
-        assert after.client.list_artifacts(key)
+        if not was.info.run_name.startswith("ready:"):  # which adfb2c7 gave no artifacts
+            assert after.client.list_artifacts(key)
 
 
 def test_every_version_and_alias_remains(project, before, release):
@@ -127,7 +143,8 @@ def test_every_version_and_alias_remains(project, before, release):
         assert was.tags.items() <= after.versions[key].tags.items()
     assert {alias for _, alias in before.aliases} == {*release.fits, "champion"}
     for (name, alias), key in before.aliases.items():
-        was, now = before.versions[key].tags, after.versions[after.aliases[name, alias]].tags
+        was = before.versions[key].tags
+        now = after.versions[after.aliases[name, alias]].tags
         gain = float(now["cv_pearson"]) - float(was["cv_pearson"])
         if alias == "champion":  # a fit that was added since may have won
             assert gain > -release.r
@@ -173,6 +190,16 @@ def test_a_registered_model_uses_the_installed_code(
     assert list(table.status == "ok") == [True] * len(images) + [False]
 
 
+def test_in_a_fresh_process_none_of_its_bundled_code_runs(
+    restored, before, python, photos, release, assert_scores
+):
+    version = before.aliases["socialcore-mine", release.fits[-1]]
+    printed = json.loads(python(restored, "-c", CONSUMER, f"models:/{version}", *photos))
+    assert_scores(printed["scores"], release.versions[version])
+    installed = Path(socialcore.__file__).parent
+    assert [file for file in printed["code"] if not Path(file).is_relative_to(installed)] == []
+
+
 def test_the_command_line_scores_with_a_uri(
     restored, use_store, command, photos, release, assert_scores
 ):
@@ -187,6 +214,31 @@ def test_the_command_line_scores_with_the_folder(
 ):
     table = command("score", *photos, "--model", request.getfixturevalue(state) / "results/mine")
     assert_scores(table, release.champion["columns"])
+
+
+def test_a_deleted_store_is_rebuilt_from_the_files_of_adfb2c7(data, unpack, process):
+    folder = unpack(data / "adfb2c7")
+    before = contents(unpack(data / "adfb2c7"))
+    (folder / "results" / "mlflow.db").unlink()
+    shutil.rmtree(folder / "results" / "mlartifacts")
+    process(folder, "restore")
+    after = contents(folder)
+
+    assert set(after.aliases) == set(before.aliases)
+    for alias, version in before.aliases.items():
+        was = before.versions[version].tags
+        now = after.versions[after.aliases[alias]].tags
+        assert set(was) <= set(now)
+        for tag in ("study", "features", "data_digest", "cv_pearson"):
+            assert now[tag] == was[tag], (alias, tag)
+    rebuilt = {run.info.run_name: run.data for run in after.runs.values()}
+    for run in before.runs.values():
+        now = rebuilt[run.info.run_name]
+        assert set(run.data.tags) <= set(now.tags)
+        assert run.data.params.items() <= now.params.items()
+        assert {key: now.metrics[key] for key in run.data.metrics} == pytest.approx(
+            run.data.metrics
+        )
 
 
 def test_the_config_that_init_wrote_is_accepted(release, process, tmp_path):
