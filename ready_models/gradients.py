@@ -62,8 +62,11 @@ def learn_from_gradients(
         gains = np.linalg.norm(slopes, axis=1)
         units = slopes / gains[:, None]
         moves, skins = (np.tensordot(units, each, axes=1) for each in (shapes, appearances))
-        about = model.study, model.traits, units @ units.T
-        return replace(new_editor(*about, skin.shape, moves, skins, coordinates), gains=gains)
+        correlations = units @ units.T
+        made = new_editor(
+            model.study, model.traits, correlations, skin.shape, moves, skins, coordinates
+        )
+        return replace(made, gains=gains)
 
     sex = is_male @ np.hstack([shape_scores, skin_scores])
     held = slopes - np.outer(slopes @ sex, sex) / (sex @ sex)
@@ -79,7 +82,8 @@ def _modes(differences: Floats) -> tuple[Floats, Floats]:
 
 def _along(modes: list[tuple[Floats, Floats]], skin: Skin, face: Face, gradient: Floats) -> Floats:
     """Return (traits, modes): how fast each score changes along each mode, on this face."""
-    framed, columns = replace(face, to_frame=np.eye(2, 3)), []
+    framed = replace(face, to_frame=np.eye(2, 3))
+    columns = []
     for moves, appearance in modes:
         step = _NUDGE / max(np.abs(moves).max(), 1)
         less, more = (

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from socialcore.api.fitting import Fitted as Fitted
     from socialcore.api.fitting import fit as fit
     from socialcore.api.models import load_model as load_model
+    from socialcore.api.stimuli import edit_photos as edit_photos
+    from socialcore.api.stimuli import select as select
     from socialcore.api.transformer import Embedder as Embedder
     from socialcore.common.errors import SocialcoreError as SocialcoreError
     from socialcore.common.errors import SocialcoreWarning as SocialcoreWarning
@@ -27,14 +29,12 @@ if TYPE_CHECKING:
     from socialcore.ratings.read import Ratings as Ratings
     from socialcore.ratings.read import read_ratings as read_ratings
     from socialcore.scoring.scorer import Scorer as Scorer
-    from socialcore.stimuli.blending.averages import average as average
-    from socialcore.stimuli.blending.averages import morph as morph
+    from socialcore.stimuli.blending.morphing import average as average
+    from socialcore.stimuli.blending.morphing import morph as morph
+    from socialcore.stimuli.blending.morphing import transform as transform
     from socialcore.stimuli.blending.preparing import prepare as prepare
-    from socialcore.stimuli.blending.transforms import transform as transform
-    from socialcore.stimuli.editing.batch import edit_photos as edit_photos
     from socialcore.stimuli.measuring import measure as measure
     from socialcore.stimuli.selection.select import Selection as Selection
-    from socialcore.stimuli.selection.select import select as select
     from socialcore.task.write import write_task as write_task
 
 

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
+import socialcore
 from socialcore.cli.options import show
-from socialcore.common.messages import say
+from socialcore.cli.stimuli import arguments
+from socialcore.common.messages import log, say
 
 if TYPE_CHECKING:
     from socialcore.stimuli.selection.select import Tolerance
@@ -31,7 +33,7 @@ def select(
         list[str] | None, Option(help="COLUMN=VALUE: only such faces; repeatable.")
     ] = None,
     identity: Annotated[
-        str | None, Option(help="Who is who: a column, or a regular expression over ids.")
+        str | None, Option(help="Who is who: a column, a pattern over ids, or a manifest.")
     ] = None,
     images: Annotated[Path | None, Option(help="Only faces with a photo in this folder.")] = None,
     copy: Annotated[Path | None, Option(help="Copy the chosen photos to this new folder.")] = None,
@@ -43,42 +45,31 @@ def select(
     encoding: Annotated[str, Option(help="The tables' text encoding.")] = "utf-8-sig",
 ) -> None:
     """Choose faces high and low in a trait, matched on other columns."""
-    from socialcore.stimuli.pictures import check_empty, check_sheet
-    from socialcore.stimuli.selection import photos
-    from socialcore.stimuli.selection.select import select as choose
+    given = arguments(locals() | {"copy": None, "sheet": None})
+    from socialcore.faces.photo_sets import check_empty
+    from socialcore.stimuli.pictures import check_sheet
+    from socialcore.stimuli.selection.select import copy_photos, write_chosen_sheet
 
     check_sheet(sheet)
     if copy:
         check_empty(copy)
-    wanted: dict[str, list[str]] = {}
+    given["match"] = dict(map(_parse_match, match or []))
+    given["where"] = {}
     for column, sign, value in (pair.partition("=") for pair in where or []):
         if not sign:
             raise BadParameter("--where takes COLUMN=VALUE, as in expression=neutral.")
-        wanted.setdefault(column, []).append(value)
+        given["where"].setdefault(column, []).append(value)
     say(f"Searching, for {time_limit:g} s at most.")
-    chosen = choose(
-        tables,
-        trait,
-        count,
-        dict(map(_parse_match, match or [])),
-        levels=levels,
-        apart=apart,
-        where=wanted,
-        identity=identity,
-        images=images,
-        model=model,
-        time_limit=time_limit,
-        encoding=encoding,
-    )
+    chosen = socialcore.select(**given)
     check_sheet(sheet, chosen.files.values())
-    say("\n".join(chosen.notes))
+    log.info("\n".join(chosen.notes))
     balance = chosen.balance.rename(columns={"difference": "difference in SD"})
     say(balance.to_string(index=False, na_rep="", float_format="{:.4g}".format))
     show(chosen.faces)
     if copy:
-        photos.copy_photos(chosen, copy)
+        copy_photos(chosen, copy)
     if sheet:
-        photos.write_sheet(chosen, sheet)
+        write_chosen_sheet(chosen, sheet)
 
 
 def _parse_match(text: str) -> "tuple[str, Tolerance]":

@@ -5,14 +5,18 @@ from typing import Annotated
 
 from typer import Option
 
+import socialcore
 from socialcore.cli.options import PhotosArgument, show
+from socialcore.cli.stimuli import arguments
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import say
 
 
 def task(
     photos: PhotosArgument,
-    trait: Annotated[list[str], Option(help="As in 'How … does this face look?' Repeatable.")],
+    traits: Annotated[
+        list[str], Option("--trait", help="As in 'How … does this face look?' Repeatable.")
+    ],
     output: Annotated[Path, Option(help="A new folder for the experiment.")],
     design: Annotated[str, Option(help="rate: one face at a time. choose: pairs.")] = "rate",
     scale: Annotated[tuple[int, int], Option(help="The lowest and highest rating.")] = (1, 7),
@@ -44,32 +48,10 @@ def task(
     jspsych: Annotated[Path | None, Option(help="Use this npm install of jsPsych.")] = None,
 ) -> None:
     """Write a rating experiment that runs in a browser, from disk or online."""
+    given = arguments(locals() | {"consent": _text(consent), "instructions": _text(instructions)})
     from socialcore.task.hosts import JATOS_ARCHIVE
-    from socialcore.task.write import write_task
 
-    faces = write_task(
-        photos,
-        trait,
-        output,
-        design=design,
-        scale=scale,
-        faces_each=faces_each,
-        traits_each=traits_each,
-        identity=identity,
-        exposure=exposure,
-        ask=ask or (),
-        repeats=repeats,
-        checks=checks,
-        consent=_text(consent),
-        instructions=_text(instructions),
-        id_parameter=id_parameter,
-        host=host,
-        experiment_id=experiment_id,
-        send_to=send_to,
-        finish_url=finish_url,
-        jspsych=jspsych,
-    )
-    show(faces)
+    show(socialcore.write_task(**given))
     if host == "jatos":
         say(f"Import {output / JATOS_ARCHIVE} into JATOS.")
     else:

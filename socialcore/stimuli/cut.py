@@ -13,13 +13,18 @@ from socialcore.faces.warp import Size
 
 WHOLE_HEAD = 0.8
 """The `fill` that leaves room for the hair."""
-_SIDES = (128, 4096)
 _HEAD = 0.75  # the share of the frame's width that holds a head and its ears
 
 
+def size_of(picture: Pixels) -> Size:
+    """Return the width and height."""
+    return picture.shape[1], len(picture)
+
+
 def check_size(size: Size | None) -> None:
-    if size and not all(_SIDES[0] <= side <= _SIDES[1] for side in size):
-        raise SocialcoreError(f"Each side of --size is from {_SIDES[0]} to {_SIDES[1]} pixels.")
+    """Refuse a size that is too small for a face, or too large to work at."""
+    if size and not all(128 <= side <= 4096 for side in size):
+        raise SocialcoreError("Each side of `size` is from 128 to 4096 pixels.")
 
 
 def placement(size: Size, fill: float = 1) -> Floats:
@@ -31,7 +36,7 @@ def placement(size: Size, fill: float = 1) -> Floats:
 def cut(photo: Pixels, face: Face, size: Size, name: Path | None = None, fill: float = 1) -> Pixels:
     """Return the aligned head in a picture of this size. Given a `name`, says what is filler."""
     matrix = _to_cut(face, size, fill)
-    if name and (filled := filler((photo.shape[1], len(photo)), face, size, fill).mean()) > 0.01:
+    if name and (filled := filler(size_of(photo), face, size, fill).mean()) > 0.01:
         log.warning(
             f"{name}: {filled:.0%} of the cut lies outside the photo, and is filled in plain."
         )

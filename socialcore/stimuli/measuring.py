@@ -1,35 +1,54 @@
-"""A table of measures from photos, with dlib's landmarks or a lab's own templates."""
+"""`measure`: the paper's measures of a face, and those that stimuli are matched by."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from socialcore.common.arrays import Pixels
+from socialcore.common.arrays import Floats, Pixels
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import write_text
 from socialcore.common.messages import log
-from socialcore.common.progress import prefetch, track
-from socialcore.faces.find import Photos, each_photo, read, search
+from socialcore.faces.decode import Photo
+from socialcore.faces.find import Photos, each_photo, name_of
 from socialcore.faces.flags import photo_flags
-from socialcore.faces.sheets import STROKES, draw_sheet, with_landmarks
+from socialcore.faces.frame import FRAME_SIZE, Face
+from socialcore.faces.photo_sets import AnyPath, relative_names
+from socialcore.faces.sheets import STROKES, with_landmarks
 from socialcore.faces.tem_files import FRL_POINTS, read_template, template_text
-from socialcore.faces.templates import place
-from socialcore.stimuli.appearance import NAMES, measure_face, webmorph_fwhr
-from socialcore.stimuli.pictures import (
-    SHEET_FACES,
-    AnyPath,
-    check_sheet,
-    relative_names,
-    save_sheet,
-)
-from socialcore.stimuli.refitting import refit
+from socialcore.faces.warp import hull
+from socialcore.features import measures, skin
+from socialcore.features.measures import REFERENCE_SHAPE
+from socialcore.stimuli.pictures import SHEET_FACES, Tile, check_sheet, to_lab, write_sheet
+from socialcore.stimuli.portraits import look_at, refit
+from socialcore.stimuli.writing import Row
+from socialcore.studies.arguments import checked
 from socialcore.studies.templates import match_templates
 
+NAMES = [
+    *("fwhr", "yaw", "pitch", "roll"),
+    *("luminance", "contrast", "image_luminance", "image_contrast"),
+    *measures.NAMES,
+    *skin.NAMES,
+]
+# Round figures for how far landmarks stand in front of an adult's outer eye corners, in mm.
+_DEPTHS = {
+    (36, 45): 0, (39, 42): 6, (27,): 18, (28,): 24, (29,): 31, (30,): 38, (31, 35): 19, (33,): 26,
+    (48, 54): 10, (51,): 26, (8,): 10, (0, 16, 1, 15): -50,
+}  # fmt: skip
+_PIXELS_A_MM = 1.3  # in the frame, for pupils 63 mm apart
+_RIGID = [point for points in _DEPTHS for point in points]
+_HEAD = np.column_stack(
+    [REFERENCE_SHAPE[_RIGID], [_PIXELS_A_MM * mm for points, mm in _DEPTHS.items() for _ in points]]
+)
+_LARGEST = 2000  # pixels a side at which a whole image is measured
 COLUMNS = ["file", "face_index", "status", "flags", *NAMES]
 MAX_TILT = 5  # degrees, beyond which WebMorph's formula is off by several per cent
 
 
+@checked
 def measure(
     photos: Photos,
     *,
@@ -63,56 +82,120 @@ def measure(
     >>> socialcore.measure("photos")[["file", "fwhr", "luminance"]]
     """
     photos = list(each_photo(photos))
-    paths = [Path(photo) for photo in photos if isinstance(photo, str | Path)]
+    paths = _paths_among(photos)
     check_sheet(sheet, paths)
-    if len(paths) == len(photos) and not any(path.exists() for path in paths):
-        raise SocialcoreError(f"There is no image at {paths[0] if paths else 'the paths given'}.")
-    given = match_templates(Path(templates), paths) if templates else {}
-    targets = _template_files(Path(write_templates), paths) if write_templates else {}
-    if kept := sum(file.exists() for file in targets.values()):
-        log.warning(f"Templates already in {write_templates}, and left as they are: {kept:,}.")
-    if len({len(read_template(file)) for file in given.values()}) > 1:
-        raise SocialcoreError(
-            f"{templates} mixes FRL and 68-point templates, whose measures differ in level. "
-            "Measure each kind apart."
-        )
-    rows, tiles, labels = list[dict[str, object]](), list[Pixels](), []
-    for position, opened in enumerate(prefetch(map(read, track(photos, "Measuring")))):
-        path = Path(opened.photo) if isinstance(opened.photo, str | Path) else None
-        template = given.get(path) if path else None
-        seen = place(opened, template) if template else search(opened, all_faces)
-        name = str(seen.photo) if path else f"<{position}>"
+    given = _given_templates(Path(templates), paths) if templates else {}
+    targets = _new_templates(Path(write_templates), paths) if write_templates else {}
+    rows: list[Row] = []
+    tiles: list[Tile] = []
+    for position, (seen, points) in enumerate(look_at(photos, given, all_faces)):
+        name = name_of(seen.photo, position)
         if seen.pixels is None or not seen.faces:
             rows.append({"file": name, "status": seen.status, "flags": ""})
             continue
         for index, found in enumerate(seen.faces if all_faces else seen.faces[:1]):
-            better = None if template else refit(seen.pixels, found)
-            face = better.doubting(*found.doubts) if better else found
-            values, flags = measure_face(seen.pixels, face), photo_flags(face)
-            if template and len(points := read_template(template)) == FRL_POINTS:
-                values["fwhr"] = webmorph_fwhr(points)
-                if abs(values["roll"]) > MAX_TILT:
-                    flags.append("tilted")
-            if better:
-                flags.append("refitted")
-            if given and not template:
-                flags.append("no-template")
-            row = {"file": name, "face_index": index, "status": "ok", "flags": " ".join(flags)}
-            rows.append(row | values)
+            face, row = _measure(seen.pixels, found, points, has_templates=bool(given))
+            rows.append({"file": name, "face_index": index, "status": "ok", **row})
             if sheet and len(tiles) < SHEET_FACES:
-                tiles.append(with_landmarks(face))
-                labels.append(f"{Path(name).name}\nfwhr {values['fwhr']:.2f} {row['flags']}")
-            if index == 0 and path in targets and not targets[path].exists():
-                write_text(targets[path], template_text(face.photo_landmarks, STROKES))
+                label = f"{Path(name).name}\nfwhr {row['fwhr']:.2f} {row['flags']}"
+                tiles.append((with_landmarks(face), label))
+            if target := targets.pop(Path(name), None):
+                write_text(target, template_text(face.photo_landmarks, STROKES))
     if sheet and tiles:
         title = f"Landmarks on the first {len(tiles)} faces. Correct a bad fit in its template."
-        save_sheet(Path(sheet), draw_sheet(tiles, labels, title, columns=10))
+        write_sheet(Path(sheet), tiles, title, columns=10)
     return pd.DataFrame(rows, columns=COLUMNS).astype({"face_index": "Int64"})
 
 
-def _template_files(folder: Path, paths: Sequence[Path]) -> dict[Path, Path]:
+def _measure(
+    pixels: Pixels, found: Face, points: Floats | None, has_templates: bool
+) -> tuple[Face, Row]:
+    """Return the face as it was measured, and its measures and flags. `points` is its template."""
+    better = refit(pixels, found) if points is None else None
+    face = better.doubting(*found.doubts) if better else found
+    values = measure_face(pixels, face)
+    flags = photo_flags(face)
+    if better:
+        flags.append("refitted")
+    if points is None:
+        if has_templates:
+            flags.append("no-template")
+    elif len(points) == FRL_POINTS:
+        values["fwhr"] = webmorph_fwhr(points)
+        if abs(values["roll"]) > MAX_TILT:
+            flags.append("tilted")
+    return face, {"flags": " ".join(flags), **values}
+
+
+def _paths_among(photos: Sequence[Photo]) -> list[Path]:
+    """Return those of the photos that are paths. Refuses a list of missing files alone."""
+    paths = [Path(photo) for photo in photos if isinstance(photo, str | Path)]
+    if len(paths) == len(photos) and not any(map(Path.exists, paths)):
+        raise SocialcoreError(f"There is no image at {paths[0] if paths else 'the paths given'}.")
+    return paths
+
+
+def _given_templates(folder: Path, paths: Sequence[Path]) -> dict[Path, Path]:
+    """Return each photo's template, if they are all of one kind."""
+    given = match_templates(folder, paths)
+    if len({len(read_template(file)) for file in given.values()}) > 1:
+        raise SocialcoreError(
+            f"{folder} mixes FRL and 68-point templates, whose measures differ in level. "
+            "Measure each kind apart."
+        )
+    return given
+
+
+def _new_templates(folder: Path, paths: Sequence[Path]) -> dict[Path, Path]:
+    """Return the template to write for each photo that has none in the folder."""
+    if not paths:
+        raise SocialcoreError("`write_templates` needs photos that are files, to name them after.")
     owners: dict[Path, Path] = {}
     for path, name in relative_names(paths).items():
-        if (other := owners.setdefault(file := (folder / name).with_suffix(".tem"), path)) != path:
-            raise SocialcoreError(f"{other} and {path} would share {file}. Rename one.")
-    return {path: file for file, path in owners.items()}
+        file = (folder / name).with_suffix(".tem")
+        if owners.setdefault(file, path) != path:
+            raise SocialcoreError(f"{owners[file]} and {path} would share {file}. Rename one.")
+    if kept := sum(map(Path.exists, owners)):
+        log.warning(f"Templates already in {folder}, and left as they are: {kept:,}.")
+    return {path: file for file, path in owners.items() if not file.exists()}
+
+
+def measure_face(pixels: Pixels, face: Face) -> dict[str, float]:
+    """Return each measure in NAMES, for a face and the photo that it is in."""
+    inside = hull(face.landmarks, (FRAME_SIZE, FRAME_SIZE))
+    every = math.ceil(max(pixels.shape) / _LARGEST)
+    of_face = to_lab(face.pixels)[inside > 0, 0]
+    whole = to_lab(pixels[::every, ::every])[..., 0]
+    values = [
+        fwhr(face.landmarks),
+        *pose(face),
+        *(of_face.mean(), of_face.std(), whole.mean(), whole.std()),
+        *(value[0] for value in measures.measures(face.landmarks[None]).values()),
+        *skin.skin(face),
+    ]
+    return dict(zip(NAMES, map(float, values), strict=True))
+
+
+def fwhr(landmarks: Floats) -> float:
+    """Return the upright face's greatest width over its height from eyelids to upper lip."""
+    x, y = landmarks.T
+    return float((x[14:17].max() - x[:3].min()) / (y[51] - y[[37, 38, 43, 44]].mean()))
+
+
+def webmorph_fwhr(template: Floats) -> float:
+    """Return fWHR by WebMorph's formula on the FRL template, in the photo's own axes."""
+    x, y = template.T
+    return float(abs(x[112:115].max() - x[109:112].min()) / abs(y[90] - y[[20, 25]].min()))
+
+
+def pose(face: Face) -> Floats:
+    """Return yaw (to the image's right), pitch (up) and roll (clockwise), in degrees.
+
+    Yaw and pitch are those of the distant camera that best maps an average head to the landmarks.
+    """
+    seen = face.landmarks[_RIGID]
+    camera = np.linalg.lstsq(_HEAD - _HEAD.mean(axis=0), seen - seen.mean(axis=0))[0].T
+    u, _, vt = np.linalg.svd(camera, full_matrices=False)
+    right, down = (u @ vt)[:, 2].clip(-1, 1)  # where the head's forward axis points
+    eyes = face.photo_landmarks[42:48].mean(axis=0) - face.photo_landmarks[36:42].mean(axis=0)
+    return np.degrees([np.arcsin(right), -np.arcsin(down), np.arctan2(*eyes[::-1])])

@@ -1,4 +1,4 @@
-"""Where a task's answers go: checking the options, and packing a study for JATOS."""
+"""Where a task runs: where its answers go, its archive for JATOS, and the user's own jsPsych."""
 
 import json
 import uuid
@@ -6,10 +6,11 @@ import zipfile
 from pathlib import Path
 
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.files import list_files
+from socialcore.common.files import list_files, read_json
 
 JATOS_ARCHIVE = "study.jzip"
 _DATAPIPE = "https://pipe.jspsych.org/api/data/"
+_MAJOR_VERSIONS = {"jspsych": 8, "@jspsych/plugin-html-button-response": 2}
 
 
 def host_settings(
@@ -20,18 +21,21 @@ def host_settings(
         if not url.lower().startswith(("https://", "http://", "/", "./")):
             raise SocialcoreError(f"'{url}' must start with https://, http://, / or ./")
     if host not in (None, "datapipe", "jatos"):
-        raise SocialcoreError(f"--host is datapipe or jatos, not '{host}'. Or use --send-to.")
-    names_datapipe = experiment_id or "pipe.jspsych.org" in (send_to or "")
-    if (host == "datapipe" or names_datapipe) and not (host == "datapipe" and experiment_id):
-        raise SocialcoreError("For DataPipe, give both --host datapipe and --experiment-id.")
+        raise SocialcoreError(f"`host` is datapipe or jatos, not '{host}'. Or use `send_to`.")
+    is_datapipe = host == "datapipe"
+    if is_datapipe != bool(experiment_id) or (
+        "pipe.jspsych.org" in str(send_to) and not is_datapipe
+    ):
+        raise SocialcoreError("For DataPipe, give both `host=datapipe` and `experiment_id`.")
     if host == "jatos" and send_to:
-        raise SocialcoreError("JATOS keeps the answers itself. Leave out --send-to.")
+        raise SocialcoreError("JATOS keeps the answers itself. Leave out `send_to`.")
     if finish_url and not (host or send_to):
         raise SocialcoreError(
-            "With --finish-url alone, participants would finish and you would get no answers. "
-            "Add --host or --send-to."
+            "With `finish_url` alone, participants would finish and you would get no answers. "
+            "Add `host` or `send_to`."
         )
-    send_to = send_to or (_DATAPIPE if host == "datapipe" else None)
+    if is_datapipe:
+        send_to = send_to or _DATAPIPE
     return {"host": host, "experimentId": experiment_id, "sendTo": send_to, "finishUrl": finish_url}
 
 
@@ -53,3 +57,20 @@ def pack_for_jatos(folder: Path) -> None:
         archive.writestr("study.jas", json.dumps({"version": "3", "data": study}, indent=1))
         for file in files:
             archive.write(file, Path(assets, file.relative_to(folder)))
+
+
+def installed_scripts(folder: Path) -> dict[str, Path]:
+    """Return the scripts of the npm install at or in `folder`, by their names in a task."""
+    modules = folder / "node_modules" if (folder / "node_modules").is_dir() else folder
+    scripts = {}
+    for package, major in _MAJOR_VERSIONS.items():
+        about = modules / package / "package.json"
+        script = modules / package / "dist" / "index.browser.min.js"
+        whole = about.is_file() and script.is_file()
+        if not whole or not read_json(about)["version"].startswith(f"{major}."):
+            raise SocialcoreError(
+                f"{folder} lacks version {major} of {package}. Leave out `jspsych`, or run there: "
+                f"npm install --prefix . {package}@{major}"
+            )
+        scripts[f"lib/{Path(package).name}.js"] = script
+    return scripts

@@ -1,6 +1,5 @@
 """A task's photos: their codes, who is in them, their copies for the web, and the key."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -11,14 +10,14 @@ from socialcore.common.files import digest, file_digest
 from socialcore.common.messages import listed, log
 from socialcore.common.progress import track
 from socialcore.common.tables import write_table
+from socialcore.faces.photo_sets import Paths, list_photos, open_image, relative_names
 from socialcore.ratings import names
-from socialcore.stimuli.pictures import AnyPath, list_photos, open_image, relative_names
 from socialcore.studies.identity import people_in
 
 MAX_SIDE = 1200  # pixels: twice the largest that a photo is shown
 
 
-def list_faces(photos: AnyPath | Iterable[AnyPath], identity: str | None) -> pd.DataFrame:
+def list_faces(photos: Paths, identity: str | None) -> pd.DataFrame:
     """Return each photo's `face` (its name), `file` and `person`."""
     files = {name: file for file, name in relative_names(list_photos(photos)).items()}
     if not files:
@@ -36,9 +35,9 @@ def list_faces(photos: AnyPath | Iterable[AnyPath], identity: str | None) -> pd.
 def _people(faces: pd.Series, identity: str) -> pd.Series:
     people = pd.Series(people_in(list(faces), identity))
     if (people == "").all():
-        raise SocialcoreError(f"--identity '{identity}' finds nothing in names like {faces[0]}.")
+        raise SocialcoreError(f"`identity` '{identity}' finds nothing in names like {faces[0]}.")
     if unknown := list(faces[people == ""]):
-        log.warning(f"--identity finds no person in {listed(unknown)}. Each counts as another.")
+        log.warning(f"`identity` finds no person in {listed(unknown)}. Each counts as another.")
     return people.where(people != "", faces)
 
 
@@ -46,7 +45,7 @@ def copy_for_the_web(faces: pd.DataFrame, folder: Path) -> list[str]:
     """Copy the photos without names or metadata, which can give away a condition. Returns codes."""
     folder.mkdir()
     codes = []
-    for face, file in track(list(zip(faces["face"], faces["file"], strict=True)), "Copying photos"):
+    for face, file in track(faces[["face", "file"]].to_numpy(), "Copying photos"):
         image = open_image(Path(file))
         image.thumbnail((MAX_SIDE, MAX_SIDE), Image.Resampling.LANCZOS)
         # The same photos get the same codes, so that a lost key can be written again.
@@ -70,5 +69,5 @@ def write_key(faces: pd.DataFrame, output: Path) -> Path:
         except OSError as error:
             log.warning(f"The key cannot be written to {path.parent}: {error.strerror}.")
     if not kept:
-        raise SocialcoreError("Answers cannot be read without the key. Name another --output.")
+        raise SocialcoreError("Answers cannot be read without the key. Name another `output`.")
     return kept[0]

@@ -1,23 +1,26 @@
-"""Writing a task's folder: the page, its settings, and a copy of each photo for the web."""
+"""Writing a task's folder: the page with its wording, its settings, and the photos' copies."""
 
+import html
 import json
 import math
+import re
 import shutil
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import list_files, write_text
 from socialcore.common.messages import log
+from socialcore.faces.photo_sets import AnyPath, Paths, check_empty
 from socialcore.ratings import names
-from socialcore.stimuli.pictures import AnyPath, check_empty
-from socialcore.task import hosts, library, wording
+from socialcore.studies.arguments import checked
+from socialcore.task import hosts
 from socialcore.task.photos import copy_for_the_web, list_faces, write_key
 
 _ID_PARAMETERS = "participant PROLIFIC_PID workerId id pid subject participant_id"
@@ -31,10 +34,35 @@ COLUMNS = {
 }
 _SECONDS_A_TRIAL = 2.5
 _PAGE = Path(__file__).parent / "page"
+CONSENT = """\
+  <h1>First impressions of faces</h1>
+  <p>[Researcher: replace this page with the text that your ethics board approved.]</p>
+  <p>You will see photos of faces and say how they strike you. We record your answers, how long
+  they take, and your participant id. Taking part is voluntary. You may stop at any time by closing
+  this page. Until you finish, your answers stay in your browser.</p>"""
+INSTRUCTIONS = """\
+  <h1>What to do</h1>
+  <p>You will see <span data-fill="faces"></span> faces, and may see some more than once.
+  Go by your first impression: there are no right answers.</p>
+  <p>Now and then, a screen may ask for a given answer.</p>
+  <p>If this page closes, open your link again in the same browser to go on.</p>"""
+_USUAL = {
+    "age": ("How old are you, in years?", []),
+    "gender": ("What is your gender?", ["Woman", "Man", "Another gender"]),
+}
 
 
+class Question(NamedTuple):
+    """A question about the rater. Without options, the answer is typed."""
+
+    column: str
+    text: str
+    options: list[str]
+
+
+@checked
 def write_task(
-    photos: AnyPath | Iterable[AnyPath],
+    photos: Paths,
     traits: str | Sequence[str],
     output: AnyPath,
     *,
@@ -43,7 +71,7 @@ def write_task(
     faces_each: int = 120,
     traits_each: int | None = None,
     identity: str | None = None,
-    exposure: int | None = None,
+    exposure: float | None = None,
     ask: str | Sequence[str] = (),
     repeats: float = 0.1,
     checks: int = 1,
@@ -108,32 +136,19 @@ def write_task(
     >>> faces = socialcore.write_task("photos", ["trustworthy", "dominant"], "task", scale=(1, 9))
     """
     traits = [trait.strip() for trait in ([traits] if isinstance(traits, str) else traits)]
-    questions = list(map(wording.parse_question, [ask] if isinstance(ask, str) else ask))
+    questions = list(map(parse_question, [ask] if isinstance(ask, str) else ask))
     _check_names(traits, [question.column for question in questions])
+    _check_numbers(scale, repeats, checks, exposure)
     if design not in COLUMNS:
-        raise SocialcoreError(f"--design is rate or choose, not '{design}'.")
-    if not 0 <= scale[0] < scale[1] <= 10:
-        raise SocialcoreError("The scale must rise, within 0 to 10, so that each answer has a key.")
-    if not (0 <= repeats <= 1 and checks >= 0):
-        raise SocialcoreError("--repeats is 0 to 1, and --checks 0 or more.")
-    if faces_each < 1 or (traits_each is not None and traits_each < 1):
-        raise SocialcoreError("--faces-each and --traits-each are 1 or more.")
-    if exposure is not None and exposure < 16:
-        raise SocialcoreError("--exposure is in milliseconds, and a screen needs at least 16.")
+        raise SocialcoreError(f"`design` is rate or choose, not '{design}'.")
     saving = hosts.host_settings(host, experiment_id, send_to, finish_url)
-    check_empty(output := Path(output))
-    scripts = library.installed_scripts(Path(jspsych)) if jspsych else {}
+    output = Path(output)
+    check_empty(output)
+    scripts = hosts.installed_scripts(Path(jspsych)) if jspsych else {}
     faces = list_faces(photos, identity)
-    faces_each = min(faces_each, faces["person"].nunique())
-    traits_each = min(traits_each or len(traits), len(traits))
-    if design == "choose" and faces_each < 2:
-        raise SocialcoreError("--design choose needs two faces or more, of different people.")
-    page = Template((_PAGE / "index.html").read_text(encoding="utf-8")).substitute(
-        host_script='<script src="jatos.js"></script>' if host == "jatos" else "",
-        consent=wording.as_html(consent) if consent else wording.CONSENT,
-        instructions=wording.as_html(instructions) if instructions else wording.INSTRUCTIONS,
-        questions=wording.questions_html(questions),
-    )
+    dealing = _dealing(faces, len(traits), faces_each, traits_each)
+    if design == "choose" and dealing["facesEach"] < 2:
+        raise SocialcoreError("`design=choose` needs two faces or more, of different people.")
     # Built apart, so that a bad photo leaves no half of a task.
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -143,9 +158,7 @@ def write_task(
             "design": design,
             "traits": traits,
             "scale": scale,
-            "facesEach": faces_each,
-            "traitsEach": traits_each,
-            "isDealt": faces_each < len(faces) or traits_each < len(traits),
+            **dealing,
             "exposure": exposure,
             "repeats": repeats,
             "checks": checks,
@@ -160,7 +173,7 @@ def write_task(
         for name, script in scripts.items():
             shutil.copyfile(script, folder / name)
         write_text(folder / "settings.js", f"const SETTINGS = {json.dumps(settings, indent=1)};\n")
-        write_text(folder / "index.html", page)
+        write_text(folder / "index.html", _page(host, consent, instructions, questions))
         if host == "jatos":
             hosts.pack_for_jatos(folder)
         key = write_key(faces, output)
@@ -173,6 +186,40 @@ def write_task(
     return faces[["face", "file", "image", "person"] if identity else ["face", "file", "image"]]
 
 
+def _check_numbers(
+    scale: tuple[int, int], repeats: float, checks: int, exposure: float | None
+) -> None:
+    if not 0 <= scale[0] < scale[1] <= 10:
+        raise SocialcoreError("The scale must rise, within 0 to 10, so that each answer has a key.")
+    if not (0 <= repeats <= 1 and checks >= 0):
+        raise SocialcoreError("`repeats` is 0 to 1, and `checks` 0 or more.")
+    if exposure is not None and exposure < 16:
+        raise SocialcoreError("`exposure` is in milliseconds, and a screen needs at least 16.")
+
+
+def _dealing(
+    faces: pd.DataFrame, traits: int, faces_each: int, traits_each: int | None
+) -> dict[str, int]:
+    """Return the settings for how much of the task one participant gets."""
+    faces_each = min(faces_each, faces["person"].nunique())
+    traits_each = traits if traits_each is None else min(traits_each, traits)
+    if min(faces_each, traits_each) < 1:
+        raise SocialcoreError("`faces_each` and `traits_each` are 1 or more.")
+    is_dealt = faces_each < len(faces) or traits_each < traits
+    return {"facesEach": faces_each, "traitsEach": traits_each, "isDealt": is_dealt}
+
+
+def _page(
+    host: str | None, consent: str | None, instructions: str | None, questions: list[Question]
+) -> str:
+    return Template((_PAGE / "index.html").read_text(encoding="utf-8")).substitute(
+        host_script='<script src="jatos.js"></script>' if host == "jatos" else "",
+        consent=as_html(consent) if consent else CONSENT,
+        instructions=as_html(instructions) if instructions else INSTRUCTIONS,
+        questions=questions_html(questions),
+    )
+
+
 def _check_names(traits: Sequence[str], asked: Sequence[str]) -> None:
     if not all(traits) or not 0 < len(traits) == len(set(map(names.trait_key, traits))):
         raise SocialcoreError("Name each trait, and each only once.")
@@ -181,32 +228,66 @@ def _check_names(traits: Sequence[str], asked: Sequence[str]) -> None:
     taken = {*COLUMNS["rate"], *COLUMNS["choose"], "rating", *map(names.fold, traits)}
     for column in asked:
         if names.fold(column) in taken:
-            raise SocialcoreError(f"--ask: the data have a column '{column}' already. Rename it.")
+            raise SocialcoreError(f"`ask`: the data have a column '{column}' already. Rename it.")
         taken.add(names.fold(column))
 
 
 def _copy_files(source: Path, folder: Path) -> None:
     """Copy contents alone: a scratch folder's permissions would shut a web server out."""
     for file in list_files(source):
-        (target := folder / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        target = folder / file.relative_to(source)
+        target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, target)
 
 
 def _say_workload(settings: dict[str, Any], faces: int) -> None:
-    each, blocks, traits = settings["facesEach"], settings["traitsEach"], len(settings["traits"])
+    each = settings["facesEach"]
+    blocks = settings["traitsEach"]
+    traits = len(settings["traits"])
     seconds = _SECONDS_A_TRIAL + (settings["exposure"] or 0) / 1000
     minutes = math.ceil(each * (1 + settings["repeats"]) * blocks * seconds / 60)
     on = "each trait" if blocks == traits else f"{blocks} of {traits} traits"
-    log.warning(
+    log.info(
         f"Each participant judges {each:,} of {faces:,} faces on {on}, in about {minutes} min."
     )
     if not settings["isDealt"]:
         return
     rounds = max(faces / each, *map(len, settings["people"])) * traits / blocks
-    log.warning(f"For 20 raters of each face on each trait, recruit {math.ceil(20 * rounds):,}.")
+    log.info(f"For 20 raters of each face on each trait, recruit {math.ceil(20 * rounds):,}.")
     if settings["host"] == "datapipe":
-        log.warning(
-            "For even counts, turn on DataPipe's condition assignment, with 1000 conditions."
-        )
+        log.info("For even counts, turn on DataPipe's condition assignment, with 1000 conditions.")
     elif not settings["host"]:
-        log.warning("For even counts, number the links: ?participant=1, 2, 3… or ?deal=1, 2, 3…")
+        log.info("For even counts, number the links: ?participant=1, 2, 3… or ?deal=1, 2, 3…")
+
+
+def as_html(text: str) -> str:
+    """Return plain text as HTML, with a paragraph at each blank line."""
+    parts = (html.escape(part.strip()) for part in re.split(r"\n\s*\n", text.strip()))
+    return "\n".join(f'  <p style="white-space: pre-line">{part}</p>' for part in parts)
+
+
+def parse_question(written: str) -> Question:
+    """Return the question in `COLUMN[: QUESTION][=OPTION|OPTION…]`. Commas will do for `|`."""
+    asked, has_options, listed = written.partition("=")
+    column, _, text = (part.strip() for part in asked.partition(":"))
+    options = [option.strip() for option in listed.split("|" if "|" in listed else ",")]
+    if not column or (has_options and (len(options) < 2 or not all(options))):
+        raise SocialcoreError(f"`ask` '{written}' should be like 'hand: Which hand?=Left|Right'.")
+    usual_text, usual_options = _USUAL.get(column.lower(), (column[0].upper() + column[1:], []))
+    return Question(column, text or usual_text, options if has_options else usual_options)
+
+
+def questions_html(questions: Sequence[Question]) -> str:
+    """Return the fields of the form that asks about the rater."""
+    lines = []
+    for number, (column, text, options) in enumerate(questions):
+        field = f'<input name="question-{number}"'
+        label = html.escape(text)
+        kind = 'type="number" min="1" max="120"' if column.lower() == "age" else 'maxlength="500"'
+        typed = f'    {field} {kind} aria-label="{label}" autocomplete="off">'
+        radios = [
+            f'    <label>{field} type="radio" value="{option}"> {option}</label>'
+            for option in map(html.escape, options)
+        ]
+        lines += [f"  <fieldset><legend>{label}</legend>", *(radios or [typed]), "  </fieldset>"]
+    return "\n".join(lines)

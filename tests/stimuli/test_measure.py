@@ -10,7 +10,7 @@ from socialcore.faces.find import open_photo
 from socialcore.faces.tem_files import read_template, template_text
 from socialcore.faces.templates import MISPLACED, to_68
 from socialcore.features import geometry
-from socialcore.stimuli.appearance import NAMES
+from socialcore.stimuli.measuring import NAMES
 from socialcore.studies.templates import match_templates
 
 

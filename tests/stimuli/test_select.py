@@ -84,7 +84,7 @@ def test_a_search_that_is_cut_short_still_matches_and_states_its_gap(monkeypatch
 
 def test_the_cure_that_is_named_works():
     table = pool(8).assign(age=[20, 21, 22, 23, 24, 25, 26, 60], person=range(8), sex="f")
-    with pytest.raises(SocialcoreError, match=r"works with --match age=0.5, or with --count 3"):
+    with pytest.raises(SocialcoreError, match=r"works with `match` age=0.5, or with `count=3`"):
         select(table, "trust", 4, ["sex", "age"])
     assert len(select(table, "trust", 4, {"age": 0.5}).faces) == 8
 
@@ -131,7 +131,7 @@ def test_a_pattern_tells_who_is_who():
     ("other", "options", "cause"),
     [
         ("face,x\n1,1\n2,2\n", {"match": "x"}, "001 is not 1"),
-        ("face,x\na/001.jpg,1\nb/001.jpg,2\n", {"match": "x"}, "could be a/001.jpg, b/001.jpg"),
+        ("face,x\na/001.jpg,1\nb/001.jpg,2\n", {"match": "x"}, "could be a/001.jpg and b/001.jpg"),
         ("face,x\n001,1\n002,2\n003,twenty\n", {"match": "x"}, "'twenty' is not a number"),
         ("face,x\n001,1\n", {"match": "y"}, "No table has a column 'y'"),
         ("face,x\n001,1\n", {"where": {"sex": "female"}}, "No face has 'female'"),
@@ -163,6 +163,30 @@ def test_amfds_neutral_photos_give_matched_groups(real_data):
 def test_a_models_traits_can_be_in_its_own_standard_deviations():
     """Simulated scores, far less spread than real adults' are."""
     table = pd.DataFrame({"face": list("abcdefgh"), "happy": np.arange(8) / 10})
-    own, adults = (select(table, "happy", 2, model=name).balance for name in (None, "ready"))
-    assert own["difference"][0] == pytest.approx(0.6 / table["happy"].std())
+    usual, adults = (select(table, "happy", 2, model=name).balance for name in (None, "ready"))
+    assert usual["difference"][0] == pytest.approx(0.6 / table["happy"].std())
     assert adults["difference"][0] == pytest.approx(0.6 / load_model().model.summary("happy").sd)
+
+
+@pytest.mark.parametrize("spelling", ["Trust", "trustworthiness", "table1:trustworthy"])
+def test_a_scorer_and_a_traits_usual_spellings_will_do(spelling):
+    scorer = load_model("ready-fast")
+    table = pd.DataFrame({"face": list("abcd"), "trustworthy": [0, 1, 2, 3]})
+    balance = select(table, spelling, 1, model=scorer).balance
+    assert balance["difference"][0] == pytest.approx(3 / scorer.model.summary("trustworthy").sd)
+
+
+def test_a_model_that_has_none_of_the_columns_is_refused():
+    with pytest.raises(SocialcoreError, match="none of these columns"):
+        select(pd.DataFrame({"face": ["a", "b"], "fwhr": [1, 2]}), "fwhr", 1, model="ready-fast")
+
+
+def test_a_manifest_tells_who_is_who(command, save):
+    scores = save("face,trust\nup,9\ndown,1\nother,4\n")
+    manifest = save("source,file\na.jpg,up.png\na.jpg,down.png\nb.jpg,other.png\n", "manifest.csv")
+    table, said = command(
+        "select", scores, "--trait", "trust", "--count", 1, "--identity", manifest
+    )
+    assert list(table["face"]) == ["up", "other"]
+    assert "Each person is used once" in said
+    assert "set --identity" in command("select", scores, "--trait", "trust", "--count", 1)[1]

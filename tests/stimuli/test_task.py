@@ -11,7 +11,7 @@ from socialcore import SocialcoreError, write_task
 from socialcore.cli.task import task
 from socialcore.common.files import list_files
 from socialcore.common.tables import read_table
-from socialcore.task.wording import parse_question
+from socialcore.task.write import parse_question
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -90,8 +90,8 @@ def test_questions_about_the_rater(written, question):
         ({"ask": ["age", "Age"]}, "already"),
         ({"ask": "rater"}, "already"),
         ({"send_to": "example"}, "must start with"),
-        ({"send_to": "https://pipe.jspsych.org/api/data/"}, "--host datapipe"),
-        ({"host": "datapipe"}, "--experiment-id"),
+        ({"send_to": "https://pipe.jspsych.org/api/data/"}, "`host=datapipe`"),
+        ({"host": "datapipe"}, "`experiment_id`"),
         ({"host": "pavlovia"}, "datapipe or jatos"),
         ({"finish_url": "/finished"}, "no answers"),
         ({"jspsych": "."}, "npm install"),

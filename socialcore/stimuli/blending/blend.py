@@ -7,6 +7,7 @@ jaw and the neck, which would otherwise show double.
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
+from statistics import mode
 from typing import Any, NamedTuple
 
 import cv2
@@ -19,19 +20,13 @@ from socialcore.faces.frame import invert, scale_of, similarity, to_frame, trans
 from socialcore.faces.templates import to_68
 from socialcore.faces.warp import Size, Spline, grid, hull, outline, ramp, sample
 from socialcore.stimuli.blending.head import head_points
-from socialcore.stimuli.blending.photos import Portrait
-from socialcore.stimuli.cut import shrink
+from socialcore.stimuli.cut import WHOLE_HEAD, placement, shrink
+from socialcore.stimuli.portraits import Portrait
 
 _BANDS = (0.4, 0.8, 1.6)  # pixels of the frame: the blurs between which skin's texture lies
 _MOST_GAIN = 5
 _RARE = 2.2  # standard deviations from the mean, past which a spot counts ever less
 _FLOW_BLUR = 4  # pixels of the frame
-
-
-class Canvas(NamedTuple):
-    size: Size
-    placement: Floats
-    """(2, 3) from the frame to the canvas."""
 
 
 class Layer(NamedTuple):
@@ -43,7 +38,8 @@ class Layer(NamedTuple):
 
 def points_of(portraits: Sequence[Portrait]) -> list[Floats]:
     """Return matching points in each photo: its template's if all have one, else found ones."""
-    if len(given := [p.template for p in portraits if p.template is not None]) == len(portraits):
+    given = [portrait.template for portrait in portraits if portrait.template is not None]
+    if len(given) == len(portraits):
         return [np.vstack([to_68(points), points]) for points in given]
     return [
         np.vstack(
@@ -53,15 +49,8 @@ def points_of(portraits: Sequence[Portrait]) -> list[Floats]:
     ]
 
 
-def own_canvas(portraits: Sequence[Portrait]) -> Canvas:
-    """Return the photos' commonest size, with the face where they have it on average."""
-    sizes = [portrait.size for portrait in portraits]
-    size = max(sizes, key=sizes.count)
-    places = [invert(portrait.face.to_frame) for portrait in portraits if portrait.size == size]
-    return Canvas(size, np.median(places, axis=0))
-
-
 def layer_of(portrait: Portrait, points: Floats, zoom: float) -> Layer:
+    """Return the photo and its points, at little more than `zoom` times the frame's scale."""
     pixels, shrunk = shrink(
         decode(portrait.path), min(1.25 * zoom * scale_of(portrait.face.to_frame), 1)
     )
@@ -72,7 +61,9 @@ class Blender:
     """Warps faces to one shape, which is given as points on a canvas of `size`."""
 
     def __init__(self, shape: Floats, size: Size) -> None:
-        self.shape, self.size, self.zoom = shape, size, 1 / scale_of(to_frame(shape[:68]))
+        self.shape = shape
+        self.size = size
+        self.zoom = 1 / scale_of(to_frame(shape[:68]))
         # Points round the canvas keep the surroundings rigid.
         corners = np.array(
             [(x, y) for x in (0, 0.5, 1) for y in (0, 0.5, 1) if (x, y) != (0.5, 0.5)]
@@ -126,7 +117,8 @@ class Blender:
             total = total + np.atleast_3d(weight) * picture
             amounts = amounts + weight * self._spread(self._bands(picture))
             weights = weights + weight
-        total, amounts = (total / weights[0, ..., None]).astype(np.float32), amounts / weights
+        total = (total / weights[0, ..., None]).astype(np.float32)
+        amounts = amounts / weights
         bands = self._bands(total)
         gains = texture * ((amounts / self._spread(bands).clip(1e-3)).clip(1, _MOST_GAIN) - 1)
         # Only faint detail is raised: a strong edge would get a halo.
@@ -151,25 +143,34 @@ class Blender:
         return np.asarray(cv2.GaussianBlur(values, (0, 0), pixels * self.zoom))
 
 
-def mean_face(portraits: Sequence[Portrait], canvas: Canvas, texture: bool = True) -> Pixels:
-    """Return the average of the faces' shapes and colours."""
-    points = points_of(portraits)
-    framed = [transform(p.face.to_frame, own) for p, own in zip(portraits, points, strict=True)]
-    blender = Blender(transform(canvas.placement, np.mean(framed, axis=0)), canvas.size)
+def mean_face(portraits: Sequence[Portrait], size: Size | None, texture: bool) -> Pixels:
+    """Return the average of the faces' shapes and colours.
+
+    Without a `size` it has the photos' commonest, with the face where they have it on average.
+    """
+    if size:
+        place = placement(size, WHOLE_HEAD)
+    else:
+        size = mode(portrait.size for portrait in portraits)
+        place = np.median([invert(p.face.to_frame) for p in portraits if p.size == size], axis=0)
+    marked = list(zip(portraits, points_of(portraits), strict=True))
+    framed = [transform(portrait.face.to_frame, points) for portrait, points in marked]
+    blender = Blender(transform(place, np.mean(framed, axis=0)), size)
 
     def layers(label: str) -> Iterable[Layer]:
-        pairs = zip(track(portraits, label), points, strict=True)
-        return (layer_of(portrait, own, blender.zoom) for portrait, own in pairs)
+        return (layer_of(*pair, blender.zoom) for pair in track(marked, label))
 
-    sums = np.zeros((*canvas.size[::-1], 5), np.float32)
+    sums = np.zeros((*size[::-1], 5), np.float32)
     for picture in map(blender.warp, layers("A first average")):
-        sums += np.dstack([picture, shading := blender.shading(picture), shading**2])
+        shading = blender.shading(picture)
+        sums += np.dstack([picture, shading, shading**2])
     means = sums / len(portraits)
-    rough, usual = means[..., :3], means[..., 3]
+    rough = means[..., :3]
+    usual = means[..., 3]
     spread = np.sqrt((means[..., 4] - usual**2).clip(0)) + 0.05
 
     def weighted(layer: Layer) -> tuple[Floats, Floats]:
-        """What one face alone shows, such as a fringe or a stray hair, would be a ghost."""
+        """Return a face and its weights, which are low on what it alone shows, like a fringe."""
         picture = blender.warp(layer, blender.flow(rough, blender.warp(layer)))
         rarity = np.abs(blender.shading(picture) - usual) / spread / _RARE
         side = (2 * round(3 * blender.zoom) + 1,) * 2
@@ -178,15 +179,28 @@ def mean_face(portraits: Sequence[Portrait], canvas: Canvas, texture: bool = Tru
     return blender.mean(map(weighted, layers("Averaging")), texture)
 
 
-def between(
-    first: Layer, last: Layer, ends: Floats, size: Size, shares: Iterable[float]
-) -> Iterable[Pixels]:
-    """Yield the face at each share of the way between two layers, whose shapes are `ends`."""
-    halfway = Blender(ends.mean(axis=0), size)
-    one, other = halfway.warp(first), halfway.warp(last)
+def between(pair: Sequence[Portrait], size: Size | None, shares: list[float]) -> Iterable[Pixels]:
+    """Yield the face at each share of the way from one portrait to the other.
+
+    Without a `size` they keep their framing, or take that of the first if they differ in size.
+    """
+    places = [placement(size, WHOLE_HEAD) if size else invert(p.face.to_frame) for p in pair]
+    if pair[0].size != pair[1].size:
+        places[1] = places[0]
+    size = size or pair[0].size
+    layers = []
+    ends = []
+    for portrait, points, place in zip(pair, points_of(pair), places, strict=True):
+        layers.append(layer_of(portrait, points, max(map(scale_of, places))))
+        ends.append(transform(place, transform(portrait.face.to_frame, points)))
+    first, last = layers
+    halfway = Blender(np.mean(ends, axis=0), size)
+    one = halfway.warp(first)
+    other = halfway.warp(last)
     flow = (halfway.flow(one, other) - halfway.flow(other, one)) / 2
     for share in shares:
         blender = Blender((1 - share) * ends[0] + share * ends[1], size)
         moved = sample(flow, blender.places(Layer(first.pixels, halfway.shape)))
-        pair = blender.warp(first, -share * moved), blender.warp(last, (1 - share) * moved)
-        yield blender.mean(zip(pair, [1 - share, share], strict=True))
+        leaving = blender.warp(first, -share * moved)
+        coming = blender.warp(last, (1 - share) * moved)
+        yield blender.mean([(leaving, 1 - share), (coming, share)])

@@ -7,8 +7,8 @@ from scipy.ndimage import gaussian_filter1d, map_coordinates, median_filter
 from socialcore.common.arrays import Floats, Pixels, to_pixels
 from socialcore.faces.frame import Face, invert, scale_of, transform
 from socialcore.faces.warp import depth_inside, hull, outline, ramp, to_cells
-from socialcore.stimuli.appearance import to_lab
-from socialcore.stimuli.cut import shrink
+from socialcore.stimuli.cut import shrink, size_of
+from socialcore.stimuli.pictures import to_lab
 
 _SMALL = 0.4  # pixels in which the person is cut out, for each pixel of the frame
 # In the frame: between the eyes, and where a head with its hair and shoulders usually lies.
@@ -20,9 +20,12 @@ _BUST = np.array(
 _NECK = np.array([(130, 260), (206, 260), (206, 2000), (130, 2000)], float)
 _REACH = 260  # pixels of the frame from the centre, past which only shoulders lie
 _THINNEST_HAIR = 14  # also on a bald head, since stretching less would fold the warp
-_WALL, _NOT_WALL = 28, 60  # levels from a plain wall's colour
+_WALL = 28  # this and the next are levels from a plain wall's colour
+_NOT_WALL = 60
 _RADII = np.arange(0.0, _REACH)
-_HAIRLINE, _HEAD = np.linspace(-155, -25, 11), np.linspace(-225, 45, 19)  # degrees; -90 is up
+# The rays' angles, in degrees. -90 is up.
+_HAIRLINE = np.linspace(-155, -25, 11)
+_HEAD = np.linspace(-225, 45, 19)
 
 
 def person_mask(photo: Pixels, face: Face) -> Floats:
@@ -38,7 +41,8 @@ def person_mask(photo: Pixels, face: Face) -> Floats:
             cv2.fillPoly(labels, [transform(to_small, points).round().astype(np.int32)], [label])
     upper = small[: len(small) // 2 + 1]
     edge = np.vstack([upper[0], upper[:, 0], upper[:, -1]])
-    if (np.abs(edge - (wall := np.median(edge, axis=0))).max(axis=1) < _WALL).mean() > 0.7:
+    wall = np.median(edge, axis=0)
+    if (np.abs(edge - wall).max(axis=1) < _WALL).mean() > 0.7:
         white_shirt = ((small - wall).min(axis=2) > _WALL) & (labels == cv2.GC_PR_FGD)
         unlike = (np.abs(small - wall).max(axis=2) > _NOT_WALL) & (labels != cv2.GC_BGD)
         labels[unlike | white_shirt] = cv2.GC_FGD
@@ -48,9 +52,9 @@ def person_mask(photo: Pixels, face: Face) -> Floats:
     models = np.zeros((2, 1, 65))
     cv2.grabCut(small, labels, (0, 0, 0, 0), models[0], models[1], 3, cv2.GC_INIT_WITH_MASK)
     _, pieces = cv2.connectedComponents(np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).view(np.uint8))
-    on_face = hull(transform(to_small, inner), (small.shape[1], len(small))) > 0
+    on_face = hull(transform(to_small, inner), size_of(small)) > 0
     person = np.isin(pieces, pieces[on_face]).astype(np.float32) * (pieces > 0)
-    return np.asarray(cv2.resize(person, photo.shape[1::-1]))
+    return np.asarray(cv2.resize(person, size_of(photo)))
 
 
 def behind(photo: Pixels, face: Face) -> tuple[Floats, Pixels]:
@@ -58,7 +62,8 @@ def behind(photo: Pixels, face: Face) -> tuple[Floats, Pixels]:
 
     Near the person's edge the share goes by colour, which keeps single hairs on a plain wall.
     """
-    away, zoom = 1 - person_mask(photo, face), 1 / scale_of(face.to_frame)
+    away = 1 - person_mask(photo, face)
+    zoom = 1 / scale_of(face.to_frame)
 
     def blurred(values: Floats, pixels: float) -> Floats:
         return np.asarray(cv2.blur(values, (2 * round(pixels * zoom) + 1,) * 2))
@@ -67,11 +72,13 @@ def behind(photo: Pixels, face: Face) -> tuple[Floats, Pixels]:
         sure = ramp(blurred(region, 3), 0.9, 1) + np.float32(1e-4)
         return blurred(sure[..., None] * photo, reach) / blurred(sure, reach)[..., None]
 
-    wall, person = colours_of(away, 30), colours_of(1 - away, 12)
+    wall = colours_of(away, 30)
+    person = colours_of(1 - away, 12)
     gap = ((wall - person) ** 2).sum(axis=2)
     by_colour = ramp(((photo - person) * (wall - person)).sum(axis=2) / (gap + 1), 0.1, 0.95)
     share = away + ramp(gap, 30**2, 70**2) * (by_colour - away)
-    near, far = ramp(blurred(away, 4), 0, 0.2), ramp(blurred(away, 12), 0.8, 1)
+    near = ramp(blurred(away, 4), 0, 0.2)
+    far = ramp(blurred(away, 12), 0.8, 1)
     share = np.maximum(near * share, far)[..., None]
     return share, to_pixels(photo + share * (person - wall))
 
@@ -79,7 +86,7 @@ def behind(photo: Pixels, face: Face) -> tuple[Floats, Pixels]:
 def skin_mask(photo: Pixels, face: Face) -> Floats:
     """Return (height, width, 1): 1 on the face, and on what else of the person has its colour."""
     zoom = 1 / scale_of(face.to_frame)
-    inside = hull(face.photo_landmarks, (photo.shape[1], photo.shape[0])).astype(np.float32)
+    inside = hull(face.photo_landmarks, size_of(photo)).astype(np.float32)
     logs = np.log(cv2.GaussianBlur(photo, (0, 0), zoom) + np.float32(16))
     skin = np.median(logs[inside > 0], axis=0)
     light = (logs - skin).mean(axis=2)
@@ -91,7 +98,7 @@ def skin_mask(photo: Pixels, face: Face) -> Floats:
 
 def head_points(photo: Pixels, face: Face) -> Floats:
     """Return points in the photo on the hairline and round the head, along fixed rays."""
-    to_photo, person = invert(face.to_frame), person_mask(photo, face)
+    person = person_mask(photo, face)
     small, shrunk = shrink(photo, scale_of(face.to_frame))
     lab = to_lab(np.asarray(cv2.GaussianBlur(small, (0, 0), 2)))
     depth = depth_inside(face.landmarks)
@@ -101,7 +108,7 @@ def head_points(photo: Pixels, face: Face) -> Floats:
         ways = np.column_stack([np.cos(np.radians(angles)), np.sin(np.radians(angles))])
         points = _CENTRE + _RADII[:, None] * ways[:, None]
         start = (map_coordinates(depth, to_cells(points).T[::-1], order=1, cval=-99) > -6).sum(0)
-        points = transform(to_photo, points)
+        points = transform(invert(face.to_frame), points)
         inside = map_coordinates(person, points.T[::-1], order=1).T
         edge = median_filter(np.cumsum(inside - 0.5, axis=1).argmax(axis=1), 3, mode="nearest")
         return points, start, np.maximum(edge, start + 6)

@@ -1,6 +1,5 @@
 """`prepare`: photos made alike in framing, background, luminance and contrast."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -17,28 +16,32 @@ from socialcore.common.progress import track
 from socialcore.faces import frame
 from socialcore.faces.align import align
 from socialcore.faces.decode import decode
+from socialcore.faces.photo_sets import AnyPath, Paths
 from socialcore.faces.warp import Size, grid, hull
-from socialcore.stimuli.appearance import to_lab
 from socialcore.stimuli.blending.head import behind
-from socialcore.stimuli.blending.photos import Portrait, find_templates, open_portraits
 from socialcore.stimuli.cut import WHOLE_HEAD, check_size, cut, filler, placement
-from socialcore.stimuli.pictures import AnyPath, as_paths
+from socialcore.stimuli.pictures import to_lab
+from socialcore.stimuli.portraits import Portrait, find_templates, open_portraits
 from socialcore.stimuli.writing import (
     MANIFEST,
     check_folder,
+    manifest_row,
     output_names,
     save_picture,
     write_manifest,
 )
+from socialcore.studies.arguments import checked
 
-_OVAL_CENTRE, _OVAL_RADII = np.array([167.5, 182]), np.array([82, 116])  # in the frame
+_OVAL_CENTRE = np.array([167.5, 182])  # in the frame
+_OVAL_RADII = np.array([82, 116])
 _OVAL_FILL = 1.25
 _ROUNDS = 2  # of matching, since a colour that a screen cannot show is clipped
 _SAMPLE = 20_000  # pixels that the tone curve is fitted on
 
 
+@checked
 def prepare(
-    photos: AnyPath | Iterable[AnyPath],
+    photos: Paths,
     output: AnyPath,
     *,
     size: Size = (600, 800),
@@ -84,15 +87,10 @@ def prepare(
     """
     check_size(size)
     if not 0.5 <= zoom <= 2:
-        raise SocialcoreError("--zoom is from 0.5 to 2.")
-    try:
-        colour = np.array(ImageColor.getcolor(background or "grey", "RGB"), np.uint8)
-    except ValueError:
-        raise SocialcoreError(
-            f"--background {background!r} is no colour. Try white or #808080."
-        ) from None
+        raise SocialcoreError("`zoom` is from 0.5 to 2.")
+    colour = _colour(background or "grey")
     folder = Path(output)
-    files = {photo: folder / name for photo, name in output_names(as_paths(photos), folder).items()}
+    files = {photo: folder / name for photo, name in output_names(photos, folder).items()}
     check_folder(folder, files.values())
     portraits, failed = open_portraits(files, find_templates(list(files), templates))
     fill = zoom * (_OVAL_FILL if oval else WHOLE_HEAD)
@@ -100,30 +98,45 @@ def prepare(
     outside = _outside_the_oval(size, place)
 
     def framed(portrait: Portrait, name: Path | None = None) -> tuple[Pixels, Floats, Mask]:
-        """The cut, its landmarks, and the pixels that are matched."""
+        """Return the cut, its landmarks, and the pixels that are matched."""
         landmarks = frame.transform(place, portrait.face.landmarks)
         region = outside[..., 0] == 0 if oval else hull(landmarks, size) > 0
         return cut(decode(portrait.path), portrait.face, size, name, fill), landmarks, region
 
-    cuts = (framed(portrait) for portrait in track(portraits, "Measuring"))
-    before = np.array([_light(to_lab(pixels), region) for pixels, _, region in cuts])
-    goal, rows = before.mean(axis=0), []
+    cuts = map(framed, track(portraits, "Measuring"))
+    before = np.array([_light(pixels, region) for pixels, _, region in cuts])
     if match:
-        log.warning("Matching also evens out how light the faces' skin is. --no-match leaves that.")
+        log.warning(
+            "Matching also evens out how light the faces' skin is. `match=False` leaves that."
+        )
+    rows = []
     for portrait, (luminance, contrast) in zip(track(portraits, "Preparing"), before, strict=True):
         pixels, landmarks, region = framed(portrait, None if oval else portrait.path)
         share, person = (outside, pixels) if oval else behind(pixels, align(pixels, landmarks))
         share = np.maximum(share, filler(portrait.size, portrait.face, size, fill)[..., None])
-        person, wall = (person, colour) if oval or background else (pixels, pixels)
-        person = _matched(person, region, goal, grey) if match else person
+        wall = colour
+        if not (oval or background):
+            person = wall = pixels
+        if match:
+            person = _matched(person, region, before.mean(axis=0), grey)
         made = to_pixels(share * wall + (1 - share) * person)
-        made = _to_rgb(to_lab(made), grey=True) if grey else made
-        how = {"prepared": True, "oval": oval, "grey": grey, "matched": match}
-        save_picture(file := files[portrait.path], made, how, portrait.path)
-        row = {"source": str(portrait.path), "status": "ok", "file": str(file)}
-        after = dict(zip(("luminance", "contrast"), _light(to_lab(made), region), strict=True))
-        rows.append(row | after | {"luminance_before": luminance, "contrast_before": contrast})
-    return write_manifest(folder / MANIFEST, [*rows, *failed])
+        if grey:
+            made = _to_rgb(to_lab(made), grey)
+        file = files[portrait.path]
+        save_picture(file, made, portrait.path, prepared=True, oval=oval, grey=grey, matched=match)
+        row = manifest_row(portrait.path, file)
+        row["luminance"], row["contrast"] = _light(made, region)
+        rows.append(row | {"luminance_before": luminance, "contrast_before": contrast})
+    return write_manifest(folder / MANIFEST, rows + failed)
+
+
+def _colour(name: str) -> Pixels:
+    try:
+        return np.array(ImageColor.getcolor(name, "RGB"), np.uint8)
+    except ValueError:
+        raise SocialcoreError(
+            f"`background` {name!r} is no colour. Try white or #808080."
+        ) from None
 
 
 def _outside_the_oval(size: Size, place: Floats) -> Floats:
@@ -150,12 +163,15 @@ def _matched(pixels: Pixels, region: Mask, goal: Floats, grey: bool) -> Pixels:
     for _ in range(_ROUNDS):
         shift, stretch = least_squares(errors, [0, 0], args=[wanted]).x
         lab[..., 0] = 100 * expit(shift + np.exp(stretch) * odds)
-        wanted = wanted + goal - _light(to_lab(made := _to_rgb(lab, grey)), region)
+        made = _to_rgb(lab, grey)
+        wanted = wanted + goal - _light(made, region)
     return made
 
 
-def _light(lab: Floats, region: Mask) -> tuple[float, float]:
-    return float(lab[region, 0].mean()), float(lab[region, 0].std())
+def _light(pixels: Pixels, region: Mask) -> tuple[float, float]:
+    """Return the mean and the standard deviation of the region's CIE L*."""
+    lightness = to_lab(pixels)[region, 0]
+    return float(lightness.mean()), float(lightness.std())
 
 
 def _to_rgb(lab: Floats, grey: bool) -> Pixels:

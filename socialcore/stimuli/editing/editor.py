@@ -28,7 +28,9 @@ _ROLES = {name: name for name in [*STILL, *PARTNERS]} | {"happy": "smile", "smil
 _ROLES |= dict.fromkeys(["gender", "masculine", "feminine"], "sex")
 # Ridge penalties on holding. A direction that is nearly a held one keeps a part of it, since the
 # rest is mostly noise. Partners that were held fully would both change the face's width.
-_SLACK, _PARTNERS_SLACK = 0.15, 0.6
+_SLACK = 0.15
+_PARTNERS_SLACK = 0.6
+_MIN_FREEDOM = 0.02  # the least variance that a combination of the traits may have
 # Raters also go by hair, teeth and clothes, which no edit changes.
 _GAIN_OF_A_SLOPE = 0.5
 _LEVELS = 127
@@ -61,6 +63,19 @@ class Editor:
     sex_free: "Editor | None" = None
     """If the directions have sex held already, the same editor without that."""
 
+    @property
+    def built_in(self) -> list[str]:
+        """What the directions hold still already."""
+        return ["sex"] if self.sex_free else []
+
+    def check_apart(self, traits: Sequence[str]) -> None:
+        """Refuse traits whose directions are too alike for each to move without the others."""
+        rows = [self.traits.index(trait) for trait in traits if trait in self.traits]
+        if rows and np.linalg.eigvalsh(self.correlations[np.ix_(rows, rows)])[0] < _MIN_FREEDOM:
+            raise SocialcoreError(
+                f"{', '.join(traits)} go together too closely to be moved apart. Name fewer traits."
+            )
+
     def select(
         self, moved: Sequence[str], held: Sequence[str] = (), free: Sequence[str] = ()
     ) -> "Editor":
@@ -72,18 +87,19 @@ class Editor:
         if self.sex_free and "sex" in freed:
             return self.sex_free.select(moved, held, free)
         traits = [*moved, *held]
-        own = [self.roles.get(OPPOSITES.get(trait, trait), "") for trait in traits]
-        wanted = {*STILL, *map(PARTNERS.get, own[: len(moved)])} - freed - set(own)
+        roles = [self.roles.get(OPPOSITES.get(trait, trait), "") for trait in traits]
+        wanted = {*STILL, *map(PARTNERS.get, roles[: len(moved)])} - freed - set(roles)
         still = {trait: role for trait, role in self.roles.items() if role in wanted}
-        mixes = np.array([self._mix(trait) for trait in [*traits, *still]])
-        mixes, count = self._of_unit_strength(mixes), len(traits)
-        together, apart = mixes @ self.correlations @ mixes.T, []
-        for row, role in enumerate(own):
-            is_partner = [other == PARTNERS.get(role) for other in [*own, *still.values()]]
+        mixes = self._of_unit_strength(np.array([self._mix(trait) for trait in [*traits, *still]]))
+        together = mixes @ self.correlations @ mixes.T
+        apart = []
+        for row, role in enumerate(roles):
+            is_partner = [other == PARTNERS.get(role) for other in [*roles, *still.values()]]
             slack = np.where(is_partner, _PARTNERS_SLACK, _SLACK)
             slack[row] = 0
             apart.append(np.linalg.inv(together + np.diag(slack))[row])
-        weights, mixes = self._of_unit_strength(np.array(apart) @ mixes), mixes[:count]
+        weights = self._of_unit_strength(np.array(apart) @ mixes)
+        mixes = mixes[: len(traits)]
         gains = np.abs(mixes) @ self.gains / np.abs(mixes).sum(axis=1)
         skins = np.tensordot(weights, self.appearances, axes=1).astype(np.float32)
         return replace(
@@ -104,7 +120,7 @@ class Editor:
         roles = roles_of(names) | self.roles
         if unknown := [name for name in names if name not in roles]:
             known = ", ".join([*STILL, *PARTNERS])
-            raise SocialcoreError(f"--free: no edit holds {unknown[0]!r}. Choose from {known}.")
+            raise SocialcoreError(f"`free`: no edit holds {unknown[0]!r}. Choose from {known}.")
         return {roles[name] for name in names}
 
     def _mix(self, trait: str) -> Floats:
@@ -140,13 +156,25 @@ def new_editor(
     coordinates: Floats,
 ) -> Editor:
     """Return an editor whose edits stay within the range of these (faces, n) `coordinates`."""
-    about = dict(study), notice(study, traits, _STEREOTYPES), traits, roles_of(traits)
+    text = notice(study, traits, _STEREOTYPES)
     usual = np.stack([coordinates.mean(axis=0), coordinates.std(axis=0)])
     gains = np.full(len(traits), _GAIN_OF_A_SLOPE)
-    return Editor(*about, correlations, mean_shape, shapes, appearances, gains, usual)
+    return Editor(
+        dict(study),
+        text,
+        traits,
+        roles_of(traits),
+        correlations,
+        mean_shape,
+        shapes,
+        appearances,
+        gains,
+        usual,
+    )
 
 
 def write_editor(path: Path, editor: Editor) -> None:
+    """Write an editor file, with the appearances rounded to 8 bits."""
     about = {name: getattr(editor, name) for name in ("study", "notice", "traits", "roles")}
     arrays = _arrays(editor, "") | (_arrays(editor.sex_free, "free_") if editor.sex_free else {})
     with atomic(path) as scratch:
@@ -168,7 +196,8 @@ def read_editor(path: Path) -> Editor:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as stored:
             if (version := int(stored["format_version"])) > FORMAT_VERSION:
                 raise SocialcoreError(f"{path} has format version {version}. Upgrade socialcore.")
-            about, arrays = json.loads(str(stored["about"])), dict(stored)
+            arrays = dict(stored)
+        about = json.loads(str(arrays["about"]))
         if about.pop("frame") != FRAME:
             raise SocialcoreError(f"{path} aligns faces to a frame that this socialcore lacks.")
         if version == 1:

@@ -27,10 +27,12 @@ def learn_editor(
     """Learn an editor from faces, their (faces, 68, 2) landmarks and ratings, in one order."""
     scores = (ratings - ratings.mean()) / ratings.std()
     weights = (scores / (ratings.count() - 1)).fillna(0).to_numpy(np.float32).T
-    skin, coordinates = Skin(symmetric(landmarks.mean(axis=0))), list[Floats]()
+    skin = Skin(symmetric(landmarks.mean(axis=0)))
+    coordinates: list[Floats] = []
     slopes = np.zeros((len(weights), SIDE, SIDE, 4), np.float32)
-    for index, batch in enumerate(batched(faces, _BATCH)):
-        rows, looks = slice(index * _BATCH, (index + 1) * _BATCH), np.array([*map(skin.of, batch)])
+    for batch in batched(faces, _BATCH):
+        rows = slice(len(coordinates), len(coordinates) + _BATCH)
+        looks = np.array([skin.of(face) for face in batch])
         slopes += np.tensordot(weights[:, rows], looks, axes=1)
         coordinates += map(skin.coordinates, symmetric(landmarks[rows]), looks)
     return new_editor(

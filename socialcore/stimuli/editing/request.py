@@ -9,13 +9,14 @@ import numpy as np
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import slugs
+from socialcore.faces.warp import Size
 from socialcore.stimuli.cut import check_size
 from socialcore.stimuli.writing import step_names
 
 MAX_LEVEL = 3.0
 SAME_PERSON = 0.45
 """A cautious limit on dlib's distance; its own threshold for one person is 0.6."""
-_USUAL_RANGE = 2.0  # the strength of the ends, where only --steps is given
+_USUAL_RANGE = 2.0  # the strength of the ends, where only `steps` is given
 _MOST_FILES = 1000
 
 Cell = tuple[float, ...]
@@ -24,26 +25,28 @@ Cell = tuple[float, ...]
 
 @dataclass(frozen=True)
 class Request:
+    """The arguments of `edit_photos` that decide the pictures. A batch records them by name."""
+
     moved: Sequence[str]
-    held: Sequence[str] = ()
-    free: Sequence[str] = ()
-    by: Sequence[float] = ()
-    strength: Sequence[float] = ()
-    steps: int | None = None
-    size: tuple[int, int] | None = None
-    shape_only: bool = False
-    max_distance: float = SAME_PERSON
+    held: Sequence[str]
+    free: Sequence[str]
+    by: Sequence[float]
+    strength: Sequence[float]
+    steps: int | None
+    size: Size | None
+    shape_only: bool
+    max_distance: float
 
     def __post_init__(self) -> None:
-        given = [*self.by, *self.strength]
+        given = self.by or self.strength
         if not self.moved:
-            raise SocialcoreError("Name a --trait to change.")
+            raise SocialcoreError("Name a `trait` to change.")
         if self.by and self.strength:
-            raise SocialcoreError("Give --by or --strength, and not both.")
+            raise SocialcoreError("Give `by` or `strength`, and not both.")
         if self.steps is not None and (self.steps < 2 or len(given) > 1 or 0 in given):
-            raise SocialcoreError(f"--steps takes 2 or more, and at most one --{self.mode}, not 0.")
+            raise SocialcoreError(f"`steps` takes 2 or more, and at most one `{self.mode}`, not 0.")
         if not all(abs(level) <= MAX_LEVEL for level in given):
-            raise SocialcoreError(f"--{self.mode} is in SD, from -{MAX_LEVEL:g} to {MAX_LEVEL:g}.")
+            raise SocialcoreError(f"`{self.mode}` is in SD, from -3 to 3.")
         if len(self.levels) ** len(self.moved) > _MOST_FILES:
             raise SocialcoreError(f"That grid has over {_MOST_FILES} pictures of each face.")
         if both := set(self.moved) & set(self.held):
@@ -56,27 +59,31 @@ class Request:
         return "strength" if self.strength or (self.steps and not self.by) else "by"
 
     @property
-    def levels(self) -> list[float]:
-        given = [*self.by, *self.strength] or [_USUAL_RANGE if self.steps else 1.0]
-        return list(
-            step_names(np.linspace(-given[0], given[0], self.steps) if self.steps else given)
-        )
+    def title(self) -> str:
+        """The moved traits, as the table's `trait` has them."""
+        return " x ".join(self.moved)
+
+    @property
+    def levels(self) -> dict[float, str]:
+        """The levels in order, each as it stands in a file's name."""
+        given = self.by or self.strength or [_USUAL_RANGE if self.steps else 1.0]
+        levels = step_names(np.linspace(-given[0], given[0], self.steps) if self.steps else given)
+        if self.by or self.strength:
+            return levels
+        return {level: f"{n:0{len(str(self.steps))}}" for n, level in enumerate(levels, 1)}
 
     def files(self, output: Path) -> dict[Path, Cell]:
-        """Name each cell's file: me.png for one, else me_-1.png or me_happy-1_smart+1.png."""
-        cells = list(product(self.levels, repeat=len(self.moved)))
-        if len(cells) == 1:
-            return {output: cells[0]}
-        labels = step_names(self.levels)
-        if not (self.by or self.strength):
-            labels = {level: f"{n:0{len(str(self.steps))}}" for n, level in enumerate(labels, 1)}
-        traits = list(slugs(list(self.moved)).values()) if len(self.moved) > 1 else [""]
-        names = ("_".join(t + labels[v] for t, v in zip(traits, c, strict=True)) for c in cells)
-        files = (output.with_stem(f"{output.stem}_{name}") for name in names)
-        return dict(zip(files, cells, strict=True))
+        """Return each cell's file: me.png for one, else me_-1.png or me_happy-1_smart+1.png."""
+        labels = self.levels
+        traits = slugs(self.moved).values() if len(self.moved) > 1 else [""]
+        files = {}
+        for cell in product(labels, repeat=len(traits)):
+            parts = [trait + labels[level] for trait, level in zip(traits, cell, strict=True)]
+            files[output.with_stem("_".join([output.stem, *parts]))] = cell
+        return files if len(files) > 1 else {output: cell}
 
     def all_files(self, output: Path) -> list[Path]:
-        """List every name that its pictures can get."""
+        """Return every name that its pictures can get."""
         return [name for file in self.files(output) for name in (file, unreached(file))]
 
     def for_each_trait(self, column: str) -> list[str]:
@@ -86,8 +93,8 @@ class Request:
     def columns(self, scored: Sequence[str]) -> list[str]:
         """Return the columns of the table, which ends with the scores."""
         by, achieved, strength = map(self.for_each_trait, ("by", "achieved", "strength"))
-        own = ["file", "trait", *by, *achieved, "reached", *strength, "identity_distance", "held"]
-        return [*own, *(f"{t} (trait)" if t in [*own, "source", "status"] else t for t in scored)]
+        fixed = ["file", "trait", *by, *achieved, "reached", *strength, "identity_distance", "held"]
+        return fixed + [f"{t} (trait)" if t in [*fixed, "source", "status"] else t for t in scored]
 
 
 def unreached(file: Path) -> Path:

@@ -19,7 +19,8 @@ class Skin:
     """Measures faces on a symmetric (68, 2) `shape`, and makes their differences fit to paint."""
 
     def __init__(self, shape: Floats) -> None:
-        self.shape, self._spline = shape, Spline(shape)
+        self.shape = shape
+        self._spline = Spline(shape)
         solid = np.ones((SIDE, SIDE), np.float32)  # all but the eyes and the open mouth
         for opening, margin in ((shape[36:42], 4), (shape[42:48], 4), (shape[60:68], 12)):
             solid *= ramp(depth_inside(opening), -margin / 4, -margin)
@@ -38,7 +39,8 @@ class Skin:
 
     def paintable(self, change: Floats) -> Floats:
         """Return a change's shading and texture, without what would show as a ghost or a mask."""
-        change, solid = (change + change[:, ::-1]) / 2, self._solid
+        change = (change + change[:, ::-1]) / 2
+        solid = self._solid
         skin = self.weight * solid
 
         def smoothed(sigma: float) -> Floats:

@@ -1,6 +1,5 @@
-"""Finding the faces that can be chosen, their identities and their photos."""
+"""The faces that can be chosen, with their values, their identities and their photos."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,70 +8,83 @@ import pandas as pd
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import list_images
 from socialcore.common.messages import listed
+from socialcore.faces.photo_sets import AnyPath
 from socialcore.ratings import names
 from socialcore.stimuli.selection.sources import Joined, match_ids
+from socialcore.studies.identity import number_people, people_in
 
 
-def find_photos(joined: Joined, folder: Path | None) -> dict[str, Path]:
-    """Find each face's photo in `folder`, or else among the paths that a table lists."""
-    if folder:
-        if not (files := [image.relative_to(folder).as_posix() for image in list_images(folder)]):
+class Candidates:
+    """The faces that pass `where`, and have every value and, given `images`, a photo there."""
+
+    def __init__(
+        self,
+        joined: Joined,
+        columns: Sequence[str],
+        where: Mapping[str, object],
+        identity: str | None,
+        images: AnyPath | None,
+    ) -> None:
+        pool = pd.DataFrame({name: joined.column(name) for name in columns})
+        self.files = _find_photos(joined, images)
+        tests = {f"another {name}": _is_among(joined, name, where[name]) for name in where}
+        if images:
+            tests["no photo"] = pool.index.to_series().isin(self.files)
+        tests |= {f"no value of {name}": pool[name].notna() for name in pool}
+        self.notes = []
+        """Who was left out and why, and how people were told apart."""
+        for reason, passed in tests.items():
+            out = pool.index[~passed[pool.index]]
+            if len(out):
+                self.notes.append(f"Left out for {reason}: {len(out):,} ({listed(out, 3)}).")
+            pool = pool.drop(out)
+        identities, note = _find_identities(joined, identity)
+        self.notes.append(note)
+        self.pool = pool
+        self.people = number_people(identities[pool.index])
+        self.ids = names.face_ids(joined.faces)
+
+
+def _find_photos(joined: Joined, images: AnyPath | None) -> dict[str, Path]:
+    """Return each face's photo in a folder, or else among the paths that a table lists."""
+    if images:
+        folder = Path(images)
+        files = [image.relative_to(folder).as_posix() for image in list_images(folder)]
+        if not files:
             raise SocialcoreError(f"{folder} is no folder of images.")
         return {face: folder / f for face, f in match_ids(joined.faces, files, str(folder)).items()}
     for source in joined.sources:
         if files := [f for f in source.faces if names.is_image(f) and Path(f).is_file()]:
-            return {
-                face: Path(f) for face, f in match_ids(joined.faces, files, source.name).items()
-            }
+            matched = match_ids(joined.faces, files, source.name)
+            return {face: Path(file) for face, file in matched.items()}
     return {}
 
 
-def filter_candidates(
-    pool: pd.DataFrame,
-    joined: Joined,
-    where: Mapping[str, str | Sequence[str]],
-    files: Mapping[str, Path] | None,
-    notes: list[str],
-) -> pd.DataFrame:
-    """Keep the faces that pass `where` and have a photo and every value. Note who is left out."""
-    tests = {}
-    for name, wanted in where.items():
-        values = list(map(str, wanted)) if isinstance(wanted, list | tuple) else [str(wanted)]
-        texts = joined.column(name, as_text=True).fillna("").map(str).map(names.fold)
-        for value in values:
-            if names.fold(value) not in set(texts):
-                raise SocialcoreError(
-                    f"No face has '{value}' in '{name}'. It holds {listed(texts.unique())}."
-                )
-        tests[f"another {name}"] = texts.isin(map(names.fold, values))
-    if files is not None:
-        tests["no photo"] = pd.Series(pool.index.isin(list(files)), pool.index)
-    tests |= {f"no value of {name}": pool[name].notna() for name in pool}
-    for reason, passed in tests.items():
-        if len(out := pool.index[~passed[pool.index]]):
-            notes.append(f"Left out for {reason}: {len(out):,} ({listed(out, 3)}).")
-        pool = pool.drop(out)
-    return pool
+def _is_among(joined: Joined, column: str, wanted: object) -> pd.Series:
+    """Return whether each face has the wanted value, or one of several."""
+    values = list(map(str, wanted if isinstance(wanted, list | tuple) else [wanted]))
+    texts = joined.column(column, as_text=True).fillna("").map(str).map(names.fold)
+    for value in values:
+        if names.fold(value) not in set(texts):
+            raise SocialcoreError(
+                f"No face has '{value}' in '{column}'. It holds {listed(texts.unique())}."
+            )
+    return texts.isin(map(names.fold, values))
 
 
-def find_identities(joined: Joined, identity: str | None, notes: list[str]) -> pd.Series:
-    usual = (name for name in ("person", "identity") if joined.find(name))
-    if (identity := identity or next(usual, None)) is None:
-        notes.append("Each face counts as another person. If some are not, set --identity.")
-        return pd.Series("", joined.faces)
+def _find_identities(joined: Joined, identity: str | None) -> tuple[pd.Series, str]:
+    """Return each face's person, by a column, a pattern or a manifest, and a note of how."""
+    identity = identity or next(filter(joined.find, ["person", "identity"]), None)
+    if identity is None:
+        note = "Each face counts as another person. If some are not, set `identity`."
+        return pd.Series("", joined.faces), note
     if joined.find(identity):
-        found = joined.column(identity, as_text=True).fillna("")
+        people = joined.column(identity, as_text=True).fillna("")
     else:
-        try:
-            pattern = re.compile(identity)
-        except re.error as error:
-            raise SocialcoreError(f"'{identity}' is no column and no pattern: {error}.") from error
-        hits = (pattern.search(f if "/" in identity else Path(f).name) for f in joined.faces)
-        texts = [(hit[min(pattern.groups, 1)] or "") if hit else "" for hit in hits]
-        if not any(texts):
+        people = pd.Series(people_in(joined.faces, identity), joined.faces)
+        if not any(people):
             raise SocialcoreError(f"'{identity}' is neither a column nor a pattern in any id.")
-        found = pd.Series(texts, joined.faces)
-    notes.append(f"Each person is used once, by '{identity}'.")
-    if unknown := (found == "").sum():
-        notes[-1] += f" Faces without one count as people of their own: {unknown:,}."
-    return found
+    note = f"Each person is used once, by '{identity}'."
+    if unknown := (people == "").sum():
+        note += f" Faces without one count as people of their own: {unknown:,}."
+    return people, note

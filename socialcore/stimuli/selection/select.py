@@ -1,7 +1,7 @@
-"""`select`: from tables to groups of faces, and how well the groups are matched."""
+"""From candidates to matched groups of faces, with their balance, their copies and a sheet."""
 
 import math
-import os
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,14 +12,18 @@ import numpy as np
 import pandas as pd
 
 from socialcore.common.errors import SocialcoreError
-from socialcore.ratings import names
-from socialcore.stimuli.selection.advice import suggest_changes
-from socialcore.stimuli.selection.candidates import filter_candidates, find_identities, find_photos
-from socialcore.stimuli.selection.solve import Match, Problem, solve
-from socialcore.stimuli.selection.sources import AnyTable, Joined, read_source
-from socialcore.studies.identity import number_people
+from socialcore.common.files import atomic
+from socialcore.common.progress import track
+from socialcore.faces.photo_sets import relative_names
+from socialcore.models.vocabulary import find_trait
+from socialcore.scoring.scorer import Scorer
+from socialcore.stimuli.pictures import SHEET_FACES, photo_tile, write_sheet
+from socialcore.stimuli.selection.candidates import Candidates
+from socialcore.stimuli.selection.solve import Match, Problem, solve, suggest_changes
 
 TOLERANCE = 0.1
+_TILE = 176
+
 Tolerance = float | Literal["exact"] | None
 
 
@@ -53,91 +57,35 @@ class Selection:
     notes: list[str]
 
 
-def select(
-    tables: AnyTable | Sequence[AnyTable],
-    trait: str,
+def choose(
+    candidates: Candidates,
+    tolerances: Mapping[str, Tolerance],
     count: int,
-    match: Sequence[str] | Mapping[str, Tolerance] = (),
-    *,
-    levels: int | None = None,
-    apart: bool = False,
-    where: Mapping[str, str | Sequence[str]] | None = None,
-    identity: str | None = None,
-    images: str | os.PathLike[str] | None = None,
-    model: str | Path | None = None,
-    time_limit: float = 30,
-    encoding: str = "utf-8-sig",
+    levels: int | None,
+    apart: bool,
+    scorer: Scorer | None,
+    time_limit: float,
 ) -> Selection:
-    """Choose groups of faces that differ in one trait and are matched on other columns.
-
-    Parameters
-    ----------
-    tables : path, DataFrame, or a sequence of them
-        Rating files, or tables with a row a face, such as scores. They are joined by face.
-    trait : str
-        The column in which a high and a low group lie as far apart as they can.
-    count : int
-        Faces in each group.
-    match : sequence of str, or mapping of str to tolerance
-        Columns whose group means differ by at most 0.1 standard deviations, or by the tolerance.
-        One of text, of two whole numbers, or mapped to "exact" has the same counts in each group.
-    levels : int, optional
-        Make this many evenly spaced groups, in place of high and low.
-    apart : bool
-        Take each group from its own half (third…) of the faces, so that none overlap.
-    where : mapping of str to values, optional
-        Consider only the faces with these values in these columns.
-    identity : str, optional
-        A column, or a regular expression over ids, that names each face's person. Each person is
-        used once. By default, the column `person` or `identity`.
-    images : path, optional
-        Consider only the faces with a photo in this folder.
-    model : str or path, optional
-        The model that gave the scores. Its traits are then in its standard deviations, which for
-        a ready model are among real adults. Otherwise they are the candidates'.
-    time_limit : float
-        Seconds after which the best choice so far is taken.
-    encoding : str
-        The files' text encoding.
-
-    Returns
-    -------
-    Selection
-
-    Examples
-    --------
-    >>> chosen = socialcore.select(["scores.csv", "faces.csv"], "happy", 10, match=["age", "sex"])
-    >>> chosen.faces.groupby("group")["happy"].mean()
-    """
-    if count < 1 or (levels is not None and levels < 2) or not time_limit > 0:
-        raise SocialcoreError("It takes a count of 1 or more, 2 or more levels, and some time.")
-    listed = [tables] if isinstance(tables, str | os.PathLike | pd.DataFrame) else tables
-    joined = Joined([read_source(t, n, encoding) for n, t in enumerate(listed, 1)], trait)
-    match = [match] if isinstance(match, str) else match
-    tolerances = dict(match) if isinstance(match, Mapping) else dict.fromkeys(match)
-    if names.fold(trait) in map(names.fold, tolerances):
-        raise SocialcoreError(f"The groups cannot both differ in '{trait}' and be matched on it.")
-    notes: list[str] = []
-    pool = pd.DataFrame({name: joined.column(name) for name in [trait, *tolerances]})
+    """Return the groups that differ most in the candidates' first column. See `select`."""
+    pool = candidates.pool
+    trait = pool.columns[0]
+    labels = [str(level + 1) for level in range(levels)] if levels else ["low", "high"]
+    groups = len(labels)
     if not pd.api.types.is_numeric_dtype(pool[trait]):
         raise SocialcoreError(f"'{trait}' holds text, so no face is high or low in it.")
-    files = find_photos(joined, Path(images) if images else None)
-    pool = filter_candidates(pool, joined, where or {}, files if images else None, notes)
-    people = number_people(find_identities(joined, identity, notes)[pool.index])
-    groups, available = levels or 2, len(set(people))
-    if available < groups * count:
+    if (available := len(set(candidates.people))) < groups * count:
         raise SocialcoreError(
             f"{groups} groups of {count} take {groups * count} people, and there are {available}. "
-            + " ".join(notes)
+            + " ".join(candidates.notes)
         )
     if pool[trait].nunique() < 2:
         raise SocialcoreError(f"'{trait}' is the same for every face.")
     categories = [name for name in tolerances if _is_category(pool[name], tolerances[name])]
-    standard = _standardised(pool.drop(columns=categories), model)
+    standard = _standardised(pool.drop(columns=categories), scorer)
     matches = {
         n: _match(standard.get(n, pool[n]), t, n in categories) for n, t in tolerances.items()
     }
-    problem = Problem(standard[trait].to_numpy(), people, matches, count, groups, apart)
+    problem = Problem(standard[trait].to_numpy(), candidates.people, matches, count, groups, apart)
     members, gap = solve(problem, time_limit)
     if members is None:
         cause = f"None was found in {time_limit:g} s" if gap else "There is no such choice"
@@ -145,16 +93,15 @@ def select(
             f"{cause}: {groups} matched groups of {count} from {len(pool):,} faces. "
             + suggest_changes(problem, time_limit)
         )
-    labels = [str(level + 1) for level in range(levels)] if levels else ["low", "high"]
     chosen = {
         label: pool.iloc[rows].sort_values(trait, ascending=False, kind="stable")
-        for label, rows in reversed(list(zip(labels, members, strict=True)))
+        for label, rows in zip(labels[::-1], members[::-1], strict=True)
     }
-    notes += _quality_notes(list(chosen.values()), problem, trait, gap)
-    table = pd.concat(chosen).rename(columns={n: f"{n} (column)" for n in ("face", "group")})
-    table, ids = table.reset_index(names=["group", "face"]), names.face_ids(joined.faces)
-    files = {ids[face]: files[face] for face in table["face"] if face in files}
-    table.insert(0, "face", table.pop("face").map(ids))
+    table = pd.concat(chosen).rename(columns={"face": "face (column)", "group": "group (column)"})
+    table = table.swaplevel().reset_index(names=["face", "group"])
+    files = {candidates.ids[f]: candidates.files[f] for f in table["face"] if f in candidates.files}
+    table["face"] = table["face"].map(candidates.ids)
+    notes = candidates.notes + _quality_notes(list(chosen.values()), problem, trait, gap)
     return Selection(table, _balance(pool, chosen, standard), not gap, files, notes)
 
 
@@ -175,20 +122,22 @@ def _match(values: pd.Series, tolerance: Tolerance, category: bool) -> Match:
     return Match(values.to_numpy()[None], tolerance)
 
 
-def _standardised(pool: pd.DataFrame, model: str | Path | None) -> pd.DataFrame:
+def _standardised(pool: pd.DataFrame, scorer: Scorer | None) -> pd.DataFrame:
     """Return the columns in standard deviations: the model's for its traits, or else their own."""
     spreads = pool.std().where(pool.nunique() > 1, math.inf)
-    if model:
-        from socialcore.api.models import load_model
-
-        known = load_model(model).model
-        spreads.update({trait: known.summary(trait).sd for trait in known.all_traits})
+    if scorer:
+        model = scorer.model
+        traits = {name: find_trait(name.rpartition(":")[2], model.all_traits) for name in pool}
+        if not any(traits.values()):
+            raise SocialcoreError("`model` has none of these columns as a trait. Leave it out.")
+        spreads.update({name: model.summary(trait).sd for name, trait in traits.items() if trait})
     return (pool - pool.mean()) / spreads
 
 
 def _balance(
     pool: pd.DataFrame, chosen: Mapping[str, pd.DataFrame], standard: pd.DataFrame
 ) -> pd.DataFrame:
+    """Return each group's mean of each column, or its count of each category."""
     rows = []
     for name, values in pool.items():
         if name not in standard:
@@ -216,5 +165,34 @@ def _quality_notes(
             )
         notes = [f"Time ran out. The matches hold, and the best choice could {better}."]
     if any(a[trait].min() < b[trait].max() for a, b in pairwise(chosen)):
-        notes.append(f"Warning: the groups overlap in '{trait}'. --apart prevents that.")
+        notes.append(f"Warning: the groups overlap in '{trait}'. `apart=True` prevents that.")
     return notes
+
+
+def copy_photos(selection: Selection, folder: Path) -> None:
+    """Copy the photos into a subfolder for each group."""
+    names = relative_names(_files(selection))
+    for (file, name), group in zip(names.items(), selection.faces["group"], strict=True):
+        with atomic(folder / group / name) as scratch:
+            shutil.copyfile(file, scratch)
+
+
+def write_chosen_sheet(selection: Selection, path: Path) -> None:
+    """Draw the whole photos, as raters will see them. Each group starts a row."""
+    trait = selection.faces.columns[2]
+    groups = selection.faces.assign(_file=_files(selection)).groupby("group", sort=False)
+    count = min(len(selection.faces), SHEET_FACES) // len(groups)
+    columns = math.ceil(count / math.ceil(count / 10))
+    tiles = []
+    for group, faces in track(groups, "Drawing the sheet"):
+        for face, value, file in faces[["face", trait, "_file"]].to_numpy()[:count]:
+            tiles.append((photo_tile(file, _TILE), f"{face}\n{group}: {value:.3g}"))
+        tiles += [(np.full_like(tiles[0][0], 255), "")] * (-count % columns)
+    title = f"Chosen by {trait}. A rating or score is raters' impression, not what anyone is like."
+    write_sheet(path, tiles, title, columns)
+
+
+def _files(selection: Selection) -> list[Path]:
+    if unknown := [face for face in selection.faces["face"] if face not in selection.files]:
+        raise SocialcoreError(f"'{unknown[0]}' has no known photo. Name its folder in `images`.")
+    return [selection.files[face] for face in selection.faces["face"]]

@@ -1,7 +1,7 @@
 """Tables of ratings, scores, measures and groups, joined by face."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ import pandas as pd
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import listed
 from socialcore.common.study_settings import TableSettings
+from socialcore.models.vocabulary import find_trait
 from socialcore.ratings import names, vocabulary
 from socialcore.ratings.cells import MISSING, Cells, numeral
 from socialcore.ratings.read import read_ratings
@@ -48,7 +49,8 @@ class Source:
         return pd.Series(Cells().read(self.cells, [place])[:, 0], self.faces)
 
 
-def read_source(table: AnyTable, number: int, encoding: str = "utf-8-sig") -> Source:
+def read_source(table: AnyTable, number: int, encoding: str) -> Source:
+    """Return a file or a DataFrame as a source. A DataFrame is named by its `number`."""
     if isinstance(table, pd.DataFrame):
         frame = table.reset_index(drop=table.index.name is None)
         rows = frame.astype(object).where(frame.notna(), "").map(str).to_numpy().tolist()
@@ -56,24 +58,26 @@ def read_source(table: AnyTable, number: int, encoding: str = "utf-8-sig") -> So
         if source := _by_face(cells.source, cells, cells.named(*vocabulary.FACE, "id") or [0]):
             return source
         raise SocialcoreError(f"Table {number} needs a row for each face, with its id in `face`.")
-    path, settings = Path(table), TableSettings(encoding=encoding)
-    listed, named = None, []
+    path = Path(table)
+    settings = TableSettings(encoding=encoding)
+    by_face = None
+    named = []
     with suppress(SocialcoreError):  # the reader of ratings then says what is wrong
         cells = read_table(path, settings)
         named = cells.named(*vocabulary.FACE)
         if named or not cells.named(*vocabulary.RATER, *vocabulary.TRAIT):
-            listed = _by_face(path.stem, cells, named or cells.named("id") or [0])
+            by_face = _by_face(path.stem, cells, named or cells.named("id") or [0])
     try:
         ratings = read_ratings(path, settings)
     except SocialcoreError:
-        if listed is None:
+        if by_face is None:
             raise
-        return listed
+        return by_face
     means = ratings.means.rename(index=lambda face: ratings.spellings[face][0])
     # Only a table with a row for each face has other columns that describe faces.
-    if listed and set(means.index) <= set(listed.faces):
-        return Source(path.stem, listed.faces, means, listed.cells)
-    return listed if listed and named else Source(path.stem, list(means.index), means)
+    if by_face and set(means.index) <= set(by_face.faces):
+        return Source(path.stem, by_face.faces, means, by_face.cells)
+    return by_face if by_face and named else Source(path.stem, list(means.index), means)
 
 
 def _by_face(name: str, cells: Table, keys: Sequence[int]) -> Source | None:
@@ -85,10 +89,10 @@ def _by_face(name: str, cells: Table, keys: Sequence[int]) -> Source | None:
     return Source(name, faces, pd.DataFrame(), cells) if len(set(faces)) == len(faces) else None
 
 
-def match_ids(faces: Iterable[str], others: Iterable[str], where: str) -> dict[str, str]:
-    """Map each face to its id among `others`, with or without its folders and suffix."""
-    faces, others = list(faces), list(others)
-    index, same = ImageIndex(others), set(others)
+def match_ids(faces: Sequence[str], others: Sequence[str], where: str) -> dict[str, str]:
+    """Return each face's id among `others`, with or without its folders and suffix."""
+    index = ImageIndex(others)
+    same = set(others)
     pairs = {(f, o) for f in faces for o in ([f] if f in same else index.find(f))}
     index = ImageIndex(set(faces) - {face for face, _ in pairs})
     pairs |= {(f, o) for o in same - {other for _, other in pairs} for f in index.find(o)}
@@ -115,6 +119,7 @@ class Joined:
         self.faces = self._holders(trait)[0][0].faces
 
     def column(self, name: str, as_text: bool = False) -> pd.Series:
+        """Return a column by face. Tables that both have it must agree."""
         holders = self._holders(name)
         first, *others = (
             pd.Series(match_ids(self.faces, source.faces, source.name))
@@ -129,7 +134,7 @@ class Joined:
         return first
 
     def find(self, name: str) -> list[tuple[Source, str]]:
-        """List the tables that have a column, in any letter case. `table:column` names one."""
+        """Return the tables that have a column, in any letter case. `table:column` names one."""
         for same in (str, names.fold):
             found = [
                 (source, column)
@@ -142,7 +147,9 @@ class Joined:
         return []
 
     def _holders(self, name: str) -> list[tuple[Source, str]]:
-        if found := self.find(name):
+        """Return what `find` does, for any usual spelling of a trait, or refuse the name."""
+        columns = [column for source in self.sources for column in source.columns]
+        if found := self.find(name) or self.find(find_trait(name, columns) or name):
             return found
         known = (f"{s.name} has {listed(s.columns, 60)}" for s in self.sources)
         raise SocialcoreError(f"No table has a column '{name}': {'; '.join(known)}.")

@@ -7,20 +7,17 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from socialcore import SocialcoreError, load_model
+from socialcore import SocialcoreError, edit_photos, load_model
 from socialcore.faces.find import open_photo
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.faces.warp import MIRROR, SIDE, Spline, to_cells
 from socialcore.features.measures import REFERENCE_SHAPE
 from socialcore.models.shipped import READY, SHIPPED
 from socialcore.models.wording import PROTECTED_TRAITS
-from socialcore.stimuli.editing import batch
-from socialcore.stimuli.editing.edit import PhotoEdit
+from socialcore.stimuli.editing.edit import MAX_STRENGTH, Attempt, PhotoEdit, search, strength
 from socialcore.stimuli.editing.editor import read_editor, write_editor
 from socialcore.stimuli.editing.learn import learn_editor, stand_ins
-from socialcore.stimuli.editing.limits import natural_moves, natural_skin
-from socialcore.stimuli.editing.render import render
-from socialcore.stimuli.editing.search import MAX_STRENGTH, Attempt, search, strength
+from socialcore.stimuli.editing.render import natural_moves, natural_skin, render
 from socialcore.studies.demo.drawing import FaceParameters, draw_face
 
 
@@ -182,7 +179,7 @@ def test_londons_faces_get_two_distinct_edits_that_keep_their_age(real_data, tmp
         before, changes = scorer.score(photo).iloc[0], []
         for trait in ("trustworthy", "dominant"):
             folder = tmp_path / photo.stem / trait
-            table = batch.edit_photos(photo, trait, folder, strength=[-1, 1], model="ready-2")
+            table = edit_photos(photo, trait, folder, strength=[-1, 1], model="ready-2")
             assert table["reached"].all()
             assert table["achieved"][0] + 0.2 < table["achieved"][1]
             assert (table["age"] - before["age"]).abs().max() < 3

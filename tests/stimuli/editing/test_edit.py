@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PIL import ExifTags, Image, ImageCms
 
-from socialcore import SocialcoreError
+from socialcore import SocialcoreError, edit_photos
 from socialcore.faces.find import open_photo
 from socialcore.faces.frame import anchors_of
 from socialcore.stimuli.editing import batch
@@ -226,7 +226,7 @@ def test_a_stopped_batch_resumes_and_redoes_only_what_changed(edit, folder, monk
 def test_a_batch_replaces_nothing_that_is_not_its_own(edit, folder, demo_model_file, tmp_path):
     def run(photos, output, by=0):
         sources = {"model": demo_model_file, "editor": tmp_path / "demo" / "editor.npz"}
-        return batch.edit_photos(photos, "happy", output, by=by, **sources)
+        return edit_photos(photos, "happy", output, by=by, **sources)
 
     output = tmp_path / "out"
     assert run(folder / "a.png", output)["achieved"].tolist() == [0]
@@ -273,3 +273,16 @@ def test_a_rerun_lists_each_photo_once(edit, photo, tmp_path):
     edit(folder.parent.rename(tmp_path / "moved"), output, "--by", "0")
     files = pd.read_csv(output / "manifest.csv")["file"].tolist()
     assert files == [str(output / "me.png"), str(output / "other.png")]
+
+
+def test_python_edits_one_photo_as_the_command_does(edit, photo, scorer, tmp_path):
+    printed, _ = edit(photo, tmp_path / "a.png", "--strength", "1")
+    sources = {"model": scorer, "editor": tmp_path / "demo" / "editor.npz"}
+    table = edit_photos(photo, "Happiness", tmp_path / "b.png", strength=np.ones(1), **sources)
+    assert list(table) == list(printed)
+    assert (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()
+
+
+def test_one_photo_can_go_into_a_folder(edit, photo, tmp_path):
+    table, _ = edit(photo, tmp_path / "out", "--by", "0")
+    assert table["file"].tolist() == [str(tmp_path / "out" / "me.png")]

@@ -1,0 +1,112 @@
+"""The faces to measure or blend, with points from a template, or from dlib and corrected.
+
+dlib now and then takes a beard's edge for the mouth. Stored models depend on that one fit as it
+is. A measure or a blend does not, so a bad fit gives way to the median of fits from several starts.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import dlib
+import numpy as np
+
+from socialcore.common.arrays import Floats, Pixels
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
+from socialcore.common.progress import prefetch, track
+from socialcore.faces.align import align
+from socialcore.faces.decode import Photo
+from socialcore.faces.dlib_models import landmarker
+from socialcore.faces.find import Seen, read, search
+from socialcore.faces.flags import photo_flags
+from socialcore.faces.frame import FRAME_SIZE, Face, invert, transform
+from socialcore.faces.landmarks import UPRIGHT_BOX
+from socialcore.faces.photo_sets import AnyPath
+from socialcore.faces.tem_files import FRL_POINTS, read_template
+from socialcore.faces.templates import place
+from socialcore.faces.warp import MIRROR, Size
+from socialcore.stimuli.cut import size_of
+from socialcore.stimuli.writing import Row
+from socialcore.studies.templates import match_templates
+
+_SHIFTS = (-0.1, -0.05, 0, 0.05, 0.1)  # of the starting box, down, as shares of its side
+_MAX_GAP = 4  # mean pixels of the frame between two fits of brows, eyes, nose and mouth
+
+
+class Portrait(NamedTuple):
+    """A photo's largest face. Its pixels are read again when needed, so memory stays flat."""
+
+    path: Path
+    size: Size
+    face: Face
+    template: Floats | None
+    """(189, 2) points in the photo, if it has an FRL template."""
+
+
+def find_templates(photos: Sequence[Path], folder: AnyPath | None) -> dict[Path, Path]:
+    """Return each photo's .tem file: in the folder if one is given, or else beside the photo."""
+    beside = {photo: file for photo in photos if (file := photo.with_suffix(".tem")).is_file()}
+    if found := match_templates(Path(folder), photos) if folder else beside:
+        log.info(f"Templates place the points on {len(found):,} of {len(set(photos)):,} photos.")
+    return found
+
+
+def look_at(
+    photos: Collection[Photo], templates: Mapping[Path, Path], all_faces: bool = False
+) -> Iterator[tuple[Seen, Floats | None]]:
+    """Yield each photo with its faces, and the points of its template if it has one."""
+    for opened in prefetch(map(read, track(photos, "Finding faces"))):
+        if isinstance(opened.photo, str | Path) and (file := templates.get(Path(opened.photo))):
+            yield place(opened, file), read_template(file)
+        else:
+            yield search(opened, all_faces), None
+
+
+def open_portraits(
+    photos: Collection[Path], templates: Mapping[Path, Path]
+) -> tuple[list[Portrait], list[Row]]:
+    """Return the usable photos, and a manifest's row for each of the others."""
+    portraits = []
+    failed = []
+    for photo, (seen, points) in zip(photos, look_at(photos, templates), strict=True):
+        if seen.pixels is None or not seen.faces:
+            log.warning(f"{photo} is left out: {seen.status}.")
+            failed.append({"source": str(photo), "status": seen.status})
+            continue
+        face = seen.faces[0]
+        if flags := photo_flags(face):
+            log.warning(f"{photo} is flagged ({' '.join(flags)}): look at what is made of it.")
+        if points is None:
+            face = refit(seen.pixels, face) or face
+        elif len(points) != FRL_POINTS:
+            points = None
+        portraits.append(Portrait(photo, size_of(seen.pixels), face, points))
+    if not portraits:
+        cause = "{source}: {status}".format(**failed[0]) if failed else "there is no image"
+        raise SocialcoreError(f"No photo has a usable face ({cause}).")
+    return portraits, failed
+
+
+def refit(pixels: Pixels, face: Face) -> Face | None:
+    """Return the face with corrected landmarks, or None if they needed no correction."""
+    agreed = _median_fit(face)
+    if np.linalg.norm(agreed - face.landmarks, axis=1)[17:].mean() <= _MAX_GAP:
+        return None
+    # Once more, from an alignment that the bad fit has not skewed.
+    face = align(pixels, transform(invert(face.to_frame), agreed))
+    return align(pixels, transform(invert(face.to_frame), _median_fit(face)))
+
+
+def _median_fit(face: Face) -> Floats:
+    mirrored = _fits(np.ascontiguousarray(face.pixels[:, ::-1]))[:, MIRROR]
+    fits = np.vstack([_fits(face.pixels), mirrored * [-1, 1] + [FRAME_SIZE - 1, 0]])
+    return np.asarray(np.median(fits, axis=0))
+
+
+def _fits(pixels: Pixels) -> Floats:
+    """Return an aligned face's (starts, 68, 2) landmarks, fitted from each starting box."""
+    down = np.array([0, 1, 0, 1]) * (UPRIGHT_BOX[3] - UPRIGHT_BOX[1])
+    boxes = np.round(FRAME_SIZE * (UPRIGHT_BOX + np.outer(_SHIFTS, down))).astype(int).tolist()
+    shapes = (landmarker()(pixels, dlib.rectangle(*box)) for box in boxes)
+    return np.array([[(point.x, point.y) for point in shape.parts()] for shape in shapes], float)
