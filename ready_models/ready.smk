@@ -1,19 +1,21 @@
-# The files that the package ships. Copy them to socialcore/ready/.
-MODELS = {shipped.model.name: name for name, shipped in SHIPPED.items()}
-CARDS = {shipped.card.name: name for name, shipped in SHIPPED.items()}
+# The files that the package ships, made from OMI. Copy them to socialcore/ready/.
+from socialcore.models.shipped import OMI_FACES, REAL_PHOTOGRAPHS, SHIPPED
+
+sys.path.append(str(ROOT / "workflow/scripts"))  # for job_setup
+BUILDER = source_checksum("../ready_models/*")
 
 
 rule make_ready_model:
+    """Fit a shipped model by its fixed recipe, which no config changes."""
     input:
-        plan=PLAN,
-        rated=[OUT.info, OUT.faces, OUT.ratings],
+        **SAMPLE,
     output:
-        model=OUT.ready("{file}"),
+        model=OUT / "ready/{name}.npz",
     log:
-        OUT.log("make_ready_model/{file}"),
+        OUT / "logs/make_ready_model/{name}.log",
     wildcard_constraints:
         study="omi",
-        file="|".join(MODELS),
+        name="|".join(SHIPPED),
     conda:
         NETWORK_ENV
     threads: HALF_THE_CORES
@@ -22,23 +24,23 @@ rule make_ready_model:
         runtime=240,
         gpu=GPUS,
     params:
-        **DEVICE,
-        step=step("ready.make_ready_model"),
-        name=ask(lambda file: MODELS[file]),
-        recipe=ask(lambda file: str(SHIPPED[MODELS[file]])),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        device=config["device"],
+        precision=PRECISION,
+        cache=CACHE,
+        code=[CODE["fits"], BUILDER],
+    script:
+        "scripts/make_ready_model.py"
 
 
 rule learn_ready_editor:
+    """Learn the shipped editor from the gradients of ready-2."""
     input:
-        plan=PLAN,
-        rated=[OUT.info, OUT.faces, OUT.ratings],
+        **SAMPLE,
         model=SHIPPED["ready-2"].model,
     output:
-        editor=OUT.ready(SHIPPED["ready-2"].editor.name),
+        editor=OUT / "ready" / SHIPPED["ready-2"].editor.name,
     log:
-        OUT.log("learn_ready_editor"),
+        OUT / "logs/learn_ready_editor.log",
     wildcard_constraints:
         study="omi",
     conda:
@@ -49,49 +51,51 @@ rule learn_ready_editor:
         runtime=60,
         gpu=GPUS,
     params:
-        **DEVICE,
-        step=step("ready.learn_ready_editor"),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        device=config["device"],
+        precision=PRECISION,
+        cache=CACHE,
+        code=[CODE["editor"], BUILDER],
+    script:
+        "scripts/learn_ready_editor.py"
 
 
 rule write_model_card:
+    """Write a shipped model's card, with its figures on real photographs."""
     input:
-        model=ask(lambda study, file: RUN.folder(study).ready(SHIPPED[CARDS[file]].model.name)),
+        model=OUT / "ready/{name}.npz",
         tests=REAL_PHOTOGRAPHS,
     output:
-        card=OUT.ready("{file}"),
+        card=OUT / "ready/{name}.md",
     log:
-        OUT.log("write_model_card/{file}"),
+        OUT / "logs/write_model_card/{name}.log",
     wildcard_constraints:
         study="omi",
-        file="|".join(CARDS),
+        name="|".join(SHIPPED),
     conda:
         ENV
     resources:
         mem_mb=1000,
         runtime=5,
     params:
-        step=step("ready.write_model_card"),
-        name=ask(lambda file: CARDS[file]),
-        wording=WORDING,
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        code=BUILDER,
+    script:
+        "scripts/write_model_card.py"
 
 
 rule describe_omi_faces:
+    """Keep dlib's descriptor of each of OMI's faces, by which they are known in other studies."""
     input:
-        matrix=OUT.features("dlib_descriptor"),
+        matrix=OUT / "features/dlib_descriptor.npz",
     output:
-        descriptors=OUT.ready(OMI_FACES.name),
+        descriptors=OUT / "ready" / OMI_FACES.name,
     log:
-        OUT.log("describe_omi_faces"),
+        OUT / "logs/describe_omi_faces.log",
+    wildcard_constraints:
+        study="omi",
     conda:
         ENV
     resources:
         mem_mb=1000,
         runtime=5,
-    params:
-        step=step("ready.describe_omi_faces"),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+    script:
+        "scripts/describe_omi_faces.py"

@@ -1,4 +1,4 @@
-"""Making a shipped model, by its fixed recipe, from OMI's results folder and from real adults."""
+"""Making a shipped model, by its fixed recipe, from OMI and from real adults."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,18 +29,17 @@ from socialcore.models.solvers.kernels import Design
 from socialcore.models.splits import assign_folds
 from socialcore.models.vocabulary import DERIVED, OPPOSITES, mix_of
 from socialcore.models.wording import is_protected
-from socialcore.studies.folder import StudyFolder
-from socialcore.studies.images import StudyImages
-from socialcore.studies.in_memory import cached_images
+from socialcore.studies.images import StudyImages, make_plan
 from socialcore.studies.info import StudyInfo
+from socialcore.studies.sample import Sample
 
 _FACTORS = 16  # of real adults' embeddings, which a model keeps
 
 
-def fit_shipped(folder: StudyFolder, name: str, device: str) -> FittedModel:
+def fit_shipped(sample: Sample, images: StudyImages, name: str, device: str) -> FittedModel:
     """Fit the rated traits but the protected ones, and score them on OMI's published folds."""
-    shipped, images = SHIPPED[name], StudyImages(folder)
-    rated = folder.rated[[trait for trait in folder.rated if not is_protected(trait)]]
+    shipped = SHIPPED[name]
+    rated = sample.rated[[trait for trait in sample.rated if not is_protected(trait)]]
     recipes = {key: resolve(Recipe.from_json(entry)) for key, entry in shipped.feature_sets.items()}
     every = BUILDS[name].dress_every
     dressed = list(range(0, len(rated), every)) if every else []
@@ -55,11 +54,13 @@ def fit_shipped(folder: StudyFolder, name: str, device: str) -> FittedModel:
         designs.append(Design(np.vstack(rows), recipe.standardise))
     people = np.array([*range(len(rated)), *dressed])
     prior = words_prior(list(recipes.values()), designs, list(rated))
-    is_dressed, rated = np.arange(len(people)) >= len(rated), rated.iloc[people]
+    is_dressed = np.arange(len(people)) >= len(rated)
+    rated = rated.iloc[people]
     problem = Problem(designs, rated.to_numpy(), people, name, prior, unscored=is_dressed)
-    solver, about = partial(fit_text_ridge, lean=BUILDS[name].lean), folder.study.for_models
-    folds, settings = assign_folds(people), EvaluationSettings()
-    model = fit_and_score(about, problem, solver, recipes, rated, folds, settings).model
+    solver = partial(fit_text_ridge, lean=BUILDS[name].lean)
+    about = sample.info.for_models
+    folds = assign_folds(people)
+    model = fit_and_score(about, problem, solver, recipes, rated, folds, EvaluationSettings()).model
     if not every:
         return model
     weights, shift = _rounded([block.weights for block in model.blocks], model)
@@ -72,7 +73,8 @@ def _rounded(weights: Sequence[Floats], model: FittedModel) -> tuple[list[Floats
 
     Over thousands of features the errors cancel, but for a shift, which is returned to be added.
     """
-    rounded, shift = [], np.zeros(weights[0].shape[1])
+    rounded = []
+    shift = np.zeros(weights[0].shape[1])
     for exact, block in zip(weights, model.blocks, strict=True):
         used = exact[exact.any(axis=1)]
         step = 2 ** np.floor(np.log2(used.std(axis=0) / 4)) if len(used) else 1
@@ -82,22 +84,21 @@ def _rounded(weights: Sequence[Floats], model: FittedModel) -> tuple[list[Floats
 
 
 def write_shipped(
-    path: Path, model: FittedModel, folder: StudyFolder, data: Path, device: str
+    path: Path, model: FittedModel, sample: Sample, images: StudyImages, data: Path, device: str
 ) -> None:
     """Write a model with its derived traits, all measured against the real studies in `data`."""
     files = real_adults(data)
     matches = pd.DataFrame({"face": files, "file": files, "status": "ok"})
-    with cached_images(
-        StudyInfo("", "", images=str(data)), matches, str(folder.root.parent)
-    ) as real:
-        adults = [real.matrix(block.name, block.recipe, device, files) for block in model.blocks]
+    plan = make_plan(StudyInfo("", "", images=str(data)), matches, len(files))
+    real = StudyImages(plan, images.store.cache)
+    adults = [real.matrix(block.name, block.recipe, device, files) for block in model.blocks]
     towers = [block for block in model.blocks if block.recipe.kind == "network"]
-    images, ids = StudyImages(folder), folder.rated.index[: BUILDS[model.fit].lexicon_faces]
+    ids = sample.rated.index[: BUILDS[model.fit].lexicon_faces]
     omi = [images.matrix(f"{model.fit}-{b.name}", b.recipe, device, ids) for b in towers]
     model = model.among(scores := model.predict(adults), "real adults (the London Set)")
     standardised = (scores - scores.mean(axis=0)) / scores.std(axis=0, ddof=1)
     values = np.hstack([standardised, _embeddings(adults[: len(towers)])])
-    ratings = folder.rated.loc[ids, model.traits].to_numpy()
+    ratings = sample.rated.loc[ids, model.traits].to_numpy()
     lexicon = learn_lexicon(_embeddings(omi), ratings, values)
 
     mixes = [np.array([mix_of(name).get(t, 0.0) for t in model.traits]) for name in DERIVED]
@@ -117,7 +118,8 @@ def write_shipped(
     scores = stored.mixed(mixing).predict(adults)
     stored = stored.among(scores, model.study["among"])
     stored = with_intervals(stored, pd.DataFrame(scores, files, stored.traits), data)
-    rated, others = stored.summaries[:count], stored.summaries[count:]
+    rated = stored.summaries[:count]
+    others = stored.summaries[count:]
     finished = replace(
         stored, summaries=rated, derived=others, lexicon=reduce_lexicon(lexicon, _FACTORS)
     )

@@ -6,12 +6,16 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from PIL import Image
 
+from socialcore.api.models import check_device
+from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import log
-from socialcore.common.settings import project_config
+from socialcore.common.recipe import Recipe
+from socialcore.common.settings import Config, project_config
 from socialcore.faces.decode import Photo
 from socialcore.faces.find import Photos, each_photo, name_of, read
 from socialcore.features.geometry import NAMES
-from socialcore.studies.in_memory import cached_images, feature_set
+from socialcore.features.resolve import resolve
+from socialcore.studies.images import cached_images
 from socialcore.studies.info import StudyInfo
 
 
@@ -39,8 +43,11 @@ def embed(photos: Photos, features: str = "siglip2", *, device: str | None = Non
     --------
     >>> socialcore.embed("faces/", "geometry")["nose_width"]
     """
-    config, photos = project_config(), list(each_photo(photos))
-    recipe = feature_set(features, config.feature_sets)
+    config = project_config()
+    recipe = feature_set(features, config)
+    if device is not None:
+        check_device(device)
+    photos = list(each_photo(photos))
     index = pd.Index([name_of(photo, row) for row, photo in enumerate(photos)], name="file")
     with TemporaryDirectory() as scratch:
         rows = [[row, *_as_file(p, Path(scratch, f"{row}.png"))] for row, p in enumerate(photos)]
@@ -48,8 +55,7 @@ def embed(photos: Photos, features: str = "siglip2", *, device: str | None = Non
         with cached_images(StudyInfo("", ""), matches, config.results) as images:
             statuses = images.statuses()
             usable = [row for row, status in statuses.items() if status == "ok"]
-            device = device or config.device
-            matrix = images.matrix(features, recipe, device, usable) if usable else None
+            matrix = images.matrix(features, recipe, device or config.device, usable)
     for name, status in zip(index, statuses.values(), strict=True):
         if status != "ok":
             log.warning(f"{name} has no features: {status}.")
@@ -59,9 +65,17 @@ def embed(photos: Photos, features: str = "siglip2", *, device: str | None = Non
     return table.add_prefix(f"{features}_")
 
 
+def feature_set(name: str, config: Config) -> Recipe:
+    """Return the resolved recipe of the feature set that has this name."""
+    if name not in list(config.feature_sets):
+        known = ", ".join(config.feature_sets)
+        raise SocialcoreError(f"`features`: there is no feature set {name!r}. Choose from {known}.")
+    return resolve(config.feature_sets[name])
+
+
 def _as_file(photo: Photo, spare: Path) -> tuple[str, str]:
-    """A photo's path and status. One that is held in memory is saved as `spare`, without loss."""
-    if isinstance(photo, str | Path):
+    """Return a photo's path and status. One that is in memory is saved as `spare`, without loss."""
+    if isinstance(photo, str | Path) and Path(photo).is_file():
         return str(photo), "ok"
     if (seen := read(photo)).pixels is not None:
         Image.fromarray(seen.pixels).save(spare, compress_level=1)

@@ -7,20 +7,27 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from socialcore.api.embedding import feature_set
 from socialcore.common.config import features_of
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.messages import log
+from socialcore.common.messages import listed, log
 from socialcore.common.settings import Config, project_config
+from socialcore.common.study_settings import StudySettings
+from socialcore.features.matrix import FeatureMatrix
 from socialcore.models.file import write_model
 from socialcore.models.methods import default_fits, feature_sets_of, fit_names, method_of, prior_of
 from socialcore.models.wording import cautions
-from socialcore.ratings.read import RatingSource
+from socialcore.ratings.read import Ratings, RatingSource
 from socialcore.scoring.scorer import Scorer
 from socialcore.studies.analysis.accuracy import measure_accuracy
 from socialcore.studies.analysis.resampling import Bootstrap
-from socialcore.studies.fitting import Task, fit_sample, with_photos
-from socialcore.studies.in_memory import MemorySample, cached_images
+from socialcore.studies.fitting import fit_sample
+from socialcore.studies.grouping import group_faces
+from socialcore.studies.identity import MIN_FACES
+from socialcore.studies.images import cached_images, list_faces
+from socialcore.studies.info import Study
 from socialcore.studies.informed import choose_prior
+from socialcore.studies.sample import Sample, in_use
 from socialcore.studies.study import given_study, load_study
 
 if TYPE_CHECKING:
@@ -110,34 +117,65 @@ def fit(
     >>> fitted.model.score("new_faces/")
     """
     settings, read = given_study(images, ratings, keys)
-    config, name = project_config(), settings.source or "mine"
-    features = settings.features or features_of(config.model_dump(exclude_unset=True), name)
+    config = project_config()
+    features = settings.features or features_of(
+        config.model_dump(exclude_unset=True), settings.source or "mine"
+    )
     config = config.model_copy(update={"features": features})
-    known = [fit for fit in fit_names(config.feature_sets) if method_of(fit).solver]
-    if method not in (None, *known):
+    _check_method(method, settings, config)
+    study = open_study(settings, read)
+    with cached_images(study.info, study.matches, config.results) as cached:
+        faces = list_faces(cached.plan, cached.find_faces())
+        ids = list(in_use(faces).index)
+
+        def features_named(name: str) -> FeatureMatrix:
+            recipe = feature_set(name, config)
+            return FeatureMatrix(ids, cached.matrix(name, recipe, config.device, ids), recipe)
+
+        descriptors = features_named("dlib_descriptor").matrix
+        seed = config.evaluation.seed
+        sample = group_faces(study.info, study.means, faces, cached, descriptors, seed).sample
+        method = method or _default_method(sample, config)
+        matrices = {name: features_named(name) for name in feature_sets_of(method, dict(config))}
+    prior = prior_of(method, features)
+    model, predictions, _ = fit_sample(sample, method, matrices, prior, config.evaluation)
+    bootstrap = Bootstrap(sample.people, config.analysis)
+    scores = measure_accuracy(sample.rated, {method: predictions}, bootstrap).scores
+    accuracy = scores.iloc[:-1].drop(columns="features").set_index("trait")  # the last is the mean
+    return Fitted(accuracy, predictions, sample.rated, faces, Scorer(model, config.device))
+
+
+def open_study(settings: StudySettings, read: Ratings | None, fewest: int = MIN_FACES) -> Study:
+    """Return a study that is given in Python, and pass on its notes."""
+    study = load_study(settings.source or "mine", settings, read, fewest)
+    for note in study.info.notes:
+        log.warning(note)
+    return study
+
+
+def _check_method(method: str | None, settings: StudySettings, config: Config) -> None:
+    """Refuse a method that there is not, or that would not use the `features` that were given."""
+    if method is None:
+        return
+    if method not in [fit for fit in fit_names(config.feature_sets) if method_of(fit).solver]:
         raise SocialcoreError(
             f"`method` is {method!r}. Choose informed, fusion, fusion-accurate, or a feature set's "
             "name with or without -ridge. Networks are fine-tuned in the workflow alone."
         )
-    study = load_study(name, settings, read)
-    for note in study.info.notes:
-        log.warning(note)
-    with cached_images(study.info, study.matches, config.results) as cached:
-        sample = MemorySample(study, cached, config)
-        method = method or _default_method(sample, config)
-        solver, prior = str(method_of(method).solver), prior_of(method, features)
-        needed = feature_sets_of(method, dict(config))
-        task = Task(fit=method, solver=solver, features=needed, prior=prior)
-        folds = sample.deal_folds(config.evaluation.seed).to_numpy()
-        model, predictions, _ = fit_sample(sample, task, folds, config.evaluation)
-    bootstrap = Bootstrap(sample.people, config.analysis)
-    scores = measure_accuracy(sample.rated, {method: predictions}, bootstrap).scores
-    accuracy = scores.iloc[:-1].drop(columns="features").set_index("trait")  # the last is the mean
-    scorer = Scorer(with_photos(model, sample), config.device)
-    return Fitted(accuracy, predictions, sample.rated, sample.listed, scorer)
+    used = feature_sets_of(method, dict(config))
+    given = settings.features
+    if given and set(given).isdisjoint(used):
+        raise SocialcoreError(
+            f"`features` has {listed(given)}, but the `method` {method} uses {listed(used)}. "
+            "Leave one of the two out."
+        )
 
 
-def _default_method(sample: MemorySample, config: Config) -> str:
+def _default_method(sample: Sample, config: Config) -> str:
+    if "informed" not in default_fits(config.features):
+        return "fusion"
     ready = str(prior_of("informed", config.features))
-    wanted = "informed" in default_fits(config.features)
-    return "informed" if wanted and choose_prior(sample, ready)["usable"] else "fusion"
+    recipes = {
+        name: feature_set(name, config) for name in feature_sets_of("informed", dict(config))
+    }
+    return "informed" if choose_prior(sample, ready, recipes)["usable"] else "fusion"

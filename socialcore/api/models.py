@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.messages import log
+from socialcore.common.messages import warn
 from socialcore.models.file import read_model
 from socialcore.models.shipped import READY, SHIPPED
 from socialcore.scoring.scorer import Scorer
-from socialcore.studies.champion import champion
-from socialcore.studies.folder import find_study, study_of
+from socialcore.studies.results import champion_file, files_of, is_stale, study_of
 
 if TYPE_CHECKING:
     from socialcore.api.fitting import Fitted
@@ -41,8 +40,7 @@ def load_model(
     --------
     >>> socialcore.load_model("results/mine").score("new_faces/")
     """
-    if not isinstance(device, str) or device not in _DEVICES:
-        raise SocialcoreError(f"`device` is {device!r}. Choose one of {', '.join(_DEVICES)}.")
+    check_device(device)
     given = source if isinstance(source, Scorer) else getattr(source, "model", None)
     if isinstance(given, Scorer):
         stays = device in ("auto", given.device)
@@ -53,6 +51,11 @@ def load_model(
     if isinstance(source, Path) and (source.parent.parent / "MLmodel").is_file():
         scorer.warm_up()
     return scorer
+
+
+def check_device(device: object) -> None:
+    if not isinstance(device, str) or device not in _DEVICES:
+        raise SocialcoreError(f"`device` is {device!r}. Choose one of {', '.join(_DEVICES)}.")
 
 
 def model_file(source: str | Path | None, traits: Sequence[str] = ()) -> Path:
@@ -77,10 +80,10 @@ def model_file(source: str | Path | None, traits: Sequence[str] = ()) -> Path:
             f"{source} is no model file, results folder or models:/ URI, nor one of the shipped "
             f"models ({', '.join(SHIPPED)}). A model of an earlier release opens by its path."
         )
-    file = (folder := find_study(path)).model(champion(folder, traits)) if path.is_dir() else path
-    if (study := study_of(file)) and study.is_stale(read_model(file)):
-        stale = f"{file} was fitted on other ratings or images than {study.root} now holds."
+    file = champion_file(path, traits) if path.is_dir() else path
+    if (study := study_of(file)) and is_stale(read_model(file), files_of(study)):
+        stale = f"{file} was fitted on other ratings or images than {study} now holds."
         if path.is_dir():
             raise SocialcoreError(f"{stale} Run the workflow again, or name that file to use it.")
-        log.warning(f"Warning: {stale}")
+        warn(stale)
     return file

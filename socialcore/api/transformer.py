@@ -28,7 +28,8 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def __init__(self, features: str = "siglip2", device: str | None = None) -> None:
-        self.features, self.device = features, device
+        self.features = features
+        self.device = device
 
     def fit(self, X: Photos, y: object = None) -> Self:
         """Do nothing, since the features are fixed."""
@@ -37,6 +38,10 @@ class Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Photos) -> Floats:
         """Return the (photos, features) matrix, with NaN for a photo without a usable face."""
         return np.asarray(embed(X, self.features, device=self.device))
+
+    def get_feature_names_out(self, input_features: object = None) -> Floats:
+        """Return the names of the columns, as `embed` gives them."""
+        return np.asarray(embed([], self.features, device=self.device).columns, object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

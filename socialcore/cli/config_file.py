@@ -9,7 +9,7 @@ import yaml
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from socialcore.common.config import WORKFLOW
+from socialcore.common.config import with_defaults
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import write_text
 from socialcore.studies.locate import path_keys
@@ -18,7 +18,7 @@ from socialcore.studies.locate import path_keys
 def add_study(file: Path, name: str, keys: dict[str, Any], header: str) -> None:
     """Write the study's keys to the file, and choose it. A new file starts with `header`."""
     # Or the defaults' study of this name would lend its keys, and the run would read otherwise.
-    built_in = yaml.safe_load((WORKFLOW / "config.yaml").read_bytes())["studies"].get(name, {})
+    built_in = with_defaults({})["studies"].get(name, {})
     entry = dict.fromkeys(built_in) | keys
     for key in path_keys(keys):  # the run starts from the config's folder
         if not Path(keys[key]).expanduser().is_absolute():
@@ -38,9 +38,11 @@ def add_study(file: Path, name: str, keys: dict[str, Any], header: str) -> None:
 
 def _merged(text: str, addition: str) -> str:
     editor = YAML()
-    editor.preserve_quotes, editor.width = True, 1000
+    editor.preserve_quotes = True
+    editor.width = 1000
     editor.indent(mapping=2, sequence=4, offset=2)
-    config, new = editor.load(text), editor.load(addition)
+    config = editor.load(text)
+    new = editor.load(addition)
     if config is None:  # nothing but comments
         return f"{text}\n{addition}"
     config["study"] = name = new["study"]

@@ -3,6 +3,7 @@
 import csv
 import logging
 import os
+import re
 import shlex
 import signal
 import sys
@@ -10,7 +11,7 @@ import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
@@ -18,15 +19,13 @@ from tqdm import tqdm
 
 from socialcore.common.config import results_folder
 from socialcore.common.files import read_json
-from socialcore.common.messages import ERROR_MARK, command, say
-from socialcore.studies.layout import Layout
-from socialcore.workflow.logs import IN_QUIET_JOBS, read_log
+from socialcore.common.messages import ERROR_MARK, QUIET, command, say
 
 # The rules that begin a stage. Any other is counted with the stage that is under way.
 STAGES = {
-    "resolve_recipe": "Fetching what the features need",
+    "download_weights": "Fetching what the features need",
     "draw_demo": "Drawing the simulated study",
-    "fetch_study": "Reading the study",
+    "download_study": "Downloading the study",
     "check_study": "Reading the study",
     "find_faces": "Finding and checking the faces",
     "extract_features": "Computing features",
@@ -36,8 +35,7 @@ STAGES = {
     "train_network": "Training networks",
     "sweep_layers": "Comparing layers",
     "measure_transfer": "Testing on other studies",
-    "make_ready_model": "Making the ready model",
-    "analyse_fits": "Analysing",
+    "analyse_study": "Analysing",
     "portray_traits": "Picturing each impression",
     "draw_units": "Picturing each impression",
     "write_report": "Writing the report",
@@ -46,6 +44,26 @@ STAGES = {
 }
 _BAR = "{desc} |{bar:16}| {n}/{total} jobs, {elapsed}{postfix}"
 # In its log, a job's own bar is a bare count that vanishes when it is done.
+_IN_QUIET_JOBS = {QUIET: "1", "TQDM_BAR_FORMAT": "{desc} {n_fmt}/{total_fmt}", "TQDM_LEAVE": ""}
+_MOST_FILES = 5
+
+
+class JobLog(NamedTuple):
+    messages: list[str]
+    status: str
+    """The unfinished last line, where the job counts its progress."""
+    error: str
+
+
+def read_log(log: Path, since: float) -> JobLog:
+    """Return a job's messages as a terminal would show them; none from before `since`."""
+    try:
+        text = log.read_bytes().decode(errors="replace") if log.stat().st_mtime >= since else ""
+    except OSError:
+        text = ""
+    said = re.split(rf"{ERROR_MARK}|Traceback \(most|\bseconds=\d", text)[0]
+    *lines, status = (line.rpartition("\r")[2].rstrip() for line in said.split("\n"))
+    return JobLog([line for line in lines if line], status, text.partition(ERROR_MARK)[2].strip())
 
 
 class LogHandler(LogHandlerBase):
@@ -71,7 +89,7 @@ class LogHandler(LogHandlerBase):
         self._ended = threading.Event()
         self._bar: Any = None
         if self.writes_to_stream:
-            os.environ.update(IN_QUIET_JOBS)
+            os.environ.update(_IN_QUIET_JOBS)
             if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
                 signal.signal(signal.SIGINT, self._interrupt)
 
@@ -80,13 +98,15 @@ class LogHandler(LogHandlerBase):
         if not self.writes_to_stream:
             return
         if event == LogEvent.WORKFLOW_STARTED:
-            self._started, self._held = True, []
+            self._started = True
+            self._held = []
         elif hasattr(record, "default_targets"):  # from the Snakefile
             self._targets += record.default_targets
         elif event == LogEvent.RUN_INFO:
             self._total = record.stats["total"]
         elif event == LogEvent.PROGRESS:
-            self._done, self._total = record.done, record.total
+            self._done = record.done
+            self._total = record.total
         elif event == LogEvent.JOB_INFO and record.log:
             self._begin(record)
         elif event == LogEvent.JOB_FINISHED:
@@ -94,10 +114,8 @@ class LogHandler(LogHandlerBase):
             self._running.pop(record.job_id, None)
         elif event == LogEvent.JOB_ERROR:
             self._fail(record)
-        elif record.levelno >= logging.ERROR or not self._started:
-            self._held.append(self.format(record).strip())
-        elif record.levelno == logging.WARNING or record.module == "conda":
-            self._say_once(record.getMessage())
+        else:
+            self._other(record)
 
     def close(self) -> None:
         if self._ended.is_set():
@@ -112,6 +130,12 @@ class LogHandler(LogHandlerBase):
                 say(line)
         elif self._held and not (self._explained or self._interrupted):
             say("\n".join(self._held))
+
+    def _other(self, record: Any) -> None:
+        if record.levelno >= logging.ERROR or not self._started:
+            self._held.append(self.format(record).strip())
+        elif record.levelno == logging.WARNING or record.module == "conda":
+            self._say_once(record.getMessage())
 
     def _begin(self, job: Any) -> None:
         stage = STAGES.get(job.rule_name)
@@ -140,7 +164,8 @@ class LogHandler(LogHandlerBase):
         if logs and not self._bar.disable:
             stages = (stage for stage, _ in self._running.values() if stage)
             self._bar.desc = next(stages, self._bar.desc)
-            self._bar.n, self._bar.total = self._done, self._total
+            self._bar.n = self._done
+            self._bar.total = self._total
             self._bar.set_postfix_str(", ".join(log.status for log in logs if log.status))
 
     def _fail(self, job: Any) -> None:
@@ -148,8 +173,10 @@ class LogHandler(LogHandlerBase):
         self._running.pop(job.jobid, None)
         log = job.log[0] if job.log else ".snakemake/log/"
         cause = read_log(Path(log), self._since).error
-        cause = cause or "\n".join([f"{job.rule_name} failed.", *self._held])
-        self._held, self._explained = [], True
+        died = f"{job.rule_name} died. If memory ran out, use fewer --cores."
+        cause = cause or "\n".join([died, *self._held])
+        self._held = []
+        self._explained = True
         if cause not in self._said and not self._interrupted:
             self._said.add(cause)
             say(f"{ERROR_MARK}{cause}\nThe job's log is {log}")
@@ -165,25 +192,22 @@ class LogHandler(LogHandlerBase):
             say(message)
 
 
-_MOST_FILES = 5
-
-
 def closing_lines(targets: Sequence[Path]) -> list[str]:
     """Return the lines about the files that were asked for. A report stands for its study."""
-    studies = [Layout(file.parent) for file in targets if file == Layout(file.parent).report]
-    others = [f for f in targets if not any(f.is_relative_to(study.root) for study in studies)]
+    studies = [file.parent for file in targets if file.name == "report.html"]
+    others = [f for f in targets if not any(f.is_relative_to(study) for study in studies)]
     lines = [f"Ready: {file}" for file in others[:_MOST_FILES]]
     if len(others) > _MOST_FILES:
         lines.append(f"and {len(others) - _MOST_FILES:,} more.")
     for study in studies:
-        info = read_json(study.info)
-        model = shlex.quote(str(study.root))
-        results = study.root.parent
+        info = read_json(study / "work/study.json")
+        model = shlex.quote(str(study))
+        results = study.parent
         ui = ["ui"] if results == results_folder(None) else ["ui", "--results", str(results)]
         lines += [
             "",
             _headline(study, info["traits"], info["simulated"]),
-            f"Report: {study.report}",
+            f"Report: {study / 'report.html'}",
             f"Next:   {command('init --images FOLDER --ratings FILE')}   # your own study"
             if info["source"] == "demo"
             else f"Next:   {command(f'score PHOTOS --model {model}')}   # score other photos",
@@ -192,9 +216,9 @@ def closing_lines(targets: Sequence[Path]) -> list[str]:
     return lines
 
 
-def _headline(study: Layout, traits: list[str], simulated: bool) -> str:
-    fit = _rows(study.champions)[-1]["features"]  # that of all traits
-    row = [row for row in _rows(study.analysis("accuracy")) if row["features"] == fit][-1]
+def _headline(study: Path, traits: list[str], simulated: bool) -> str:
+    fit = _rows(study / "champions.csv")[-1]["features"]  # that of all traits
+    row = [row for row in _rows(study / "analysis/accuracy.csv") if row["features"] == fit][-1]
     r, low, high = (float(row[f"pearson{end}"] or "nan") for end in ("", "_low", "_high"))
     what = traits[0] if len(traits) == 1 else f"the mean of {len(traits):,} traits"
     label = "Simulated data. " if simulated else ""

@@ -1,6 +1,5 @@
 """`socialcore init` and `run`."""
 
-import gc
 import os
 import re
 import sys
@@ -13,16 +12,18 @@ from typer import Argument, Option
 
 from socialcore.cli.options import ResultsOption, require
 from socialcore.cli.table_options import with_table_options
-from socialcore.common.config import WORKFLOW, results_folder
+from socialcore.common.config import STUDY_NAME, WORKFLOW, results_folder
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import can_write, write_text
 from socialcore.common.messages import command, listed, say
 from socialcore.studies.locate import data_root, user_cache
-from socialcore.studies.study import Study
+from socialcore.studies.lock import clear_caches
 
 if TYPE_CHECKING:
     from socialcore.common.study_settings import TableSettings
+    from socialcore.studies.info import Study
 
+_MOST_TRAITS = 10
 _HEADER = "# docs/workflow.md describes every key. Those that are not here keep their defaults.\n"
 _EXAMPLE = """
 study: demo  # change it to your own
@@ -68,11 +69,10 @@ def init(
 
 
 def _show_and_add_study(target: Path, name: str, keys: dict[str, Any]) -> None:
-    require("jsonschema", "ruamel")
+    require("ruamel")
     from socialcore.cli.config_file import add_study
     from socialcore.common.study_settings import StudySettings
     from socialcore.studies.study import load_study
-    from socialcore.workflow.validate import STUDY_NAME
 
     if not re.fullmatch(STUDY_NAME, name):
         raise SocialcoreError(f"--study: the name {name!r} must be of letters, digits, _ and -.")
@@ -98,30 +98,23 @@ def run(
         given.insert(len(given) - len(sys.argv[sys.argv.index("--") + 1 :]), "--")
     require("snakemake")
     move_read_only_cache()
-    from socialcore.workflow.commands import warm_up_launcher
-
-    if not details:
-        warm_up_launcher()
-    gc.disable()  # collecting is a third of its import, and finds nothing
-    from snakemake.cli import main
+    from snakemake.cli import main, parse_args
     from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
     from socialcore.cli import display
 
-    gc.freeze()
-    gc.enable()
     # As a package of that name, every other workflow in this environment would import it too.
     LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_socialcore", display)
-    logger = [] if details else ["--logger", "socialcore"]
-    main([*logger, "--snakefile", str(WORKFLOW / "Snakefile"), "--cores", "all", *given])
+    arguments = ["--snakefile", str(WORKFLOW / "Snakefile"), "--cores", "all", *given]
+    # --touch goes through the jobs and runs none, so the display would tell of work not done.
+    quiet = not (details or parse_args(arguments)[1].touch)
+    main(["--logger", "socialcore", *arguments] if quiet else arguments)
 
 
-_MOST_TRAITS = 10
-
-
-def summarise(study: Study) -> str:
+def summarise(study: "Study") -> str:
     used = study.matches[study.matches["status"] == "ok"]
-    means, (face, file) = study.means.loc[used["face"]], used.iloc[0][["face", "file"]]
+    means = study.means.loc[used["face"]]
+    face, file = used.iloc[0][["face", "file"]]
     lines = ["The ratings are read as:"]
     lines += [f"  {role}: {columns}" for role, columns in study.info.reading.items()]
     lines.append(f"{len(used):,} faces have a rating and an image: '{face}' is {file}, and so on.")
@@ -137,9 +130,8 @@ def summarise(study: Study) -> str:
 
 def clean(results: ResultsOption = None) -> None:
     """Free the disk that cached faces and features take. Results, models and the store stay."""
-    from socialcore.studies.caches import clear
-
-    if freed := clear(folder := results_folder(results)):
+    folder = results_folder(results)
+    if freed := clear_caches(folder):
         kinds = ", ".join(f"{kind} {size / 1e6:,.1f} MB" for kind, size in freed.items())
         say(f"Freed {sum(freed.values()) / 1e6:,.1f} MB of caches in {folder}: {kinds}.")
         say("A run that needs them computes them again from the photos.")

@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and naming things by their content. Standard library only."""
+"""Files: listing them, naming them, and writing them whole or not at all. Standard library only."""
 
 import hashlib
 import json
@@ -17,13 +17,10 @@ PARTIAL = ".partial-"
 
 
 @contextmanager
-def atomic(path: Path, owner: str = "") -> Iterator[Path]:
-    """Yield a scratch path with the same suffix, which becomes `path` if the block succeeds.
-
-    In a folder that several studies write to, `owner` tells whose scratch file a kill has left.
-    """
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f"{PARTIAL}{owner}.{uuid.uuid4().hex[:12]}{path.suffix}")
+    scratch = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:12]}{path.suffix}")
     try:
         yield scratch
         scratch.replace(path)

@@ -6,14 +6,14 @@ python -m socialcore.common.settings > workflow/schemas/config.schema.json
 import json
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import Field, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
-from socialcore.common.config import DEFAULT_FEATURES, WORKFLOW
+from socialcore.common.config import DEFAULT_FEATURES, with_defaults
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.messages import log
+from socialcore.common.messages import warn
 from socialcore.common.recipe import Recipe
 from socialcore.common.study_settings import DemoSettings, Settings, StudySettings
 
@@ -157,31 +157,28 @@ class Config(Settings):
     demo: DemoSettings = DemoSettings()
 
 
+def project_config() -> Config:
+    """Return the configuration that a run in this folder would have."""
+    file = Path("config.yaml")
+    if file.is_file():
+        try:
+            return Config.model_validate(with_defaults(yaml.safe_load(file.read_bytes()) or {}))
+        except (yaml.YAMLError, ValidationError) as error:
+            if re.search(rb"(?m)^(study|studies|feature_sets):", file.read_bytes()):
+                raise SocialcoreError(f"./config.yaml has a fault: {error}") from None
+            warn("./config.yaml is not a valid socialcore config, so it is not used.")
+    return Config.model_validate(with_defaults({}))
+
+
+def parse_recipe(entry: dict[str, Any], trained: Path | None = None) -> Recipe:
+    """Return the recipe of an entry of `feature_sets`, with weights that were `trained` here."""
+    weights = {"weights": str(trained)} if trained else {}
+    return TypeAdapter(Recipe).validate_python(entry | weights)
+
+
 def schema_text() -> str:
     return json.dumps(Config.model_json_schema(), indent=1) + "\n"
 
 
 if __name__ == "__main__":
     print(schema_text(), end="")
-
-
-def project_config() -> Config:
-    """The configuration that a run in this folder would have."""
-    defaults, own = yaml.safe_load((WORKFLOW / "config.yaml").read_bytes()), Path("config.yaml")
-    if own.is_file():
-        try:
-            return Config.model_validate(_over(defaults, yaml.safe_load(own.read_bytes()) or {}))
-        except (yaml.YAMLError, ValidationError) as error:
-            if re.search(rb"(?m)^(study|studies|feature_sets):", own.read_bytes()):
-                raise SocialcoreError(f"./config.yaml has a fault: {error}") from None
-            log.warning(
-                "Warning: ./config.yaml is not a valid socialcore config, so it is not used."
-            )
-    return Config.model_validate(defaults)
-
-
-def _over(defaults: object, own: object) -> object:
-    """`own` laid over `defaults` key by key, as Snakemake merges config files."""
-    if isinstance(defaults, dict) and isinstance(own, dict):
-        return defaults | {key: _over(defaults.get(key), value) for key, value in own.items()}
-    return own

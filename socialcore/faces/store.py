@@ -1,17 +1,19 @@
-"""Aligned faces on disk, one file an image, named by the image's content.
+"""The cache of aligned faces: one file an image, named by the image's content.
 
-A job that is stopped, or a study that gains an image, finds the rest already done.
+A job that is stopped, or a study that gains an image, finds the rest already done. A file that
+vanishes is computed again, so nothing that uses a cache needs a lock.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from socialcore.common.files import atomic
+from socialcore.common.files import atomic, digest
 from socialcore.common.progress import prefetch, track
 from socialcore.faces.find import read, search
 from socialcore.faces.flags import photo_flags
@@ -19,6 +21,8 @@ from socialcore.faces.frame import Face
 from socialcore.faces.templates import place
 from socialcore.faces.thumbprints import thumbprint
 
+VERSION = 1
+"""Raise it with any change to what is stored of a photo. tests/test_cache_versions.py tells."""
 _ARRAYS = ("landmarks", "to_frame", "outline", "border")
 
 
@@ -29,12 +33,25 @@ class ImageFile(NamedTuple):
     """A .tem file whose points replace dlib's. `sha256` then covers them too."""
 
 
-@dataclass(frozen=True)
+class Outcome(NamedTuple):
+    status: str
+    """`ok`, or why the image cannot be used."""
+    faces: int
+    flags: str
+
+
+def faces_key() -> str:
+    """Return a digest of all that changes an aligned face, but the photo."""
+    return digest([VERSION, *map(version, ("dlib", "pillow", "pillow-heif")), cv2.__version__])
+
+
 class FaceStore:
-    folder: Path
-    owner: str = ""
+    def __init__(self, cache: Path) -> None:
+        self.cache = cache
+        self.folder = cache / "faces" / faces_key()
 
     def fill(self, images: Sequence[ImageFile], label: str) -> None:
+        """Find the faces of those images that the cache lacks."""
         missing = [image for image in images if not self._file(image).exists()]
         # Read as bytes: a file that has gone is an error, not an outcome to keep for its content.
         photos = prefetch(read(image.path.read_bytes()) for image in missing)
@@ -44,13 +61,12 @@ class FaceStore:
             if seen.pixels is not None:
                 largest["thumbprint"] = thumbprint(seen.pixels)
             flags = " ".join(photo_flags(seen.faces[0])) if seen.faces else ""
-            with atomic(self._file(image), self.owner) as scratch:
+            with suppress(FileNotFoundError), atomic(self._file(image)) as scratch:
                 np.savez(scratch, status=seen.status, count=len(seen.faces), flags=flags, **largest)
 
-    def outcome(self, image: ImageFile) -> tuple[str, int, str]:
-        """Return `ok` or why the image is unusable, how many faces it has, and its flags."""
+    def outcome(self, image: ImageFile) -> Outcome:
         with self._open(image) as stored:
-            return str(stored["status"]), int(stored["count"]), str(stored["flags"])
+            return Outcome(str(stored["status"]), int(stored["count"]), str(stored["flags"]))
 
     def face(self, image: ImageFile) -> Face:
         """Return the largest face of an image whose outcome is `ok`."""
@@ -66,8 +82,9 @@ class FaceStore:
         return self.folder / f"{image.sha256}.npz"
 
     def _open(self, image: ImageFile) -> Any:
-        if not self._file(image).exists():
-            self.fill([image], "Faces")
+        with suppress(FileNotFoundError):
+            return np.load(self._file(image))
+        self.fill([image], "Faces")
         return np.load(self._file(image))
 
 

@@ -1,93 +1,76 @@
-"""Feature vectors on disk, by their image's content.
+"""The cache of feature vectors: one file an image, named by the image's content."""
 
-Each is first a file of its own, so that an extraction resumes where it stopped. Once a study's
-matrix is written, the cache keeps a hard link to that in place of those files.
-"""
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
 from socialcore.common.arrays import Floats
-from socialcore.common.errors import SocialcoreError
-from socialcore.common.files import atomic
+from socialcore.common.files import atomic, digest
 from socialcore.common.progress import batched, prefetch, track
 from socialcore.common.recipe import Recipe
-from socialcore.faces.store import FaceStore, ImageFile
+from socialcore.faces.frame import FRAME_SIZE, Face
+from socialcore.faces.store import FaceStore, ImageFile, faces_key
 from socialcore.features.extractors import make_extractor
-from socialcore.features.matrix import read_matrix
+from socialcore.features.measures import REFERENCE_SHAPE
+
+VERSION = 1
+"""Raise it with any change to a feature's value. tests/test_cache_versions.py tells."""
 
 
-@dataclass(frozen=True)
+def features_key(recipe: Recipe, device: str) -> str:
+    """Return a digest of all that changes a feature set's values on this machine, but the photo."""
+    # Weights count by their checksums, wherever they lie.
+    parts = [VERSION, faces_key(), recipe.to_json() | dict(recipe.sha256 or {})]
+    if recipe.kind == "network":
+        from socialcore.features.devices import choose_device, fastest_dtype
+
+        chosen = choose_device(device)
+        parts += [chosen.type, str(fastest_dtype(chosen)), *map(version, ("torch", "transformers"))]
+    return digest(parts)
+
+
 class FeatureStore:
-    folder: Path
-    recipe: Recipe
-    faces: FaceStore
-    device: str = "auto"
-    _rows: dict[str, Floats] = field(default_factory=dict, init=False, compare=False)
+    def __init__(self, faces: FaceStore, recipe: Recipe, device: str = "auto") -> None:
+        self.faces = faces
+        self.recipe = recipe
+        self.device = device
+        self.folder = faces.cache / "features" / features_key(recipe, device)
 
-    def missing(self, images: Iterable[ImageFile]) -> list[ImageFile]:
-        absent = [image for image in images if not self._file(image).exists()]
-        gathered = set().union(*self._matrices().values())
-        absent = [image for image in absent if image.sha256 not in gathered]
-        return [image for image in absent if self.faces.outcome(image)[0] == "ok"]
-
-    def fill(self, images: Sequence[ImageFile], label: str) -> None:
-        """Compute what is missing. The network is not even loaded if nothing is."""
-        if not (missing := self.missing(images)):
-            return
-        extractor = make_extractor(self.recipe, self.device)
-        batches = prefetch(batched(map(self.faces.face, missing), extractor.batch_size))
-        vectors = (vector for matrix in extractor(batches) for vector in matrix)
-        for image, vector in zip(track(missing, label), vectors, strict=True):
-            with atomic(self._file(image), self.faces.owner) as scratch:
-                np.save(scratch, vector)
-
-    def vector(self, image: ImageFile) -> Floats:
-        with suppress(FileNotFoundError):
-            return np.asarray(np.load(self._file(image)))
-        if image.sha256 not in self._rows:
-            for file, names in self._matrices().items():
-                # Another study's run can replace its matrix while this one reads it.
-                rows = read_matrix(file).matrix if image.sha256 in names else None
-                if rows is not None and self._matrices().get(file) == names:
-                    self._rows.update(zip(names, rows, strict=True))
-                    break
-            else:
-                raise SocialcoreError(f"The cache lost {image.path}'s features. Run again.")
-        return self._rows[image.sha256]
-
-    def keep_matrix(self, matrix: Path, images: Sequence[ImageFile]) -> None:
-        """Swap these images' files for a link to their matrix, unless the disk has no links."""
-        link = self.folder / "matrices" / f"{self.faces.owner}.npz"
-        try:
-            with atomic(link, self.faces.owner) as scratch:
-                scratch.hardlink_to(matrix)
-        except OSError:
-            return
-        with atomic(link.with_suffix(".npy"), self.faces.owner) as scratch:
-            np.save(scratch, [_checksum(link), *(image.sha256 for image in images)])
+    def matrix(self, images: Sequence[ImageFile], label: str) -> Floats:
+        """Return the (images, features) matrix of images that have a usable face."""
+        rows: dict[str, Floats] = {}
         for image in images:
-            self._file(image).unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                rows[image.sha256] = np.load(self._file(image))
+        # The network is not even loaded if nothing is missing.
+        if missing := list({i.sha256: i for i in images if i.sha256 not in rows}.values()):
+            for image, vector in zip(track(missing, label), self._extract(missing), strict=True):
+                rows[image.sha256] = vector
+                with suppress(FileNotFoundError), atomic(self._file(image)) as scratch:
+                    np.save(scratch, vector)
+        if not images:
+            return np.empty((0, self._width()), np.float32)
+        return np.stack([rows[image.sha256] for image in images])
 
-    def _matrices(self) -> dict[Path, list[str]]:
-        """Return each linked matrix that nobody has edited, with the image of each row."""
-        found = {}
-        for link in self.folder.glob("matrices/[!.]*.npz"):
-            with suppress(OSError, BadZipFile, KeyError):
-                checksum, *names = np.load(link.with_suffix(".npy")).tolist()
-                if checksum == _checksum(link):
-                    found[link] = names
-        return found
+    def _extract(self, images: Sequence[ImageFile]) -> Iterator[Floats]:
+        extractor = make_extractor(self.recipe, self.device)
+        for matrix in extractor(
+            prefetch(batched(map(self.faces.face, images), extractor.batch_size))
+        ):
+            yield from matrix
+
+    def _width(self) -> int:
+        """Return the number of features: that of any cached face, or else of a blank one."""
+        for file in self.folder.glob("[!.]*.npy"):
+            with suppress(FileNotFoundError):
+                return len(np.load(file))
+        blank = Face(
+            np.full((FRAME_SIZE, FRAME_SIZE, 3), 128, np.uint8), REFERENCE_SHAPE, np.eye(2, 3)
+        )
+        return len(next(make_extractor(self.recipe, self.device)([[blank]]))[0])
 
     def _file(self, image: ImageFile) -> Path:
         return self.folder / f"{image.sha256}.npy"
-
-
-def _checksum(matrix: Path) -> str:
-    with ZipFile(matrix) as archive:
-        return str(archive.getinfo("matrix.npy").CRC)

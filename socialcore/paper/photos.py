@@ -13,7 +13,7 @@ MIN_PEOPLE = 10
 
 
 def list_photos(folders: Sequence[str], identity: str | None) -> dict[Path, str]:
-    """Each photo's person: what `identity` finds in its path, or "" if it finds nothing.
+    """Return each photo's person: what `identity` finds in its path, or "" if it finds nothing.
 
     Without `identity`, every photo is a person of its own.
     """
@@ -36,7 +36,7 @@ def list_photos(folders: Sequence[str], identity: str | None) -> dict[Path, str]
 
 
 def lack_of_pairs(people: Iterable[str]) -> str | None:
-    """The reason why these photos cannot train the Siamese network, or None if they can."""
+    """Return why these photos cannot train the Siamese network, or None if they can."""
     found = sum(count > 1 for person, count in Counter(people).items() if person)
     if found >= MIN_PEOPLE:
         return None

@@ -1,11 +1,12 @@
 """What goes with each trait in a study: its extreme faces, and the measures that follow it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from socialcore.common.arrays import Floats, Pixels
+from socialcore.common.progress import track
 from socialcore.faces.frame import Face
 from socialcore.faces.warp import Spline, halve
 from socialcore.features import geometry, pairs
@@ -26,6 +27,18 @@ def average_face(faces: Iterable[Face]) -> Pixels:
     spline = Spline(np.mean([face.landmarks for face in faces], axis=0))
     mean = np.mean([spline.pull(halve(face.pixels), face.landmarks) for face in faces], axis=0)
     return np.asarray(mean.round(), np.uint8)
+
+
+def average_extremes(
+    ratings: pd.DataFrame, faces_of: Callable[[list[str]], Iterable[Face]], most: int
+) -> tuple[dict[str, list[Pixels]], int]:
+    """Return each trait's average of its lowest and highest faces, and the most faces in one."""
+    groups = {trait: extremes(column, most) for trait, column in ratings.items()}
+    pairs = {
+        trait: [average_face(faces_of(ids)) for ids in ends]
+        for trait, ends in track(groups.items(), "Averaging faces")
+    }
+    return pairs, max(len(lowest) for lowest, _ in groups.values())
 
 
 def correlate_measures(matrix: Floats, faces: Sequence[str], ratings: pd.DataFrame) -> pd.DataFrame:

@@ -11,29 +11,27 @@ from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import file_digest
 from socialcore.common.messages import log
 from socialcore.faces.frame import Face
-from socialcore.faces.store import ImageFile
+from socialcore.faces.store import FaceStore, ImageFile
 from socialcore.paper.photos import MIN_PEOPLE, lack_of_pairs, list_photos
-from socialcore.studies.images import StudyImages, face_store
-from socialcore.studies.layout import Layout
+from socialcore.studies.images import StudyImages
 
 
 def usable_photos(
-    folder: Layout, title: str, folders: list[str], identity: str | None
+    study: StudyImages, title: str, folders: list[str], identity: str | None
 ) -> list[dict[str, str]]:
-    """Each distinct photo with a face and a person, from `folders` or else the study's own."""
+    """Return each distinct photo with a face and a person, from `folders` or else the study."""
     if folders:
         listed = list_photos(folders, identity)
         people = {ImageFile(path, file_digest(path)): name for path, name in listed.items() if name}
     else:
-        study = StudyImages(folder)
-        named = {row["face"]: row["identity"] for row in study.rows}
+        named = {row["face"]: row["identity"] for row in study.plan["rows"]}
         people = {image: named[face] or image.sha256 for face, image in study.images.items()}
         listed = {image.path: name for image, name in people.items()}
     images = list({image.sha256: image for image in people}.values())
-    store = face_store(folder, "training", images)
+    store = study.store
     store.fill(images, "Faces to train on")
-    usable = [image for image in images if store.outcome(image)[0] == "ok"]
-    log.warning(
+    usable = [image for image in images if store.outcome(image).status == "ok"]
+    log.info(
         f"Training photos: {len(usable)} are used. {len(listed) - len(people)} name no person, "
         f"{len(people) - len(images)} are copies, and {len(images) - len(usable)} show no face."
     )
@@ -50,17 +48,18 @@ def usable_photos(
 
 
 def faces_for(
-    folder: Layout, network: str, photos: list[dict[str, str]]
+    store: FaceStore, network: str, photos: list[dict[str, str]]
 ) -> tuple[Iterator[Face], Indices]:
-    """The faces, and a number for each one's person. The Siamese network learns from pairs."""
+    """Return the faces, and each one's person as a number. The Siamese network needs pairs."""
     images = [
         ImageFile(Path(p["file"]), p["sha256"], Path(p["template"]) if "template" in p else None)
         for p in photos
     ]
-    store, people = face_store(folder, "training", images), [photo["person"] for photo in photos]
+    people = [photo["person"] for photo in photos]
     if network == "siamese" and (reason := lack_of_pairs(people)):
         raise SocialcoreError(reason)
-    counts, fewest = Counter(people), 2 if network == "siamese" else 1
+    counts = Counter(people)
+    fewest = 2 if network == "siamese" else 1
     kept = [row for row, person in enumerate(people) if counts[person] >= fewest]
     numbers = np.unique(np.array(people)[kept], return_inverse=True)[1]
     return (store.face(images[row]) for row in kept), numbers

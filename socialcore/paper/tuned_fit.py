@@ -1,6 +1,7 @@
 """The fit `<features>-finetuned`: one tuning in each of the ten folds, then one on all faces."""
 
 import shutil
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,13 +12,15 @@ import torch
 
 from socialcore.common.arrays import Indices
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.files import digest, file_digest, read_json, write_json
+from socialcore.common.files import file_digest, read_json, write_json
 from socialcore.common.progress import track
 from socialcore.common.recipe import Recipe
 from socialcore.common.settings import FinetuneSettings
+from socialcore.faces.frame import Face
 from socialcore.features.backbone import Backbone
 from socialcore.features.devices import fastest_dtype
 from socialcore.features.loading import read_state, write_state
+from socialcore.features.matrix import FeatureMatrix
 from socialcore.features.resolve import locate_weights
 from socialcore.models.build import Outcome, feature_block, score_table, summarise
 from socialcore.models.evaluation import predict_folds
@@ -26,10 +29,8 @@ from socialcore.models.solvers.kernels import Design
 from socialcore.models.solvers.paper import fit_paper
 from socialcore.paper.finetune import FineTuner, save_checkpoint
 from socialcore.paper.tail import Tail, frozen_outputs
-from socialcore.studies.fitting import load_problem
-from socialcore.studies.folder import StudyFolder
-from socialcore.studies.images import StudyImages
-from socialcore.workflow.fingerprints import code_digest
+from socialcore.studies.fitting import make_problem, with_photos
+from socialcore.studies.sample import Sample
 
 
 class TunedFit(NamedTuple):
@@ -39,48 +40,66 @@ class TunedFit(NamedTuple):
 
 
 def tune_and_score(
-    folder: StudyFolder, features: str, settings: FinetuneSettings, seed: int, device: str
+    sample: Sample,
+    faces: Iterable[Face],
+    name: str,
+    stored: FeatureMatrix,
+    settings: FinetuneSettings,
+    *,
+    seed: int,
+    device: str,
+    weights: Path,
+    checkpoints: Path,
 ) -> TunedFit:
-    """Fine-tune in each fold and on all faces. Only the first part of a feature set is used."""
-    name, fold, rated = f"{features}-finetuned", folder.fold, folder.rated
-    problem, recipes = load_problem(folder, [features], name)
-    recipe, targets = replace(recipes[features], parts=None), _targets(list(rated), settings.trait)
+    """Return the fit that is tuned in each fold and on all faces, and write its `weights`.
+
+    Only the first part of the `stored` feature set is used. A run that was stopped carries on from
+    the folder `checkpoints`, whose name must change with the inputs and settings.
+    """
+    rated = sample.rated
+    targets = _targets(list(rated), settings.trait)
+    recipe = replace(stored.recipe, parts=None)
     if recipe.kind != "network":
-        raise SocialcoreError(f"{features} is not a network, so it cannot be fine-tuned.")
+        raise SocialcoreError(
+            f"{name}: only a network can be fine-tuned, and this is not a network."
+        )
     backbone = Backbone(recipe, device, torch.float32)
-    tail, precision = Tail(backbone, settings.layers), str(fastest_dtype(backbone.device))
-    problem = replace(problem, designs=[Design(problem.designs[0].matrix[:, : tail.width])])
-    inputs = (folder.faces, folder.ratings, folder.folds, folder.features(features))
-    key = [*map(file_digest, inputs), settings.model_dump(), seed, device, precision]
-    saved = folder.checkpoints(name) / digest([*key, code_digest(__name__)])
+    tail = Tail(backbone, settings.layers)
+    problem = make_problem(sample, name, {name: stored})
+    problem = replace(problem, designs=[Design(stored.matrix[:, : tail.width])])
+    saved = checkpoints.with_name(f"{checkpoints.name}-{fastest_dtype(backbone.device)}")
     for other in set(saved.parent.glob("*")) - {saved}:
         shutil.rmtree(other, ignore_errors=True)
     if not (saved / "frozen.pt").exists():
-        faces = track(StudyImages(folder).faces(rated.index), f"{name}, frozen layers", len(rated))
+        faces = track(faces, f"{name}, frozen layers", len(rated))
         save_checkpoint(saved / "frozen.pt", frozen_outputs(Backbone(recipe, device), tail, faces))
     frozen = torch.load(saved / "frozen.pt", weights_only=True, mmap=True)
     tuner = FineTuner(problem, tail, frozen, targets, settings, seed)
 
-    before, after, curves = np.zeros(rated.shape), np.zeros(rated.shape), {}
-    for number in track(np.unique(fold), f"{name}, folds"):
-        test = fold == number
+    stages = {"before": np.zeros(rated.shape), "after": np.zeros(rated.shape)}
+    curves = {}
+    for number in track(np.unique(sample.folds), f"{name}, folds"):
+        test = sample.folds == number
         result = _tune_fold(tuner, np.flatnonzero(test), saved / f"fold-{number}.json")
-        before[test], after[test] = result["before"], result["after"]
+        for stage, predicted in stages.items():
+            predicted[test] = result[stage]
         curves[f"fold {number}"] = result["curves"]
     final = tuner.tune(np.arange(len(rated)), saved / "all.pt")
 
-    recipe = _save_layers(recipe, final.tail.network_state(frozen.dtype), folder.weights(name))
+    recipe = _save_layers(recipe, final.tail.network_state(frozen.dtype), weights)
     matrix = tuner.features(final.tail, np.arange(len(rated)))
-    stages = {"before": before, "after": after, "plain": predict_folds(problem, fit_paper, fold)}
-    scores = {stage: score_table(rated, guess, fold, None) for stage, guess in stages.items()}
-    summaries = summarise(rated, after, scores["after"], final.choices)
+    stages["plain"] = predict_folds(problem, fit_paper, sample.folds)
+    scores = {s: score_table(rated, guess, sample.folds, None) for s, guess in stages.items()}
+    summaries = summarise(rated, stages["after"], scores["after"], final.choices)
     blocks = [feature_block(name, recipe, matrix, final.weights)]
-    model = FittedModel(name, folder.about, summaries, blocks, final.intercepts)
+    model = with_photos(
+        FittedModel(name, sample.about, summaries, blocks, final.intercepts), sample
+    )
     compared = {f"{s}_{m}": scores[s][f"cv_{m}"] for m in ("pearson", "r2") for s in stages}
     used = settings.model_dump(exclude={"features"}) | {"modules": ", ".join(tail.paths)}
     used |= {"rate": tuner.rate, "epochs": tuner.epochs}
     return TunedFit(
-        Outcome(model, pd.DataFrame(after, rated.index, rated.columns), scores["after"]),
+        Outcome(model, pd.DataFrame(stages["after"], rated.index, rated.columns), scores["after"]),
         pd.DataFrame(compared).reset_index(),
         {"settings": used, "curves": curves | {"all faces": final.curves}},
     )

@@ -21,7 +21,7 @@ from socialcore.report.words import (
 )
 from socialcore.studies.analysis.accuracy import MEAN
 from socialcore.studies.analysis.raters import AGREEMENT_LEVEL
-from socialcore.studies.champion import ALL_TRAITS
+from socialcore.studies.results import ALL_TRAITS
 
 SIGNIFICANCE = 0.05
 LARGE_SHARE = 0.15

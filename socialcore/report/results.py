@@ -1,21 +1,38 @@
 """Everything that the page is made from."""
 
 import shlex
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from socialcore.common.files import read_json
+from socialcore.common.messages import command
 from socialcore.common.settings import AnalysisSettings
-from socialcore.common.tables import read_table
-from socialcore.models.file import read_model
 from socialcore.models.methods import READY_ROW, method_of
+from socialcore.models.model import FittedModel
 from socialcore.models.splits import FOLDS
 from socialcore.studies.analysis.accuracy import MEAN
-from socialcore.studies.champion import champions
-from socialcore.studies.folder import StudyFolder
+from socialcore.studies.info import Study
 from socialcore.studies.public import in_words
+from socialcore.studies.sample import Sample, in_use
+
+
+@dataclass(frozen=True)
+class Fits:
+    """A run's fits, and what was found of them."""
+
+    models: dict[str, FittedModel]
+    headline: str
+    """The fit that analyses of one model use."""
+    predicted: pd.DataFrame
+    """The headline fit's ten-fold predictions."""
+    metrics: pd.DataFrame
+    champions: dict[str, str]
+    ready: dict[str, Any]
+    """Whether the ready model is `usable` here, a `note` on that, and the `counterparts`."""
+    analyses: dict[str, pd.DataFrame]
 
 
 class Results:
@@ -23,40 +40,51 @@ class Results:
 
     def __init__(
         self,
-        folder: StudyFolder,
-        headline: str,
+        study: Study,
+        sample: Sample,
+        fits: Fits,
+        face_notes: list[str],
         settings: AnalysisSettings,
-        asked_for_ready: bool,
-        program: str = "socialcore",
+        place: Path,
     ) -> None:
-        self.study, self.headline, self.settings = folder.study, headline, settings
-        here = folder.root.is_relative_to(Path.cwd())
-        place = (folder.root.relative_to(Path.cwd()) if here else folder.root).as_posix()
-        self.score_command = f"{program} score PHOTOS --model {shlex.quote(place)}"
-        self.faces, self.face_notes = folder.listed, read_json(folder.face_notes)
-        self.rated, self.predicted = folder.rated, folder.predicted(headline)
-        self.dropped_raters, self.metrics = map(read_table, (folder.dropped_raters, folder.metrics))
-        self.fits = {fit: read_model(folder.model(fit)) for fit in folder.fits}
-        self.champions, self.people = champions(folder), int(folder.people.max()) + 1
-        self.ready = read_json(folder.ready_choice) if asked_for_ready else {}
-        """Whether the ready model is `usable` here, a `note` on that, and the `counterparts`."""
-        files = folder.analysis("*").parent.glob("*.csv")
-        self.analyses = {file.stem: read_table(file) for file in files}
-        groups = read_table(folder.groups, text=["face"]).set_index("face")
+        """`place` is where the models are, for the command that scores with them."""
+        self.study = study.info
+        self.settings = settings
+        self.faces = sample.faces
+        self.face_notes = face_notes
+        self.rated = sample.rated
+        self.people = int(sample.people.max()) + 1
+        identities = in_use(sample.faces)["identity"]
+        self.named_people = identities.nunique() + identities.isna().sum()
+        """As the study names them, where `people` also joins copies and look-alikes."""
+        in_fold = self.rated.groupby(sample.folds).count()
+        self.most_training_faces = int((self.rated.count() - in_fold.min()).max())
+
+        self.fits = fits.models
+        self.headline = fits.headline
+        self.predicted = fits.predicted
+        self.metrics = fits.metrics
+        self.champions = fits.champions
+        self.ready = fits.ready
+        place = place.relative_to(Path.cwd()) if place.is_relative_to(Path.cwd()) else place
+        self.score_command = command(f"score PHOTOS --model {shlex.quote(place.as_posix())}")
+
+        groups = study.groups.set_index("face")
         words = in_words(list(groups))
         self.groups = groups.reindex(self.rated.index).rename(columns=words)
-        for table in (self.analyses[name] for name in ("audit", "within_groups")):
-            table["covariate"] = table["covariate"].replace(words)
-        self.named_people = folder.used["identity"].nunique() + folder.used["identity"].isna().sum()
-        """As the study names them, where `people` also joins copies and look-alikes."""
-        trials = pd.read_parquet(folder.trials, columns=["face", "rater", "repeat"])
-        trials = trials[trials["face"].isin(self.rated.index)]
+        self.analyses = fits.analyses | {
+            name: fits.analyses[name].replace({"covariate": words})
+            for name in ("audit", "within_groups")
+        }
+
+        trials = study.trials[study.trials["face"].isin(self.rated.index)]
         self.has_repeats = bool(trials["repeat"].any())
         known = self.consistency["raters"].count() == len(self.traits)
-        self.rater_covariates = list(read_table(folder.raters))[1:]
-        in_fold = self.rated.groupby(folder.fold).count()
-        self.most_training_faces = int((self.rated.count() - in_fold.min()).max())
         self.raters = trials["rater"].nunique() if known else 0
+        self.rater_covariates = list(study.raters)[1:]
+        self.dropped_raters = pd.DataFrame(
+            study.dropped_raters.items(), columns=["rater", "reason"]
+        )
 
     def of_fit(self, analysis: str, fit: str | None = None) -> pd.DataFrame:
         """One fit's rows of an analysis, by trait; the headline fit's by default."""

@@ -1,116 +1,135 @@
-"""A study's planned images, and their faces and features out of the caches."""
+"""A study's images: the plan that names them by content, and their faces and features."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from socialcore.common.arrays import Floats
+from socialcore.common.config import CACHE
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.files import read_json
-from socialcore.common.messages import log
+from socialcore.common.files import can_write, digest, file_digest
+from socialcore.common.messages import log, warn
+from socialcore.common.progress import track
 from socialcore.common.recipe import Recipe
 from socialcore.faces.frame import Face
-from socialcore.faces.store import FaceStore, ImageFile
-from socialcore.features.matrix import write_matrix
+from socialcore.faces.store import FaceStore, ImageFile, Outcome
+from socialcore.faces.tem_files import read_template
 from socialcore.features.store import FeatureStore
-from socialcore.studies.caches import claim_cache, faces_key, features_key, platform_of
 from socialcore.studies.identity import MIN_FACES
-from socialcore.studies.layout import Layout
-from socialcore.studies.plan import cache_key
+from socialcore.studies.info import Plan, StudyInfo, cache_key
 
 
-def face_store(study: Layout, purpose: str, images: Iterable[ImageFile]) -> FaceStore:
-    return FaceStore(claim_cache(study, purpose, faces_key(), images), study.root.name)
+def make_plan(info: StudyInfo, matches: pd.DataFrame, shard_size: int) -> Plan:
+    """Return the plan of these images.
+
+    An image's shard follows from its content, so a new image disturbs one shard alone.
+    """
+    rows = matches.fillna("").to_dict("records")
+    by_content = {}
+    for row in track(rows, "Reading images"):
+        if row["status"] == "ok":
+            try:
+                row["sha256"] = file_digest(Path(info.images, row["file"]))
+                if template := info.templates.get(row["file"]):  # other points, another face
+                    row["key"] = digest([row["sha256"], read_template(Path(template)).tolist()])
+                by_content[cache_key(row)] = row["file"]
+            except OSError as error:
+                row["status"] = f"cannot be read ({error.strerror})"
+    count = math.ceil(len(by_content) / shard_size)
+    shards: dict[str, dict[str, str]] = defaultdict(dict)
+    for key, file in sorted(by_content.items()):
+        shards[str(int(key[:8], 16) % count)][key] = file
+    digests = {"all": digest(rows)} | {name: digest(list(shard)) for name, shard in shards.items()}
+    return Plan(
+        folder=info.images, templates=info.templates, digests=digests, shards=shards, rows=rows
+    )
+
+
+def list_faces(plan: Plan, outcomes: Mapping[str, Any]) -> pd.DataFrame:
+    """Return the table faces.csv, from each image's `Outcome`. Stop if too few can be used."""
+    rows = []
+    for row in plan["rows"]:
+        planned = row["status"] == "ok"
+        status, count, flags = outcomes[cache_key(row)] if planned else (row["status"], 0, "")
+        note = f"{count} faces; the largest is used" if count > 1 else ""
+        rows.append([row["face"], row["file"], status, row["identity"], note, flags])
+    table = pd.DataFrame(rows, columns=["face", "file", "status", "identity", "note", "flags"])
+    counts = table["status"].value_counts()
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    if (usable := counts.get("ok", 0)) < MIN_FACES:
+        raise SocialcoreError(
+            f"Only {usable} rated faces can be used, and a fit needs {MIN_FACES} ({tally})."
+        )
+    (log.info if usable == len(table) else log.warning)(f"Faces: {tally}")
+    if flagged := (table["flags"] != "").sum():
+        warn(f"{flagged} faces are used but flagged, as faces.csv shows under `flags`.")
+    return table
 
 
 class StudyImages:
-    """The images of `plan`, which is by default the one in the study's folder."""
+    """The images of a plan. What is computed from them is kept in the folder `cache`."""
 
-    def __init__(self, study: Layout, plan: dict[str, Any] | None = None) -> None:
-        self._study, self.plan = study, plan or read_json(study.plan)
-        self.rows: list[dict[str, str]] = self.plan["rows"]
-        self.images = {
-            row["face"]: self._image(row["file"], cache_key(row))
-            for row in self.rows
-            if row["status"] == "ok"
-        }
-        self.store = face_store(study, "faces", self.images.values())
+    def __init__(self, plan: Plan, cache: Path) -> None:
+        self.plan = plan
+        self.store = FaceStore(cache)
+        planned = (row for row in plan["rows"] if row["status"] == "ok")
+        self.images = {row["face"]: self._image(row["file"], cache_key(row)) for row in planned}
 
-    def shard(self, name: str) -> list[ImageFile]:
-        return [self._image(file, sha256) for sha256, file in self.plan["shards"][name].items()]
+    def find_faces(self, shard: str | None = None) -> dict[str, Outcome]:
+        """Return the outcome for each image of a shard, or of all, by its key."""
+        images = self._shard(shard) if shard else list(self.images.values())
+        self.store.fill(images, "Finding faces")
+        return {image.sha256: self.store.outcome(image) for image in images}
 
     def statuses(self) -> dict[str, str]:
-        """For each face, `ok` or why it cannot be used."""
-        found = {face: self.store.outcome(image)[0] for face, image in self.images.items()}
-        return {row["face"]: row["status"] for row in self.rows} | found
-
-    def listing(self) -> pd.DataFrame:
-        """The table faces.csv. Stops if too few faces can be used."""
-        rows = []
-        for row in self.rows:
-            status, count, flags = row["status"], 0, ""
-            if status == "ok":
-                status, count, flags = self.store.outcome(self.images[row["face"]])
-            note = f"{count} faces; the largest is used" if count > 1 else ""
-            rows.append([row["face"], row["file"], status, row["identity"], note, flags])
-        table = pd.DataFrame(rows, columns=["face", "file", "status", "identity", "note", "flags"])
-        counts = table["status"].value_counts()
-        tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-        if (usable := counts.get("ok", 0)) < MIN_FACES:
-            raise SocialcoreError(
-                f"Only {usable} rated faces can be used, and a fit needs {MIN_FACES} ({tally})."
-            )
-        log.warning(f"Faces: {tally}")
-        if flagged := (table["flags"] != "").sum():
-            log.warning(
-                f"Warning: {flagged} faces are used but flagged, as faces.csv shows under `flags`."
-            )
-        return table
+        """Return, for each id, `ok` or why its image cannot be used."""
+        outcomes = self.find_faces()
+        found = {face: outcomes[image.sha256].status for face, image in self.images.items()}
+        return {row["face"]: row["status"] for row in self.plan["rows"]} | found
 
     def faces(self, ids: Iterable[str]) -> Iterator[Face]:
-        """The aligned faces of ids that are in use."""
+        """Yield the aligned faces of ids that are in use."""
         return (self.store.face(self.images[face]) for face in ids)
 
     def thumbprints(self, ids: Iterable[str]) -> list[str]:
         return [self.store.thumbprint(self.images[face]) for face in ids]
 
-    def extract(
-        self, name: str, recipe: Recipe, device: str, images: Sequence[ImageFile]
-    ) -> FeatureStore:
-        """Compute these images' features where the cache lacks them, and return the cache."""
-        store = self._features(name, recipe, device, platform_of(recipe, device))
-        store.fill(images, name)
-        return store
-
     def matrix(self, name: str, recipe: Recipe, device: str, ids: Iterable[str]) -> Floats:
-        """These faces' features, extracted here and now."""
+        """Return the (faces, features) matrix of ids that are in use."""
         images = [self.images[face] for face in ids]
-        return np.stack([*map(self.extract(name, recipe, device, images).vector, images)])
+        return FeatureStore(self.store, recipe, device).matrix(images, name)
 
-    def gather(
-        self, name: str, recipe: Recipe, device: str, ids: list[str], columns: list[str] | None
-    ) -> None:
-        """Write the matrix of what the shards' jobs left, computed anew if that was deleted."""
-        stores: dict[str, FeatureStore] = {}
-        by_folder: dict[Path, FeatureStore] = {}  # a cluster's nodes can differ in precision
-        for shard, files in self.plan["shards"].items():
-            platform = self._study.feature_shard(name, shard).read_text(encoding="utf-8")
-            store, images = self._features(name, recipe, device, platform), self.shard(shard)
-            store = self.extract(name, recipe, device, images) if store.missing(images) else store
-            stores |= dict.fromkeys(files, by_folder.setdefault(store.folder, store))
-        images, file = [self.images[face] for face in ids], self._study.features(name)
-        write_matrix(file, ids, (stores[i.sha256].vector(i) for i in images), recipe, columns)
-        if len(by_folder) == 1:
-            store.keep_matrix(file, images)
+    def shard_vectors(
+        self, name: str, recipe: Recipe, device: str, shard: str, outcomes: Mapping[str, Any]
+    ) -> dict[str, Floats]:
+        """Return the features of each of a shard's usable images, by its key."""
+        images = [image for image in self._shard(shard) if outcomes[image.sha256][0] == "ok"]
+        matrix = FeatureStore(self.store, recipe, device).matrix(images, name)
+        return {image.sha256: row for image, row in zip(images, matrix, strict=True)}
 
-    def _features(self, name: str, recipe: Recipe, device: str, platform: str) -> FeatureStore:
-        key, images = features_key(recipe), self.images.values()
-        folder = claim_cache(self._study, f"features-{name}", key, images)
-        return FeatureStore(folder / platform, recipe, self.store, device)
+    def _shard(self, name: str) -> list[ImageFile]:
+        return [self._image(file, key) for key, file in self.plan["shards"][name].items()]
 
-    def _image(self, file: str, sha256: str) -> ImageFile:
-        template = self.plan.get("templates", {}).get(file)
-        return ImageFile(Path(self.plan["folder"], file), sha256, template and Path(template))
+    def _image(self, file: str, key: str) -> ImageFile:
+        template = self.plan["templates"].get(file)
+        return ImageFile(Path(self.plan["folder"], file), key, Path(template) if template else None)
+
+
+@contextmanager
+def cached_images(
+    info: StudyInfo, matches: pd.DataFrame, results: str | None
+) -> Iterator[StudyImages]:
+    """Yield the images of `matches`, with the cache that the workflow keeps in `results`.
+
+    Without a folder that can be written to, the cache lasts only as long as the block.
+    """
+    with TemporaryDirectory() as scratch:
+        folder = Path(results or scratch).expanduser().absolute()
+        cache = (folder if can_write(folder) else Path(scratch)) / CACHE
+        yield StudyImages(make_plan(info, matches, shard_size=len(matches) + 1), cache)

@@ -47,11 +47,11 @@ def path_keys(entry: Mapping[str, Any]) -> list[str]:
     return [*keys, "identity"] if is_manifest(entry.get("identity")) else keys
 
 
-def study_stamp(entry: Mapping[str, Any], photos: bool = True) -> str:
-    """A digest that changes with any file behind a raw entry of `studies`.
+def study_stamp(entry: Mapping[str, Any]) -> str:
+    """Return a digest that changes with any file behind a raw entry of `studies`.
 
     Tables and templates count by their content. Photos are too many to read on every run, so they
-    count by their size and times, or without `photos` by their names alone.
+    count by their size and times.
     """
     paths = {key: Path(str(entry[key])).expanduser() for key in path_keys(entry)}
     if entry.get("source"):
@@ -61,7 +61,7 @@ def study_stamp(entry: Mapping[str, Any], photos: bool = True) -> str:
         listed = list_images(path) if key == "images" else list_files(path)
         for file in [path] if path.is_file() else listed:
             if file.suffix.lower() in IMAGE_SUFFIXES:
-                stamp = stamp_of(file) if photos else ""
+                stamp = stamp_of(file)
             else:
                 stamp = _checksum(file, stamp_of(file))
             stamps[f"{key}/{file.relative_to(path).as_posix()}"] = stamp

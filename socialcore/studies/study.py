@@ -1,7 +1,6 @@
 """A study, checked: its faces, their images, and the traits that can be fitted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from socialcore.ratings.cells import MISSING, numeral
 from socialcore.ratings.read import Ratings, RatingSource, read_ratings
 from socialcore.ratings.sheets import read_table
 from socialcore.studies.identity import MIN_FACES, MIN_PEOPLE, people_in
-from socialcore.studies.info import StudyInfo
+from socialcore.studies.info import Study, StudyInfo
 from socialcore.studies.locate import is_manifest
 from socialcore.studies.matching import face_finder, list_matches, match_notes
 from socialcore.studies.public import resolve
@@ -25,22 +24,6 @@ from socialcore.studies.templates import study_templates
 from socialcore.studies.traits import apply_like
 
 _STUDY_KEYS_OF_A_READING = ("scale", "identity", "adjust_leniency")
-
-
-@dataclass(frozen=True)
-class Study:
-    info: StudyInfo
-    matches: pd.DataFrame
-    """`face`, `file`, `status`, `identity`: every image and rated id, in natural order."""
-    means: pd.DataFrame
-    """(rated faces, traits), indexed by face."""
-    trials: pd.DataFrame
-    groups: pd.DataFrame
-    dropped_raters: dict[str, str]
-    norms: pd.DataFrame
-    """`face`, `trait`, `sd`, `n`, for traits that may lack single ratings."""
-    raters: pd.DataFrame
-    """`rater`, then the columns that `rater_groups` names."""
 
 
 def given_study(

@@ -3,7 +3,7 @@
 The files are the truth. This can run again at any time, and adds only what the store lacks.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,7 @@ from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import digest, file_digest, read_json, slugs
 from socialcore.common.messages import log
 from socialcore.common.progress import track
-from socialcore.common.tables import read_table
+from socialcore.common.tables import read_by_face, read_table
 from socialcore.models.file import read_model
 from socialcore.models.methods import READY_ROW, key_of
 from socialcore.models.model import FittedModel
@@ -24,9 +24,16 @@ from socialcore.models.vocabulary import derived_mark
 from socialcore.models.wording import SIMULATED
 from socialcore.report.plots import predicted_against_rated
 from socialcore.report.style import to_png, write_picture
-from socialcore.studies.champion import ALL_TRAITS, champions
-from socialcore.studies.folder import StudyFolder
-from socialcore.studies.layout import in_every_study
+from socialcore.studies.info import read_info
+from socialcore.studies.results import (
+    ALL_TRAITS,
+    ResultFiles,
+    champions,
+    files_of,
+    finished_studies,
+    is_stale,
+)
+from socialcore.studies.sample import data_digest
 from socialcore.tracking.bundle import zip_library
 from socialcore.tracking.descriptions import describe_model, describe_ready, describe_version
 from socialcore.tracking.experiments import RunRecord, read_record
@@ -38,56 +45,49 @@ from socialcore.tracking.runs import CONTENT_TAG, Runs
 from socialcore.tracking.store import open_experiment, scratch_folder
 from socialcore.tracking.view import save_view
 
-_NOTE, _PARENT = "mlflow.note.content", "mlflow.parentRunId"
+_NOTE = "mlflow.note.content"
+_PARENT = "mlflow.parentRunId"
 _INTERVAL = ["pearson", "pearson_low", "pearson_high"]
 
 
-def record_study(
-    folder: StudyFolder, uri: str, records: Sequence[Path], take_over: bool = False
-) -> bool:
+def record_study(files: ResultFiles, uri: str, take_over: bool = False) -> bool:
     """Record a study's results. Return False, and record nothing, if a fit is out of date."""
-    results = folder.root.parent
+    folder = files.folder
+    results = folder.parent
     with (
-        open_experiment(results, uri, folder.root.name) as experiment,
+        open_experiment(results, uri, folder.name) as experiment,
         scratch_folder(results) as scratch,
     ):
-        files = [folder.ratings, folder.plan, *map(folder.model, folder.fits)]
-        if not all(map(Path.exists, files)) or any(
-            folder.is_stale(read_model(f)) for f in files[2:]
-        ):
+        if not all(map(Path.exists, [files.ratings, files.plan, *files.models])):
+            return False
+        if any(is_stale(read_model(file), files) for file in files.models):
             return False
         if uri != default_uri(results):
             claim_name(folder, experiment, take_over)
         save_view(experiment)
-        recorder = _Recorder(folder, experiment, scratch)
-        contents = {fit: recorder.record_fit(fit) for fit in folder.fits}
-        for trait, fit in champions(folder).items():
+        recorder = _Recorder(folder.name, files, experiment, scratch)
+        contents = {file.stem: recorder.record_fit(file) for file in files.models}
+        for trait, fit in champions(files).items():
             recorder.registry.set_alias(CHAMPION, contents[fit][trait])
         current = {content for each in contents.values() for content in each.values()}
         recorder.registry.mark_out_of_date(current)
         recorder.runs.mark_out_of_date(recorder.current_runs)
-        for path in records:
+        for path in files.runs:
             recorder.record_run(read_record(path), file_digest(path)[:16], {})
     return True
 
 
 def restore_results(results: Path, take_over: str | None = None) -> None:
     """Record each study's last run again."""
-    ends = [
-        *in_every_study(results, lambda s: s.tracked),
-        *in_every_study(results, lambda s: s.metrics),
-    ]
-    if not (names := sorted({path.relative_to(results).parts[0] for path in ends})):
-        raise SocialcoreError(f"{results} holds no finished run. Name the folder with --results.")
+    if not (folders := finished_studies(results)):
+        raise SocialcoreError(f"{results} holds no finished run. Name the folder with `results`.")
     stale = []
-    for name in names:
-        folder = StudyFolder(results / name)
-        listed = read_json(folder.tracked)["records"] if folder.tracked.exists() else []
-        records = [folder.root / record for record in listed]
-        if record_study(folder, tracking_uri(results), records, take_over == name):
-            log.warning(f"{name}: {len(folder.fits)} fits are in the store.")
+    for folder in folders:
+        files = files_of(folder)
+        if record_study(files, tracking_uri(results), take_over == folder.name):
+            log.info(f"{folder.name}: {len(files.models)} fits are in the store.")
         else:
-            stale.append(name)
+            stale.append(folder.name)
     if stale:
         raise SocialcoreError(
             f"Nothing was added for {', '.join(stale)}: the fits are of other ratings or images "
@@ -95,51 +95,57 @@ def restore_results(results: Path, take_over: str | None = None) -> None:
         )
 
 
-def _limits(folder: StudyFolder) -> dict[tuple[str, str], dict[str, float]]:
+def _limits(accuracy: Path, traits: list[str]) -> dict[tuple[str, str], dict[str, float]]:
     """Return the ten-fold r and its interval, by fit and trait, if that analysis has run."""
-    if not folder.analysis("accuracy").exists():
+    if not accuracy.exists():
         return {}
-    table = read_table(folder.analysis("accuracy"))
-    table["trait"] = table["trait"].where(table["trait"].isin(folder.study.traits), ALL_TRAITS)
+    table = read_table(accuracy)
+    table["trait"] = table["trait"].where(table["trait"].isin(traits), ALL_TRAITS)
     limits = table.set_index(["features", "trait"])[_INTERVAL]
     return dict(limits.dropna().add_prefix("cv_").to_dict("index"))
 
 
 class _Recorder:
-    def __init__(self, folder: StudyFolder, experiment: str, scratch: Path) -> None:
-        self.folder, self.scratch, self.name = folder, scratch, folder.root.name
+    def __init__(self, name: str, files: ResultFiles, experiment: str, scratch: Path) -> None:
+        info = read_info(files.info)
+        self.name = name
+        self.simulated = info.simulated
+        self.data = data_digest(read_json(files.plan), files.ratings.read_bytes())
+        self.means = read_by_face(files.ratings)
+        self.predictions = {file.stem: file for file in files.predictions}
+        self.read_predictions = cache(read_by_face)
+        self.limits = _limits(files.accuracy, info.traits)
+        self.notes = read_json(files.notes) if files.notes.exists() else []
+        self.scratch = scratch
         self.library = zip_library(scratch)
-        self.registry = Registry(self.name)
+        self.registry = Registry(name)
         self.runs = Runs(experiment, self.registry.runs)
-        self.limits = _limits(folder)
-        self.notes = read_json(folder.face_notes) if folder.face_notes.exists() else []
-        self.simulated, self.data = folder.study.simulated, folder.data_digest
-        self.predicted = cache(folder.predicted)
         self.current_runs: set[str] = set()
 
-    def record_fit(self, fit: str) -> dict[str, str]:
+    def record_fit(self, file: Path) -> dict[str, str]:
         """Record a fit, and return the content key of each trait's model and of ALL_TRAITS.
 
         No run is nested: MLflow's filter would show, and compare, the parent in its place.
         """
-        file = self.folder.model(fit)
         model = read_model(file)
         package = cache(lambda: Package(model, file, self.library))
         content = digest([self.name, self.data, file_digest(file)])
-        params, contents = self._params(model) | {"trait": ALL_TRAITS}, {ALL_TRAITS: content}
+        params = self._params(model) | {"trait": ALL_TRAITS}
+        contents = {ALL_TRAITS: content}
         starts = model.study.get("prior", {}).get("counterparts", {})
-        counterparts = {trait: name + derived_mark(name) for trait, name in starts.items()}
         only = len(model.traits) == 1  # then its two models share one run
         tags = {} if only else {"fit_run": self._log(model, package, "", content, params, {})}
-        for trait, slug in track(slugs(model.traits).items(), f"Tracking {fit}"):
-            single, contents[trait] = model.select([trait]), f"{content}-{slug}"
-            own = params | single.summaries[0].choices | {"trait": trait}
-            own |= {"counterpart": counterparts[trait]} if trait in counterparts else {}
-            run = self._log(single, package, slug, contents[trait], own, tags)
+        for trait, slug in track(slugs(model.traits).items(), f"Tracking {model.fit}"):
+            single = model.select([trait])
+            contents[trait] = f"{content}-{slug}"
+            trait_params = params | single.summaries[0].choices | {"trait": trait}
+            if trait in starts:
+                trait_params["counterpart"] = starts[trait] + derived_mark(starts[trait])
+            run = self._log(single, package, slug, contents[trait], trait_params, tags)
             if only:
                 self.runs.client.set_tag(run, "fit_run", run)
                 self._log(model, package, "", content, params, {}, run)
-        if counterparts and "cv_pearson_low" in self._scores(model, ALL_TRAITS):
+        if starts and "cv_pearson_low" in self._scores(model, ALL_TRAITS):
             self._log_ready(model, contents)
         return contents
 
@@ -159,9 +165,8 @@ class _Recorder:
         if content not in self.runs.finished:
             labels = {"simulated": self.simulated, "data_digest": self.data, **tags}
             labels |= {_NOTE: SIMULATED} if self.simulated else {}
-            files = [self.folder.root / artifact for artifact in record.artifacts]
             with self.runs.start(
-                content, record.name, labels, record.params, record.metrics, files
+                content, record.name, labels, record.params, record.metrics, record.artifacts
             ):
                 pass
         for index, child in enumerate(record.children):
@@ -195,16 +200,18 @@ class _Recorder:
         """Log a model version, of a trait or without a `slug` of all, in a new or given `run`."""
         self.current_runs.update([] if run else [content])
         if content not in self.registry.versions:
-            scores, suffix = self._scores(model, str(params["trait"])), slug and f"-{slug}"
+            scores = self._scores(model, str(params["trait"]))
+            suffix = f"-{slug}" if slug else ""
             counts = {key: round(scores.pop(key)) for key in ("faces", "repeats")}
             shared = {"features": model.fit, "data_digest": self.data}
             shared["simulated"] = str(self.simulated)
             note = describe_version(model, scores, self.notes)
             title = f"{model.fit}: {params['trait']}" if slug else model.fit
-            labels, settings = {**shared, **tags, _NOTE: note}, {**params, **counts}
+            labels = {**shared, **tags, _NOTE: note}
+            settings = {**params, **counts}
             with ExitStack() as unfinished:  # a fit that only has newer code keeps its run
                 if not (run := run or self.runs.finished.get(content)):
-                    files = [] if "fit_run" in tags else [self.folder.predictions(model.fit)]
+                    files = [] if "fit_run" in tags else [self.predictions[model.fit]]
                     files += [self._draw(model, scores)] if slug else []
                     started = self.runs.start(content, title, labels, settings, scores, files)
                     run = unfinished.enter_context(started)
@@ -216,9 +223,10 @@ class _Recorder:
         return str(self.registry.versions[content].run_id)
 
     def _draw(self, model: FittedModel, scores: Mapping[str, float]) -> Path:
-        predicted = self.predicted(model.fit)
+        predicted = self.read_predictions(self.predictions[model.fit])
         accuracy = pd.DataFrame([scores], model.traits, [f"cv_{name}" for name in _INTERVAL])
-        rated, path = self.folder.rated[model.traits], self.scratch / "predicted_against_rated.png"
+        rated = self.means.loc[predicted.index, model.traits]
+        path = self.scratch / "predicted_against_rated.png"
         figure = predicted_against_rated(rated, predicted, accuracy.set_axis(_INTERVAL, axis=1))
         write_picture(path, to_png(figure), self.simulated)
         return path

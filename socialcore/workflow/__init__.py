@@ -1,1 +1,1 @@
-"""Running the workflow. All but the jobs needs only Snakemake's own dependencies."""
+"""What the Snakefile asks of the config, and what its jobs share. The rules are in workflow/."""

@@ -1,26 +1,17 @@
-# The `score` key. Its folder stands where a study's would, and so has logs and a lock like one.
-from socialcore.workflow.corpora import Corpora
-from socialcore.studies.layout import SCORES
+# The `score` key: folders of photos, each scored into one table.
 
-CORPORA = Corpora(RUN, lambda corpus: checkpoints.plan_scores.get(study=SCORES, corpus=corpus))
-CORPUS = CORPORA.folder("{corpus}", "{study}")
+SCORED = RESULTS / SCORES
+CORPUS = SCORED / "work/corpora/{corpus}"
 
 
-wildcard_constraints:
-    corpus=STUDY_NAME,
-    # Or a study's rules would offer to make scores/faces.csv.
-    study=f"(?!{SCORES}/){STUDY_NAME}" if CORPORA.names else STUDY_NAME,
-
-
-checkpoint plan_scores:
+rule download_model:
+    """Copy the model to score with, the same for every shard, and download its networks."""
     input:
-        fitted=ask(CORPORA.files_to_fit_first),
+        fitted=fitted_first,
     output:
-        plan=directory(CORPUS.plan),
+        model=CORPUS / "model.npz",
     log:
-        OUT.log("plan_scores/{corpus}"),
-    wildcard_constraints:
-        study=SCORES,
+        SCORED / "logs/download_model/{corpus}.log",
     localrule: True
     conda:
         ENV
@@ -28,26 +19,47 @@ checkpoint plan_scores:
         mem_mb=2000,
         runtime=60,
     params:
-        step=step("corpora.plan_scores"),
-        settings=ask(CORPORA.settings),
+        source=lambda w: RUN.corpus(w.corpus).get("model"),
+        traits=lambda w: RUN.corpus(w.corpus).get("traits", []),
+        stamp=model_stamp,
+        code=CODE["scoring"],
+    script:
+        "../scripts/download_model.py"
+
+
+checkpoint plan_scores:
+    """Keep the shards in `scored` that still hold, and deal the folder's other photos into new ones."""
+    input:
+        model=rules.download_model.output.model,
+    output:
+        plan=directory(CORPUS / "plan"),
+    log:
+        SCORED / "logs/plan_scores/{corpus}.log",
+    localrule: True
+    conda:
+        ENV
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    params:
+        settings=lambda w: RUN.corpus(w.corpus),
+        stamp=lambda w: RUN.photos_stamp(w.corpus),
         shard_size=config["shard_size"],
-        stamp=ask(CORPORA.files_stamp),
-        method=ask(lambda: [CORPORA.code, DEVICE]),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        method=[CODE["scoring"], config["device"], PRECISION],
+        scored=lambda w: str(CORPUS / "scored").format(corpus=w.corpus),
+    script:
+        "../scripts/plan_scores.py"
 
 
 rule score_photos:
-    """A shard's name changes with its photos and its model, so a new plan does not rerun it."""
+    """Score one shard. Its name changes with its photos and its model, so a new plan does not rerun it."""
     input:
-        plan=ancient(CORPUS.plan),
+        plan=ancient(CORPUS / "plan"),
+        model=ancient(CORPUS / "model.npz"),
     output:
-        scored=CORPUS.scored("{shard}"),
+        scored=CORPUS / "scored/{shard}.json",
     log:
-        OUT.log("score_photos/{corpus}/{shard}"),
-    wildcard_constraints:
-        study=SCORES,
-        shard="[0-9a-f-]+",
+        SCORED / "logs/score_photos/{corpus}/{shard}.log",
     conda:
         NETWORK_ENV
     threads: HALF_THE_CORES
@@ -56,22 +68,21 @@ rule score_photos:
         runtime=120,
         gpu=GPUS,
     params:
-        step=step("corpora.score_photos"),
         device=config["device"],
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+    script:
+        "../scripts/score_photos.py"
 
 
 rule gather_scores:
+    """Write the table that `socialcore score` would print."""
     input:
-        plan=CORPUS.plan,
-        shards=ask(CORPORA.shard_files),
+        plan=CORPUS / "plan",
+        model=CORPUS / "model.npz",
+        shards=scored_shards,
     output:
-        table=OUT.corpus("{corpus}"),
+        table=report(SCORED / "{corpus}.csv", category="Scores"),
     log:
-        OUT.log("gather_scores/{corpus}"),
-    wildcard_constraints:
-        study=SCORES,
+        SCORED / "logs/gather_scores/{corpus}.log",
     localrule: True
     conda:
         ENV
@@ -79,7 +90,6 @@ rule gather_scores:
         mem_mb=1000,
         runtime=60,
     params:
-        step=step("corpora.gather_scores"),
-        settings=ask(CORPORA.settings),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        settings=lambda w: RUN.corpus(w.corpus),
+    script:
+        "../scripts/gather_scores.py"

@@ -1,81 +1,100 @@
+# From photos to the faces that a fit can use. The photos are those that the plan lists.
+
+
 rule find_faces:
+    """Find and align the faces in one shard of photos, and say which can be used."""
     input:
-        plan=PLAN,
+        plan=photo_plan,
     output:
-        done=OUT.face_shard("{shard}"),
+        outcomes=OUT / "work/shards/faces/{shard}.json",
     log:
-        OUT.log("find_faces/{shard}"),
+        OUT / "logs/find_faces/{shard}.log",
     conda:
         ENV
     resources:
         mem_mb=2000,
         runtime=60,
     params:
-        step=step("faces.find_faces"),
-        images=IMAGES,
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        images=images_digest,
+        cache=CACHE,
+        code=CODE["faces"],
+    script:
+        "../scripts/find_faces.py"
 
 
 rule list_faces:
+    """List every photo and rated id, with the reason for any that is left out."""
     input:
-        plan=PLAN,
-        shards=ask(RUN.shard_files),
+        plan=photo_plan,
+        shards=each_shard(rules.find_faces.output.outcomes),
     output:
-        faces=OUT.faces,
+        faces=report(OUT / "faces.csv", category="Faces"),
     log:
-        OUT.log("list_faces"),
+        OUT / "logs/list_faces.log",
     conda:
         ENV
     resources:
         mem_mb=1000,
         runtime=30,
     params:
-        step=step("faces.list_faces"),
-        images=IMAGES,
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        images=images_digest,
+        code=CODE["faces"],
+    script:
+        "../scripts/list_faces.py"
 
 
 rule draw_contact_sheets:
-    """Landmarks on every face. It shows the photos, so it is kept apart from the report."""
+    """Draw the landmarks on every face. It shows the photos, so it is no part of any report."""
     input:
-        plan=PLAN,
-        faces=OUT.faces,
+        info=ancient(OUT / "work/study.json"),
+        plan=photo_plan,
+        faces=OUT / "faces.csv",
     output:
-        sheets=directory(OUT.contact_sheets),
+        sheets=directory(OUT / "contact_sheets"),
     log:
-        OUT.log("draw_contact_sheets"),
+        OUT / "logs/draw_contact_sheets.log",
     conda:
         ENV
     resources:
         mem_mb=1000,
         runtime=30,
     params:
-        step=step("faces.draw_contact_sheets"),
-        images=IMAGES,
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        images=images_digest,
+        cache=CACHE,
+        code=CODE["faces"],
+    script:
+        "../scripts/draw_contact_sheets.py"
 
 
-rule find_lookalikes:
+checkpoint group_faces:
+    """Keep copies and look-alikes together, deal the folds, and see if the ready model can be used.
+
+    That model has seen OMI's ratings, so a study of those photos goes without it.
+    """
     input:
-        plan=PLAN,
-        info=OUT.info,
-        faces=OUT.faces,
-        descriptors=OUT.features("dlib_descriptor"),
+        info=OUT / "work/study.json",
+        ratings=OUT / "ratings.csv",
+        plan=OUT / "work/plan.json",
+        faces=OUT / "faces.csv",
+        descriptors=OUT / "features/dlib_descriptor.npz",
+        recipes=prior_recipes,
     output:
-        people=OUT.identities,
-        pairs=OUT.lookalikes,
-        notes=OUT.face_notes,
+        people=OUT / "work/people.csv",
+        folds=OUT / "work/folds.csv",
+        pairs=report(OUT / "lookalikes.csv", category="Faces"),
+        notes=OUT / "work/face_notes.json",
+        ready=OUT / "work/ready.json",
     log:
-        OUT.log("find_lookalikes"),
+        OUT / "logs/group_faces.log",
     conda:
         ENV
     resources:
         mem_mb=2000,
         runtime=15,
     params:
-        step=step("faces.find_lookalikes"),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        seed=SEED,
+        prior=requested_prior,
+        cache=CACHE,
+        code=CODE["fits"],
+    script:
+        "../scripts/group_faces.py"

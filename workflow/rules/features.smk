@@ -1,10 +1,15 @@
-rule resolve_recipe:
+# From aligned faces to one matrix a feature set.
+
+
+rule download_weights:
+    """Pin a feature set's recipe, and download its network, since a cluster's nodes may be offline."""
     input:
-        weights=ask(RUN.weight_files),
+        given=lambda w: RUN.local_weights(w.features),
+        trained=trained_weights,
     output:
-        recipe=OUT.recipe("{features}"),
+        recipe=OUT / "work/recipes/{features}.json",
     log:
-        OUT.log("resolve_recipe/{features}"),
+        OUT / "logs/download_weights/{features}.log",
     localrule: True
     conda:
         ENV
@@ -12,58 +17,62 @@ rule resolve_recipe:
         mem_mb=1000,
         runtime=60,
     params:
-        step=step("features.resolve_recipe"),
-        settings=ask(RUN.recipe),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        recipe=lambda w: RUN.entry("feature_sets", w.features),
+        code=CODE["features"],
+    script:
+        "../scripts/download_weights.py"
 
 
 rule extract_features:
+    """Compute one feature set for one shard of faces."""
     input:
-        plan=PLAN,
-        recipe=rules.resolve_recipe.output.recipe,
-        faces=rules.find_faces.output.done,
+        plan=photo_plan,
+        recipe=rules.download_weights.output.recipe,
+        outcomes=rules.find_faces.output.outcomes,
     output:
-        done=OUT.feature_shard("{features}", "{shard}"),
+        vectors=temp(OUT / "work/shards/features/{features}/{shard}.npz"),
     log:
-        OUT.log("extract_features/{features}/{shard}"),
+        OUT / "logs/extract_features/{features}/{shard}.log",
     priority: 1
     conda:
         NETWORK_ENV
-    threads: ask(threads_to_extract)
+    threads: threads_to_extract
     resources:
         mem_mb=3000,
         runtime=120,
-        gpu=ask(lambda features: GPUS if RUN.is_network(features) else 0),
+        gpu=lambda w: GPUS if RUN.is_network(w.features) else 0,
     params:
-        step=step("features.extract_features"),
-        code=ask(RUN.feature_code),
+        images=images_digest,
         device=config["device"],
-        precision=ask(lambda features: RUN.is_network(features) and DEVICE["precision"]),
-        images=IMAGES,
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        precision=lambda w: RUN.is_network(w.features) and PRECISION,
+        cache=CACHE,
+        code=[CODE["faces"], CODE["features"]],
+    script:
+        "../scripts/extract_features.py"
 
 
 rule gather_features:
+    """Join the shards into one matrix, with a row for each face in use.
+
+    The shards are deleted afterwards, so this rule too watches what changes their values.
+    """
     input:
-        plan=PLAN,
-        recipe=rules.resolve_recipe.output.recipe,
-        faces=OUT.faces,
-        shards=ask(RUN.shard_files),
+        plan=photo_plan,
+        recipe=rules.download_weights.output.recipe,
+        shards=each_shard(rules.extract_features.output.vectors),
     output:
-        matrix=OUT.features("{features}"),
+        matrix=OUT / "features/{features}.npz",
     log:
-        OUT.log("gather_features/{features}"),
+        OUT / "logs/gather_features/{features}.log",
     conda:
         ENV
     resources:
         mem_mb=2000,
         runtime=30,
     params:
-        step=step("features.gather_features"),
-        code=ask(RUN.feature_code),
+        images=images_digest,
         device=config["device"],
-        images=IMAGES,
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        precision=lambda w: RUN.is_network(w.features) and PRECISION,
+        code=[CODE["faces"], CODE["features"]],
+    script:
+        "../scripts/gather_features.py"

@@ -1,80 +1,19 @@
-rule assign_folds:
-    input:
-        faces=OUT.faces,
-        people=OUT.identities,
-    output:
-        folds=OUT.folds,
-    log:
-        OUT.log("assign_folds"),
-    conda:
-        ENV
-    resources:
-        mem_mb=1000,
-        runtime=5,
-    params:
-        step=step("fits.assign_folds"),
-        evaluation=config["evaluation"],
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
-
-
-checkpoint choose_fits:
-    """The ready model has seen OMI's ratings, so a study of those photos goes without it."""
-    input:
-        rated=RATED,
-        recipes=ask(
-            lambda study: [*map(RUN.folder(study).recipe, RUN.feature_sets(study, "informed"))]
-        ),
-    output:
-        choice=OUT.ready_choice,
-    log:
-        OUT.log("choose_fits"),
-    conda:
-        ENV
-    resources:
-        mem_mb=1000,
-        runtime=5,
-    params:
-        step=step("fits.choose_fits"),
-        task=ask(lambda study: RUN.fit_task(study, "informed")),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
-
-
-rule predict_ready:
-    input:
-        rated=RATED,
-        matrices=ask(lambda study: RUN.feature_files(study, "informed")),
-    output:
-        scores=OUT.predictions("ready"),
-    log:
-        OUT.log("predict_ready"),
-    conda:
-        ENV
-    resources:
-        mem_mb=2000,
-        runtime=5,
-    params:
-        step=step("fits.predict_ready"),
-        task=ask(lambda study: RUN.fit_task(study, "informed")),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+# From features and ratings to models, their held-out predictions, and the fit to use.
 
 
 rule fit_models:
-    """Every trait in one job, since they share each split's decomposition."""
+    """Fit every trait in one job, since they share each split's decomposition."""
     input:
-        rated=RATED,
-        folds=OUT.folds,
-        matrices=ask(RUN.feature_files),
+        **SAMPLE,
+        matrices=lambda w: matrices(w.study, w.fit),
     output:
-        model=OUT.model("{fit}"),
-        predictions=OUT.predictions("{fit}"),
-        scores=OUT.scores("{fit}"),
+        model=OUT / "models/{fit}.npz",
+        predictions=report(OUT / "predictions/{fit}.csv", category="Predictions"),
+        scores=OUT / "work/scores/{fit}.csv",
     log:
-        OUT.log("fit_models/{fit}"),
+        OUT / "logs/fit_models/{fit}.log",
     wildcard_constraints:
-        fit=fit_pattern(own_rule=False),
+        fit="|".join(f for f in fit_names(config["feature_sets"]) if method_of(f).solver),
     conda:
         ENV
     threads: HALF_THE_CORES
@@ -82,86 +21,100 @@ rule fit_models:
         mem_mb=memory_to_fit,
         runtime=480,
     params:
-        step=step("fits.fit_models"),
-        task=ask(RUN.fit_task),
+        prior=lambda w: RUN.prior(w.study, w.fit),
         evaluation=config["evaluation"],
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        code=CODE["fits"],
+    script:
+        "../scripts/fit_models.py"
 
 
 rule export_model:
-    """A fit's job leaves each trait's file beside its own. This is for one that is asked for."""
+    """Take one trait's model out of a fit's."""
     input:
-        whole=OUT.model("{fit}"),
+        whole=OUT / "models/{fit}.npz",
     output:
-        model=OUT.trait_model("{fit}", "{trait}"),
+        model=OUT / "models/{fit}/{trait}.npz",
     log:
-        OUT.log("export_model/{fit}/{trait}"),
+        OUT / "logs/export_model/{fit}/{trait}.log",
     localrule: True
     conda:
         ENV
     resources:
         mem_mb=1000,
         runtime=5,
+    script:
+        "../scripts/export_model.py"
+
+
+rule predict_ready:
+    """Score the study's faces with the ready model, which has seen none of its ratings."""
+    input:
+        **SAMPLE,
+        matrices=lambda w: matrices(w.study, "informed"),
+    output:
+        scores=report(OUT / "predictions/ready.csv", category="Predictions"),
+    log:
+        OUT / "logs/predict_ready.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=2000,
+        runtime=5,
     params:
-        step=step("fits.export_model"),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        prior=lambda w: RUN.prior(w.study, "informed"),
+        code=CODE["fits"],
+    script:
+        "../scripts/predict_ready.py"
 
 
 rule gather_metrics:
+    """Put the fits' scores in one table, and choose the fit to use for each trait.
+
+    While an earlier run's fits or traits lie beside these, models/OUT_OF_DATE.txt lists them.
+    """
     input:
-        rated=RATED,
-        scores=each_fit(OUT.scores),
-        predictions=each_fit(OUT.predictions),
+        **SAMPLE,
+        scores=each_fit(OUT / "work/scores/{fit}.csv"),
+        predictions=each_fit(OUT / "predictions/{fit}.csv"),
     output:
-        metrics=OUT.metrics,
-        champions=OUT.champions,
+        metrics=report(OUT / "metrics.csv", category="Accuracy"),
+        champions=report(OUT / "champions.csv", category="Accuracy"),
     log:
-        OUT.log("gather_metrics"),
+        OUT / "logs/gather_metrics.log",
     conda:
         ENV
     resources:
         mem_mb=1000,
         runtime=5,
     params:
-        step=step("fits.gather_metrics"),
-        fits=ask(RUN.fits),
         settings=ANALYSIS,
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        code=CODE["analysis"],
+    script:
+        "../scripts/gather_metrics.py"
 
 
-rule trace_learning_curve:
+rule measure_transfer:
+    """Score another study's faces with this study's models."""
     input:
-        rated=RATED,
-        folds=OUT.folds,
-        matrices=ask(RUN.feature_files),
-        predictions=ask(lambda study: RUN.folder(study).predictions(RUN.headline_fit(study))),
+        **of_study(SAMPLE, "{other}", "other/"),
+        info=OUT / "work/study.json",
+        descriptors=OUT / "features/dlib_descriptor.npz",
+        models=lambda w: [OUT / f"models/{fit}.npz" for fit in transfer_fits(w)],
+        other_descriptors=RESULTS / "{other}/features/dlib_descriptor.npz",
+        other_matrices=lambda w: matrices(w.study, *transfer_fits(w), folder=RESULTS / w.other),
     output:
-        curve=OUT.analysis("learning_curve"),
+        scores=report(OUT / "transfer/{other}.csv", category="Accuracy"),
+        section=OUT / "work/sections/transfer-{other}.json",
+        run=OUT / "work/runs/transfer-{other}.json",
     log:
-        OUT.log("trace_learning_curve"),
+        OUT / "logs/measure_transfer/{other}.log",
     conda:
         ENV
-    threads: HALF_THE_CORES
     resources:
-        mem_mb=memory_to_fit,
-        runtime=240,
+        mem_mb=memory(1500, 2),
+        runtime=30,
     params:
-        step=step("fits.trace_learning_curve"),
-        task=ask(RUN.fit_task),
-        settings=ANALYSIS,
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
-
-
-use rule trace_learning_curve as compare_pooled with:
-    output:
-        table=OUT.analysis("pooling"),
-    log:
-        OUT.log("compare_pooled"),
-    params:
-        step=step("fits.compare_pooled"),
-        task=ask(RUN.fit_task),
-        settings=ANALYSIS,
+        traits=lambda w: config.get("transfer", {}).get(w.other, {}),
+        code=[CODE["fits"], CODE["analysis"], CODE["report"]],
+    script:
+        "../scripts/measure_transfer.py"

@@ -1,25 +1,30 @@
+# From a study's own files to its ratings, matched to its photos.
+
+
 rule draw_demo:
+    """Draw the simulated study: its faces, and its raters' answers."""
     output:
-        drawn=directory(OUT.drawn_study),
+        drawn=directory(OUT / "simulated"),
     log:
-        OUT.log("draw_demo"),
+        OUT / "logs/draw_demo.log",
     conda:
         ENV
     resources:
         mem_mb=1000,
         runtime=15,
     params:
-        step=step("studies.draw_demo"),
         settings=config.get("demo", {}),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        code=CODE["demo"],
+    script:
+        "../scripts/draw_demo.py"
 
 
-checkpoint fetch_study:
+checkpoint download_study:
+    """Download One Million Impressions to $SOCIALCORE_DATA, and note where it is."""
     output:
-        done=OUT.fetched,
+        listing=OUT / "work/fetched.txt",
     log:
-        OUT.log("fetch_study"),
+        OUT / "logs/download_study.log",
     localrule: True
     conda:
         ENV
@@ -27,56 +32,36 @@ checkpoint fetch_study:
         mem_mb=1000,
         runtime=60,
     params:
-        step=step("studies.fetch_study"),
-        settings=ask(RUN.settings),
+        settings=lambda w: RUN.settings(w.study),
         places=RUN.base_folders,
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+    script:
+        "../scripts/download_study.py"
 
 
-rule check_study:
+checkpoint check_study:
+    """Read the ratings, match them to the photos, and deal those into shards.
+
+    It reads the files that the study's `settings` name. Their `stamp` reruns it when a table's
+    content changes, even if its time does not. A simulated study also gets the note SIMULATED.txt.
+    """
     input:
-        files=ask(RUN.study_files),
+        unpack(pooled_studies),
+        drawn=demo_drawings,
+        downloaded=downloaded_study,
     output:
-        info=OUT.info,
-        matches=OUT.matches,
-        ratings=OUT.ratings,
-        trials=OUT.trials,
-        norms=OUT.norms,
-        groups=OUT.groups,
-        raters=OUT.raters,
-        dropped_raters=OUT.dropped_raters,
+        **STUDY,
+        plan=OUT / "work/plan.json",
     log:
-        OUT.log("check_study"),
+        OUT / "logs/check_study.log",
     conda:
         ENV
     resources:
         mem_mb=4000,
-        runtime=15,
-    params:
-        step=step("studies.check_study"),
-        settings=ask(RUN.settings),
-        stamp=ask(lambda study: RUN.files_stamp(study, photos=False)),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
-
-
-checkpoint plan_study:
-    input:
-        info=OUT.info,
-        matches=OUT.matches,
-    output:
-        plan=OUT.plan,
-    log:
-        OUT.log("plan_study"),
-    conda:
-        ENV
-    resources:
-        mem_mb=1000,
         runtime=30,
     params:
-        step=step("studies.plan_study"),
+        settings=lambda w: RUN.settings(w.study),
+        stamp=lambda w: RUN.files_stamp(w.study),
         shard_size=config["shard_size"],
-        stamp=ask(RUN.files_stamp),
-    run:
-        shell(job_command(RESULTS, wildcards, input, output, params, log))
+        code=CODE["reading"],
+    script:
+        "../scripts/check_study.py"

@@ -1,0 +1,61 @@
+"""A study's analyses as tables, by name. One that a study cannot have is a bare header."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from socialcore.common.settings import AnalysisSettings
+from socialcore.studies.analysis.accuracy import measure_accuracy
+from socialcore.studies.analysis.audit import audit_groups, compare_with_covariates, within_groups
+from socialcore.studies.analysis.rater_groups import compare_rater_groups
+from socialcore.studies.analysis.raters import (
+    compare_with_people,
+    measure_consistency,
+    split_variance,
+    study_variances,
+)
+from socialcore.studies.analysis.resampling import Bootstrap
+from socialcore.studies.analysis.traits import correlate_traits, principal_components
+from socialcore.studies.analysis.variance import variances_from_choices
+from socialcore.studies.info import Study
+from socialcore.studies.sample import Sample
+
+
+def analyse(
+    study: Study,
+    sample: Sample,
+    fits: Mapping[str, pd.DataFrame],
+    ready: Mapping[str, pd.DataFrame],
+    headline: str,
+    settings: AnalysisSettings,
+) -> dict[str, pd.DataFrame]:
+    """Return what the ratings say by themselves, and what the out-of-fold predictions say.
+
+    `fits` has each fit's predictions, and `ready` the ready model's if it has any. The analyses
+    of groups are of the `headline` fit alone.
+    """
+    rated = sample.rated
+    bootstrap = Bootstrap(sample.people, settings)
+    found = study_variances(study.trials, study.norms, rated, study.info.adjusted_for_leniency)
+    found |= variances_from_choices(study.info.choice_reliability, study.means, rated)
+    variances = {trait: found[trait] for trait in rated if trait in found}
+    groups = study.groups.set_index("face").reindex(rated.index)
+    predicted = fits[headline]
+    accuracy, differences = measure_accuracy(rated, {**fits, **ready}, bootstrap)
+    rater_groups, rater_group_pairs = compare_rater_groups(
+        study.trials, study.raters.set_index("rater"), predicted, bootstrap
+    )
+    return {
+        "consistency": measure_consistency(variances, settings),
+        "variance": split_variance(study.trials, rated),
+        "trait_correlations": correlate_traits(rated),
+        "components": principal_components(rated),
+        "accuracy": accuracy,
+        "differences": differences,
+        "people": compare_with_people(variances, fits, bootstrap),
+        "audit": audit_groups(rated, predicted, groups, bootstrap),
+        "within_groups": within_groups(rated, predicted, groups, bootstrap),
+        "covariates": compare_with_covariates(rated, predicted, groups, sample.folds, bootstrap),
+        "rater_groups": rater_groups,
+        "rater_group_pairs": rater_group_pairs,
+    }

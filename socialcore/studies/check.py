@@ -1,0 +1,200 @@
+"""How well a model agrees with the raters of a study that it was not fitted on."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from socialcore.common.arrays import Floats, Indices, Mask
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import listed, log
+from socialcore.common.recipe import Recipe
+from socialcore.common.settings import AnalysisSettings
+from socialcore.faces.thumbprints import are_copies
+from socialcore.features.matrix import read_matrix
+from socialcore.models.model import FittedModel, mark_photos
+from socialcore.models.wording import unrated_notes
+from socialcore.scoring.scorer import Scorer
+from socialcore.studies.analysis.accuracy import agreement
+from socialcore.studies.analysis.raters import study_variances
+from socialcore.studies.analysis.resampling import Bootstrap
+from socialcore.studies.grouping import in_omi, morph_links
+from socialcore.studies.identity import number_people
+from socialcore.studies.images import StudyImages
+from socialcore.studies.info import Study, read_info
+from socialcore.studies.lookalikes import are_among, find_people
+from socialcore.studies.results import files_of, study_of
+from socialcore.studies.sample import Sample
+from socialcore.studies.traits import counterparts
+
+FEWEST_FACES = 5
+_RATINGS_THAT_SHOW_A_SCALE = 200
+
+
+def check_model(
+    scorer: Scorer, study: Study, images: StudyImages, settings: AnalysisSettings
+) -> pd.DataFrame:
+    """Return the table of `socialcore.check`, a row for each trait that both have."""
+    info = study.info
+    in_words = [name for name in info.like.values() if "/" in name]
+    names = _pair_traits(info.traits, [*scorer.model.all_traits, *in_words], info.like)
+    wanted = list(dict.fromkeys(names.values()))
+    scorer = scorer.select(wanted)
+    model = scorer.model
+    for note in unrated_notes(model):
+        log.warning(note)
+    ids, people = _new_faces(scorer, study, images)
+    features = [images.matrix(b.name, b.recipe, scorer.device, ids) for b in model.blocks]
+    scale = model.study["scale"] or (-np.inf, np.inf)
+    scores = pd.DataFrame(model.predict(features).clip(*scale), ids, wanted)
+
+    bootstrap = Bootstrap(people, settings)
+    rated = study.means.loc[ids, list(names)]
+    variances = study_variances(study.trials, study.norms, rated, info.adjusted_for_leniency)
+    rescaled = _on_the_models_scale(rated, study, model.study["scale"])
+    rows = []
+    for trait, name in names.items():
+        summary = model.summaries[wanted.index(name)]
+        measured = agreement(rated[trait], scores[name].to_numpy(), bootstrap)
+        means = rated[trait] if name == "age" else rescaled[trait]  # which is in years
+        errors = (means - scores[name]).dropna()
+        rows.append(
+            {
+                "trait": trait,
+                "model_trait": summary.name,
+                "faces": measured["faces"],
+                "pearson": measured["pearson"],
+                "pearson_low": measured["low"],
+                "pearson_high": measured["high"],
+                "ceiling": np.sqrt(variances[trait].reliability) if trait in variances else np.nan,
+                "shift": errors.mean(),
+                "slope": means.cov(scores[name]) / scores[name][errors.index].var(),
+                "coverage": (errors.abs() <= summary.half_width).mean(),
+                "source": summary.source,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def measure_transfer(
+    models: Sequence[FittedModel],
+    target: Sample,
+    matrices: Mapping[str, Floats],
+    overlap: Mask,
+    traits: Mapping[str, str],
+) -> pd.DataFrame:
+    """Return each model's agreement with another study's raters, a row a trait.
+
+    `matrices` are of the target's faces, of which those in `overlap` are left out. `traits` pairs
+    the models' names with the target's; by default, equal ones.
+    """
+    rated = target.rated
+    traits = traits or {trait: trait for trait in models[0].traits if trait in rated}
+    if not traits or set(traits.values()) - set(rated):
+        raise SocialcoreError(
+            f"`transfer.{target.info.name}` must map this study's traits to some of "
+            f"{', '.join(rated)}, as in {{{models[0].traits[0]}: {rated.columns[0]}}}."
+        )
+    bootstrap = Bootstrap(target.people, AnalysisSettings())
+    rows: list[dict[str, Any]] = []
+    for model in (whole.select(list(traits)) for whole in models):
+        predicted = model.predict([matrices[block.name] for block in model.blocks])
+        seen = overlap | (target.in_omi & ("prior" in model.study))
+        predicted[seen] = np.nan
+        for (trait, theirs), guess in zip(traits.items(), predicted.T, strict=True):
+            names = {"features": model.fit, "trait": trait, "rated_as": theirs}
+            left_out = {"left_out": int(rated[theirs][seen].count())}
+            rows.append(names | agreement(rated[theirs], guess, bootstrap) | left_out)
+    table = pd.DataFrame(rows)
+    if most := table["left_out"].max():
+        log.warning(
+            f"{most:,} faces of {target.info.name} are left out: the models were fitted on them or "
+            "their like."
+        )
+    return table
+
+
+def _new_faces(scorer: Scorer, study: Study, images: StudyImages) -> tuple[pd.Index, Indices]:
+    """Return the usable faces that the model was not fitted on, and each one's person."""
+    ids = pd.Index([face for face, status in images.statuses().items() if status == "ok"])
+    _say_left_out("no usable face", [face for face in images.images if face not in ids])
+    _require(len(ids), f"have both a rating and a usable image in {study.info.images}")
+    descriptors = images.matrix("dlib_descriptor", Recipe("dlib_descriptor"), scorer.device, ids)
+    seen = _seen(scorer, images, ids, descriptors)
+    _say_left_out("the model was fitted on them, so they would flatter it", list(ids[seen]))
+    ids = ids[~seen]
+    _require(len(ids), "are new to the model")
+    morphs = morph_links(images, ids, descriptors[~seen]) if study.info.morphs else ()
+    named = number_people(study.matches.set_index("face")["identity"][ids])
+    lookalikes = study.info.lookalikes and not scorer.model.study["simulated"]
+    return ids, find_people(named, descriptors[~seen], lookalikes, morphs)
+
+
+def _on_the_models_scale(
+    rated: pd.DataFrame, study: Study, target: Sequence[float] | None
+) -> pd.DataFrame:
+    """Return the means, stretched from the study's scale to the model's. NaN if it is unknown."""
+    if target is None:
+        return rated
+    scale = study.info.scale
+    ranges = study.trials.groupby("trait", observed=True)["rating"].agg(["min", "max", "size"])
+    ranges = ranges[ranges.index.isin(rated.columns)]
+    ends = ranges[["min", "max"]].round().drop_duplicates()
+    if scale is None and len(ends) == 1 and ranges["size"].sum() >= _RATINGS_THAT_SHOW_A_SCALE:
+        scale = tuple(ends.iloc[0])
+        log.warning(
+            f"The scale is taken to be {scale[0]:g} to {scale[1]:g}. If it is not, give `scale`."
+        )
+    if scale is None:
+        log.warning(
+            "Give the ratings' `scale`, to get the shift, the slope and the coverage as well."
+        )
+        return rated * np.nan
+    return target[0] + (rated - scale[0]) * (target[1] - target[0]) / (scale[1] - scale[0])
+
+
+def _pair_traits(traits: list[str], known: list[str], like: Mapping[str, str]) -> dict[str, str]:
+    names = counterparts(traits, known, like)
+    cure = (
+        f"Pair them with `like`, as in '{traits[-1]}={known[0]}'. The model has {', '.join(known)}."
+    )
+    if not names:
+        raise SocialcoreError(f"The model has none of the traits {listed(traits)}. {cure}")
+    if renamed := [f"{trait} with {name}" for trait, name in names.items() if trait != name]:
+        log.warning(f"Compared by name, which `like` overrules: {', '.join(renamed)}.")
+    if others := [trait for trait in traits if trait not in names]:
+        log.warning(f"The model has no counterpart to {listed(others)}. Name one with `like`.")
+    return names
+
+
+def _seen(scorer: Scorer, images: StudyImages, ids: pd.Index, descriptors: Floats) -> Mask:
+    """Return which faces the model was fitted on. Its results folder knows their other photos."""
+    model = scorer.model
+    checksums = [row["sha256"] for row in images.plan["rows"] if row["face"] in ids]
+    seen = np.isin(mark_photos(checksums), [] if model.photos is None else model.photos)
+    seen |= are_copies(images.thumbprints(ids), model.thumbprints)
+    if model.study["source"] == "omi" or "prior" in model.study:
+        seen |= in_omi(descriptors)
+    folder = study_of(scorer.file) if scorer.file else None
+    known = folder and folder / "features/dlib_descriptor.npz"
+    if folder and known and known.exists() and files_of(folder).info.exists():
+        lookalikes = read_info(files_of(folder).info).lookalikes
+        seen |= are_among(descriptors, read_matrix(known).matrix, lookalikes)
+    elif model.study["source"] != "omi":
+        unknown = "its training photos" if model.photos is None else "resized training photos"
+        unknown = "cropped copies or other photos of its people" if model.thumbprints else unknown
+        log.warning(
+            f"Away from its results folder, the model cannot tell {unknown}: leave those out."
+        )
+    return seen
+
+
+def _say_left_out(reason: str, faces: Sequence[str]) -> None:
+    if faces:
+        log.warning(f"Left out ({reason}): {len(faces):,} faces, {listed(faces)}.")
+
+
+def _require(count: int, condition: str) -> None:
+    if count < FEWEST_FACES:
+        raise SocialcoreError(f"Only {count} faces {condition}, and a check needs {FEWEST_FACES}.")

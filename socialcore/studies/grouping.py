@@ -1,0 +1,132 @@
+"""Which of a study's faces must stay together, in every split."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from socialcore.common.arrays import Floats, Indices, Mask
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import log
+from socialcore.common.tables import to_csv
+from socialcore.faces.thumbprints import detail
+from socialcore.models.shipped import OMI_FACES
+from socialcore.studies.identity import MIN_PEOPLE, number_people
+from socialcore.studies.images import StudyImages
+from socialcore.studies.info import StudyInfo
+from socialcore.studies.lookalikes import (
+    are_among,
+    close_pairs,
+    find_morphs,
+    find_people,
+    limit_for,
+)
+from socialcore.studies.sample import Sample, data_digest, deal_folds, in_use
+
+Links = list[tuple[int, int]]
+
+
+class Grouping(NamedTuple):
+    sample: Sample
+    pairs: pd.DataFrame
+    """The faces that look alike: the table lookalikes.csv."""
+    notes: list[str]
+
+
+def group_faces(
+    info: StudyInfo,
+    means: pd.DataFrame,
+    faces: pd.DataFrame,
+    images: StudyImages,
+    descriptors: Floats,
+    seed: int,
+) -> Grouping:
+    """Return the study's sample, in which copies, look-alikes and morphs share a person and a fold.
+
+    `faces` is the table faces.csv, and `descriptors` are dlib's of those in use.
+    """
+    used = in_use(faces)
+    named = number_people(used["identity"])
+    morphs = morph_links(images, used.index, descriptors) if info.morphs else []
+    people = find_people(named, descriptors, info.lookalikes, morphs)
+    pairs = _alike(info, descriptors, morphs)
+    first, second = (pairs[column] for column in ("face", "other"))
+    pairs = pairs.assign(
+        face=used.index[first], other=used.index[second], together=people[first] == people[second]
+    )
+    pairs = pairs[(first < second) & (named[first] != named[second])]
+    pairs = pairs.sort_values("distance", kind="stable")
+
+    seen = in_omi(descriptors)
+    notes = _joined_note(info, named, people, pairs, morphs) + _other_notes(info, pairs, seen)
+    for note in notes:
+        log.warning(note)
+    columns = {"person": people, "in_omi": seen, "thumbprint": images.thumbprints(used.index)}
+    persons = pd.DataFrame(columns, used.index)
+    folds = deal_folds(faces, persons, seed)
+    digest = data_digest(images.plan, to_csv(means.reset_index()).encode())
+    return Grouping(Sample(info, images.plan, means, faces, persons, folds, digest), pairs, notes)
+
+
+def in_omi(descriptors: Floats) -> Mask:
+    """Return which of these faces are copies of one of OMI's."""
+    return are_among(descriptors, np.load(OMI_FACES), lookalikes=False)
+
+
+def morph_links(images: StudyImages, ids: pd.Index, descriptors: Floats) -> Links:
+    """Return pairs of positions in `ids` that belong to one series of morphs."""
+    pictures = np.stack([detail(face.pixels, 32, 2) for face in images.faces(ids)])
+    return find_morphs(descriptors, pictures)
+
+
+def _alike(info: StudyInfo, descriptors: Floats, morphs: Links) -> pd.DataFrame:
+    """Return `face`, `other` and `distance` for the positions that are close, or are morphs."""
+    limit = limit_for(descriptors, lookalikes=not info.simulated)
+    pairs = close_pairs(descriptors, descriptors, limit)
+    if not morphs:
+        return pairs
+    first, second = np.sort(morphs).T
+    distance = np.linalg.norm(descriptors[first] - descriptors[second], axis=1)
+    linked = pd.DataFrame({"face": first, "other": second, "distance": distance})
+    return pd.concat([pairs, linked], ignore_index=True).drop_duplicates(["face", "other"])
+
+
+def _joined_note(
+    info: StudyInfo, named: Indices, people: Indices, pairs: pd.DataFrame, morphs: Links
+) -> list[str]:
+    """Return a note on the images that were joined. Stop if that leaves too few people."""
+    if not (joined := int((pd.Series(named).groupby(people).transform("nunique") > 1).sum())):
+        return []
+    face, other = pairs[pairs["together"]].iloc[0][["face", "other"]]
+    alike = (" or morphs" if morphs else "") + (
+        " or look like one person" if info.lookalikes else ""
+    )
+    count = people.max() + 1
+    note = (
+        f"{joined:,} images are copies{alike}, such as {face} and {other} (lookalikes.csv). "
+        f"Each such group stays together in every split, which leaves {count:,} people."
+    )
+    if count >= MIN_PEOPLE:
+        return [note]
+    cure = " If they are different people, set the study's `lookalikes: false`." if alike else ""
+    if morphs:
+        cure = (
+            " Morphs that share a face count as one person. To test on morphs of known "
+            "faces all the same, set the study's `identity` and `lookalikes: false`."
+        )
+    raise SocialcoreError(f"{note} A fit needs {MIN_PEOPLE}.{cure}")
+
+
+def _other_notes(info: StudyInfo, pairs: pd.DataFrame, seen: Mask) -> list[str]:
+    notes = []
+    if not info.lookalikes and info.source != "omi" and (apart := (~pairs["together"]).sum()):
+        notes.append(
+            f"{apart:,} pairs of images look like one person (lookalikes.csv), and are not kept "
+            "together, as the study's `lookalikes` asks. If they are one, the scores are too good."
+        )
+    if seen.any() and not seen.all():
+        notes.append(
+            f"{seen.sum():,} images are OMI's, whose ratings the ready model has seen. They are "
+            "left out of its scores, and out of those of `informed`."
+        )
+    return notes

@@ -1,0 +1,69 @@
+"""A job's log: its messages, the cause of its failure, and its time and memory."""
+
+import atexit
+import errno
+import io
+import os
+import resource
+import sys
+import time
+import traceback
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from types import TracebackType
+
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.messages import ERROR_MARK, QUIET, shown_messages
+
+_until_exit = ExitStack()
+
+
+class _Tee(io.TextIOBase):
+    """Standard error, copied to the log. In a quiet run it goes to the log alone."""
+
+    def __init__(self, log: Path) -> None:
+        self.log = log.open("w", encoding="utf-8")
+        self.terminal = sys.stderr
+
+    def write(self, text: str) -> int:
+        with suppress(OSError):  # a full disk must not hide the message that says so
+            self.log.write(text)
+            self.log.flush()
+            if QUIET in os.environ:
+                return len(text)
+        return self.terminal.write(text)
+
+    def flush(self) -> None:
+        self.terminal.flush()
+
+
+def log_to(log: Path) -> None:
+    """Send this process's messages to the log, and end that with the time and memory used."""
+    sys.stderr = tee = _Tee(log)
+    sys.excepthook = _show_error
+    _until_exit.enter_context(shown_messages())
+    start = time.perf_counter()
+
+    @atexit.register
+    def finish() -> None:
+        usage = resource.getrusage(resource.RUSAGE_SELF)
+        times = (
+            f"seconds={time.perf_counter() - start:.2f} cpu={usage.ru_utime + usage.ru_stime:.2f}"
+        )
+        with suppress(OSError):
+            print(f"{times} max_rss={usage.ru_maxrss}", file=tee.log, flush=True)
+
+
+def _show_error(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
+    """Print the cause plainly, with a traceback only for a fault of our own."""
+    cause = str(error)
+    if isinstance(error, KeyboardInterrupt):
+        return
+    if kind.__name__ == "ValidationError":  # pydantic's, which most jobs need not import
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())  # type: ignore[attr-defined]
+        cause = "The configuration has a fault: " + "; ".join(faults)
+    elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        cause = "The disk is full. Finished files are safe: free some space and run again."
+    elif not isinstance(error, SocialcoreError | OSError):
+        traceback.print_exception(error)
+    print(ERROR_MARK + cause, file=sys.stderr)

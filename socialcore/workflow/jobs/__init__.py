@@ -1,1 +1,0 @@
-"""One module a rule file, with one function a rule. Heavy imports stay inside the functions."""

@@ -1,0 +1,12 @@
+from job_setup import planned_images, snakemake
+
+from socialcore.common.tables import read_table
+from socialcore.faces.sheets import write_landmark_sheets
+from socialcore.studies.info import read_info
+from socialcore.studies.sample import in_use
+
+title = "List bad fits under the study's `exclude`."
+if read_info(snakemake.input.info).simulated:
+    title = f"Simulated faces. {title}"
+ids = list(in_use(read_table(snakemake.input.faces)).index)
+write_landmark_sheets(snakemake.output.sheets, ids, planned_images().faces(ids), title)
