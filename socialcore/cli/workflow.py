@@ -98,7 +98,7 @@ def run(
         given.insert(len(given) - len(sys.argv[sys.argv.index("--") + 1 :]), "--")
     require("snakemake")
     move_read_only_cache()
-    from snakemake.cli import main, parse_args
+    from snakemake.cli import main
     from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
     from socialcore.cli import display
@@ -107,7 +107,7 @@ def run(
     LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_socialcore", display)
     arguments = ["--snakefile", str(WORKFLOW / "Snakefile"), "--cores", "all", *given]
     # --touch goes through the jobs and runs none, so the display would tell of work not done.
-    quiet = not (details or parse_args(arguments)[1].touch)
+    quiet = not details and {"--touch", "-t", "touch"}.isdisjoint(given)
     main(["--logger", "socialcore", *arguments] if quiet else arguments)
 
 

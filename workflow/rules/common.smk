@@ -71,7 +71,9 @@ CODE = {
     "editor": source_checksum("stimuli/**/*"),
     "paper": source_checksum("paper/*", "features/*", "models/**/*"),
     "tracking": source_checksum("tracking/*"),
-    "scoring": source_checksum("faces/*", "features/*", "models/*", "scoring/*", "workflow/corpus.py"),
+    "scoring": source_checksum(
+        "faces/*", "features/*", "models/*", "scoring/*", "workflow/corpus.py"
+    ),
 }
 
 ANALYSIS = config.get("analysis", {})
@@ -330,14 +332,18 @@ def fit_targets(w):
 
 
 def experiment_targets(w):
-    trained = [n for n in RUN.trained(w.study) if not why_untrainable(wildcards_of(w.study, network=n))]
+    trained = [
+        n for n in RUN.trained(w.study) if not why_untrainable(wildcards_of(w.study, network=n))
+    ]
     outputs = [
         (rules.finetune_network.output, {"features": RUN.tuned(w.study)}),
         (rules.train_network.output, {"network": trained}),
         (rules.draw_units.output, {"features": RUN.drawn(w.study)}),
         (rules.measure_transfer.output, {"other": list(config.get("transfer", {}))}),
     ]
-    files = [*rules.compare_networks.output, *rules.portray_traits.output] if config["paper"] else []
+    files = (
+        [*rules.compare_networks.output, *rules.portray_traits.output] if config["paper"] else []
+    )
     for patterns, values in outputs:
         files += expand(list(map(str, patterns)), **values, allow_missing=True)
     return files
