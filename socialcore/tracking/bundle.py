@@ -1,6 +1,5 @@
 """The code that travels with a registered model, so that pip is never asked for `socialcore`."""
 
-import re
 import sys
 import zipfile
 from collections.abc import Iterable
@@ -10,6 +9,7 @@ from typing import Any
 
 from socialcore.common.recipe import Recipe
 from socialcore.features.catalogue import network_of
+from socialcore.features.resolve import plain_loader
 
 _PACKAGE = Path(__file__).parents[1]
 # Whole, since a process keeps the first bundle that it loads, whichever models follow.
@@ -48,10 +48,8 @@ def _libraries(recipes: Iterable[Recipe]) -> set[str]:
     for recipe in recipes:
         if recipe.kind != "network":
             continue
-        network = network_of(recipe.network)
-        only_blocks = all(re.fullmatch(r"block\d+", part.layer) for part in recipe.all_parts)
-        if network.family != "hub":
+        if network_of(recipe.network).family != "hub":
             needed.add("torchvision")
-        elif recipe.weights or not (network.loader and only_blocks):
+        elif not plain_loader(recipe):
             needed.add("transformers")
     return needed
