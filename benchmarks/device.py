@@ -24,11 +24,11 @@ from torch.nn import functional
 
 from socialcore.common.recipe import Recipe
 from socialcore.faces.frame import FRAME_SIZE
+from socialcore.features.catalogue import vgg16
 from socialcore.features.devices import fastest_dtype
 from socialcore.features.hub import IMAGE_TOWER
 from socialcore.features.loading import write_state
 from socialcore.features.network import Extractor
-from socialcore.features.torchvision_networks import vgg16
 from socialcore.models.shipped import SHIPPED
 
 COSINE = 0.999

@@ -1,30 +1,32 @@
-"""One record a network, and one a kind of feature set. Standard library only."""
+"""One record a network, and one a kind of feature set.
 
+Only the standard library is imported here at first, since the Snakefile reads the records. So each
+function that builds an architecture imports torch itself.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from socialcore.common.references import CHICAGO, Journal, Proceedings, Reference
+
+if TYPE_CHECKING:
+    from torch import nn
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
 class Kind(NamedTuple):
-    extractor: str
-    """`module:name`, imported by name so that editing one kind's code rebuilds no other."""
     title: str = ""
     citation: Reference | None = None
 
 
 KINDS = {
-    "network": Kind("socialcore.features.network:Extractor"),
-    "geometry": Kind(
-        "socialcore.features.geometry:extract",
-        "4,592 geometric and skin features",
-        CHICAGO,
-    ),
+    "network": Kind(),
+    "geometry": Kind("4,592 geometric and skin features", CHICAGO),
     "dlib_descriptor": Kind(
-        "socialcore.features.dlib_descriptor:extract",
         "dlib's 128-value face descriptor",
         Reference(
             "King, D. E.",
@@ -33,7 +35,7 @@ KINDS = {
             Journal("Journal of Machine Learning Research", 10, None, "1755–1758"),
         ),
     ),
-    "pixels": Kind("socialcore.features.pixels:extract", "grey pixels"),
+    "pixels": Kind("grey pixels"),
 }
 
 
@@ -54,8 +56,8 @@ class Network:
     citation: Reference | None = None
     family: Literal["objects", "faces", "hub"] = "hub"
     """What the layer sweep counts it among."""
-    builder: str | None = None
-    """`module:function` that makes the architecture, without weights. None for a hub model."""
+    builder: Callable[[], "nn.Module"] | None = None
+    """Makes the architecture, without weights. None for a hub model."""
     layers: dict[str, str] = field(default_factory=dict)
     """The paper's layer names, shallow to deep, and the module whose output each one is."""
     loader: Literal["vit", "siglip"] | None = None
@@ -73,11 +75,80 @@ class Network:
     trained_here: bool = False
     """Whether it is trained from scratch, unless the recipe names a weights file."""
 
-    @property
-    def computation(self) -> dict[str, Any]:
-        """The fields that a feature's value depends on."""
-        words = ("title", "licence", "citation", "family", "trained_here")
-        return {key: value for key, value in vars(self).items() if key not in words}
+
+def vgg16() -> "nn.Module":
+    """Return VGG16 with torchvision's names, but without it: a GPU machine may have torch alone."""
+    from torch import nn
+
+    features = nn.Sequential()
+    channels = 3
+    for width, depth in ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3)):
+        for _ in range(depth):
+            features.extend([nn.Conv2d(channels, width, 3, padding=1), nn.ReLU(inplace=True)])
+            channels = width
+        features.append(nn.MaxPool2d(2))
+    classifier = nn.Sequential()
+    for inputs in (512 * 7 * 7, 4096):
+        classifier.extend([nn.Linear(inputs, 4096), nn.ReLU(inplace=True), nn.Dropout()])
+    classifier.append(nn.Linear(4096, 1000))
+    pooling = {"avgpool": nn.AdaptiveAvgPool2d(7), "flatten": nn.Flatten()}
+    return nn.Sequential(OrderedDict(features=features, **pooling, classifier=classifier))
+
+
+def alexnet() -> Any:
+    from torchvision import models
+
+    return models.alexnet()
+
+
+def googlenet() -> Any:
+    from torchvision import models
+
+    return models.googlenet(aux_logits=False, init_weights=False)
+
+
+def siamese() -> "nn.Module":
+    """Return a network from (n, 3, 56, 46) to 50 values that lie close together for one person.
+
+    The maps' sizes are those of Chopra, Hadsell and LeCun (2005). ReLU and batch normalisation
+    let it train in a minute.
+    """
+    from torch import nn
+
+    layers = OrderedDict[str, nn.Module](
+        conv1=_convolution(3, 15, 7),
+        pool1=nn.AvgPool2d(2),
+        conv2=_convolution(15, 45, 6),
+        pool2=nn.AvgPool2d((4, 3)),
+        conv3=_convolution(45, 250, 5),
+        flatten=nn.Flatten(),
+        fc=nn.Linear(250, 50),
+    )
+    return nn.Sequential(layers)
+
+
+def landmark_net() -> "nn.Module":
+    """Return a network from (n, 3, 64, 64) to 68 × 2 landmarks, in a frame from -1 to 1."""
+    from torch import nn
+
+    layers = OrderedDict[str, nn.Module]()
+    channels = 3
+    for block, width in enumerate((16, 32, 64, 128), start=1):
+        layers[f"conv{block}_1"] = _convolution(channels, width, 3, padding=1)
+        layers[f"conv{block}_2"] = _convolution(width, width, 3, padding=1)
+        layers[f"pool{block}"] = nn.MaxPool2d(2)
+        channels = width
+    layers["flatten"] = nn.Flatten()
+    layers["fc"] = nn.Sequential(nn.Linear(channels * 4 * 4, 256), nn.BatchNorm1d(256), nn.ReLU())
+    layers["landmarks"] = nn.Linear(256, 68 * 2)
+    return nn.Sequential(layers)
+
+
+def _convolution(inputs: int, maps: int, kernel: int, padding: int = 0) -> "nn.Module":
+    from torch import nn
+
+    convolution = nn.Conv2d(inputs, maps, kernel, padding=padding, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(maps), nn.ReLU())
 
 
 _VGG_CONVOLUTIONS = {
@@ -163,7 +234,7 @@ NETWORKS = {
             "arXiv:1409.1556",
         ),
         "objects",
-        "socialcore.features.torchvision_networks:vgg16",
+        vgg16,
         _VGG_LAYERS,
         hub_weights=HubWeights(
             "timm/vgg16.tv_in1k",
@@ -183,7 +254,7 @@ NETWORKS = {
             "arXiv:1404.5997",
         ),
         "objects",
-        "socialcore.features.torchvision_networks:alexnet",
+        alexnet,
         _ALEXNET_LAYERS,
         torchvision_weights="AlexNet_Weights.IMAGENET1K_V1",
     ),
@@ -194,7 +265,7 @@ NETWORKS = {
             "Szegedy, C. and others", 2015, "Going deeper with convolutions", "arXiv:1409.4842"
         ),
         "objects",
-        "socialcore.features.torchvision_networks:googlenet",
+        googlenet,
         {"conv1": "conv1", "conv2": "conv3"}
         | {f"inception_{block}": f"inception{block}" for block in _INCEPTION_BLOCKS}
         | {"pool5": "avgpool"},
@@ -212,7 +283,7 @@ NETWORKS = {
             Proceedings("British Machine Vision Conference"),
         ),
         "faces",
-        "socialcore.features.torchvision_networks:vgg16",
+        vgg16,
         _VGG_LAYERS,
         mean=(129.1863 / 255, 104.7624 / 255, 93.5940 / 255),
         std=(1 / 255, 1 / 255, 1 / 255),
@@ -222,7 +293,7 @@ NETWORKS = {
         "Siamese network",
         "Trained here, so under the terms of its training photos",
         family="faces",
-        builder="socialcore.features.trained_networks:siamese",
+        builder=siamese,
         layers={name: name for name in ("conv1", "conv2", "conv3", "fc")},
         size=(56, 46),
         trained_here=True,
@@ -231,7 +302,7 @@ NETWORKS = {
         "Landmark network",
         "Trained here on dlib's landmarks, whose model rules out commercial use",
         family="faces",
-        builder="socialcore.features.trained_networks:landmark_net",
+        builder=landmark_net,
         layers={name: name for name in (*_LANDMARK_LAYERS, "fc")},
         size=(64, 64),
         trained_here=True,
@@ -242,9 +313,3 @@ NETWORKS = {
 def network_of(name: str | None) -> Network:
     """Return a network's record. An unlisted name is a hub model, or a folder that holds one."""
     return NETWORKS.get(str(name)) or Network(str(name), "its publisher's terms")
-
-
-def code_of(kind: str, network: str | None) -> list[str]:
-    """Return the `module:name`s that compute a feature set."""
-    record = network_of(network)
-    return [KINDS[kind].extractor, *filter(None, [record.builder])]

@@ -1,21 +1,24 @@
 """The way from a recipe to the code that computes it, in training and in scoring alike."""
 
-import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
+import numpy as np
+
 from socialcore.common.arrays import Floats
+from socialcore.common.errors import SocialcoreError
 from socialcore.common.recipe import Recipe
 from socialcore.faces import helper
-from socialcore.faces.frame import Face
-from socialcore.features.catalogue import KINDS
+from socialcore.faces.frame import CROPS, Face
+
+_PIXELS_A_SIDE = 56
 
 
 class Extractor(Protocol):
     batch_size: int
 
     def __call__(self, batches: Iterable[Sequence[Face]]) -> Iterator[Floats]:
-        """One (faces, features) float32 matrix for each batch."""
+        """Yield one (faces, features) float32 matrix for each batch."""
 
 
 class _Plain:
@@ -30,5 +33,28 @@ class _Plain:
 
 def make_extractor(recipe: Recipe, device: str = "auto") -> Extractor:
     """Return what computes the features of a recipe that has been through `resolve`."""
-    extractor = pkgutil.resolve_name(KINDS[recipe.kind].extractor)
-    return extractor(recipe, device) if recipe.kind == "network" else _Plain(extractor)
+    if recipe.kind == "network":
+        from socialcore.features import network
+
+        return network.Extractor(recipe, device)
+    if recipe.kind == "geometry":
+        from socialcore.features import geometry
+
+        return _Plain(geometry.extract)
+    if recipe.kind == "dlib_descriptor":
+        from socialcore.features import dlib_descriptor
+
+        return _Plain(dlib_descriptor.extract)
+    if recipe.kind == "pixels":
+        return _Plain(grey_pixels)
+    raise SocialcoreError(f"There are no features of the kind {recipe.kind!r}.")
+
+
+def grey_pixels(faces: Sequence[Face]) -> Floats:
+    """Return each face's grey pixels. Under the paper's PCA these are eigenfaces, its baseline."""
+    import cv2
+
+    size = (_PIXELS_A_SIDE, _PIXELS_A_SIDE)
+    grey = [cv2.cvtColor(face.pixels[CROPS["tight"]], cv2.COLOR_RGB2GRAY) for face in faces]
+    small = [cv2.resize(image, size, interpolation=cv2.INTER_AREA) for image in grey]
+    return np.stack(small).reshape(len(faces), -1).astype(np.float32) / 255

@@ -1,6 +1,5 @@
 """A recipe's network with its weights. Weights that are missing are an error, never random."""
 
-import pkgutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NoReturn
@@ -42,7 +41,12 @@ class _Absent(nn.Module):
 def load_network(recipe: Recipe) -> nn.Module:
     """Return a resolved recipe's network, frozen and in eval mode."""
     record = network_of(recipe.network)
-    network: nn.Module = _from_catalogue(recipe, record) if record.builder else _from_hub(recipe)
+    if record.builder:
+        with torch.device("meta"):
+            network = record.builder()
+        _fill_from_catalogue(network, recipe, record)
+    else:
+        network = _from_hub(recipe)
     if recipe.tuned:
         file = locate_weights(recipe, "tuned")
         if _fill(network, read_state(file), file).unexpected_keys:
@@ -64,9 +68,7 @@ def read_state(file: Path) -> State:
         ) from error
 
 
-def _from_catalogue(recipe: Recipe, record: Network) -> nn.Module:
-    with torch.device("meta"):
-        network: nn.Module = pkgutil.resolve_name(str(record.builder))()
+def _fill_from_catalogue(network: nn.Module, recipe: Recipe, record: Network) -> None:
     source = locate_weights(recipe, "weights") if recipe.weights else record.title
     stored = read_state(source) if isinstance(source, Path) else _published_state(record)
     state = {}
@@ -79,7 +81,6 @@ def _from_catalogue(recipe: Recipe, record: Network) -> nn.Module:
         if key in state and blank.ndim == 2:  # timm stores linear layers as convolutions
             state[key] = state[key].flatten(1)
     _mark_absent(network, _fill(network, state, source).missing_keys, source)
-    return network
 
 
 def _published_state(record: Network) -> Any:

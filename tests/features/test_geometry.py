@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 from socialcore.faces.frame import FRAME_SIZE, Face, to_frame, transform
-from socialcore.features import dlib_descriptor, geometry, pairs, pixels
+from socialcore.features import dlib_descriptor, geometry, pairs
+from socialcore.features.extractors import grey_pixels
 from socialcore.features.measures import REFERENCE_SHAPE, measures
 from socialcore.features.skin import skin
 
@@ -17,9 +18,9 @@ def test_there_are_4592_named_features(aligned):
     assert np.isfinite(matrix).all()
 
 
-@pytest.mark.parametrize("kind", [geometry, dlib_descriptor, pixels])
-def test_a_face_does_not_depend_on_the_others(aligned, kind):
-    np.testing.assert_allclose(kind.extract(aligned[2:3])[0], kind.extract(aligned)[2], atol=1e-5)
+@pytest.mark.parametrize("extract", [geometry.extract, dlib_descriptor.extract, grey_pixels])
+def test_a_face_does_not_depend_on_the_others(aligned, extract):
+    np.testing.assert_allclose(extract(aligned[2:3])[0], extract(aligned)[2], atol=1e-5)
 
 
 def test_pairs_agree_with_scipy():

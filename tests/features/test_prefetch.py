@@ -118,8 +118,7 @@ def test_torchvisions_weights_are_fetched_too(hub, monkeypatch, name):
     monkeypatch.setattr(weights.value, "url", f"{hub.url}/weights.pth")
     with pytest.raises(SocialcoreError, match="Cannot download"):
         prefetch_weights(recipe)
-    network = models.alexnet() if name == "alexnet" else models.GoogLeNet(init_weights=False)
-    state = network.state_dict()
+    state = NETWORKS[name].builder().state_dict()
     first = {key: state[key] for key in state if key.startswith(("features.0", "conv1"))}
     torch.save(first, hub.folder / "weights.pth")
     prefetch_weights(recipe)
