@@ -76,10 +76,9 @@ def test_the_stamp_sees_a_change_that_keeps_size_and_time(save, tmp_path, name):
     paths = {"ratings": "r.csv", "groups": "g.csv", "landmarks": "points", "images": "faces"}
     entry = {key: tmp_path / path for key, path in paths.items()}
     was, stamp = save("1", name).stat(), study_stamp(entry)
-    tables = study_stamp(entry, photos=False)
     time.sleep(0.02)  # a tick of the file system's clock
     save("1", name)
-    assert study_stamp(entry, photos=False) == tables
+    assert (study_stamp(entry) == stamp) == (name != "faces/1.jpg")  # only a photo's time counts
     os.utime(save("2", name), ns=(was.st_atime_ns, was.st_mtime_ns))
     assert study_stamp(entry) != stamp
 
