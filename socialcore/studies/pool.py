@@ -10,8 +10,7 @@ import pandas as pd
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.study_settings import StudySettings
 from socialcore.ratings.norms import summarise
-from socialcore.studies.info import StudyInfo
-from socialcore.studies.study import Study
+from socialcore.studies.info import Study, StudyInfo
 from socialcore.studies.traits import apply_like, stem
 
 _OF_MEMBERS = ["title", "source", "citation", "adjusted_for_leniency"]
