@@ -34,7 +34,7 @@ def placement(size: Size, fill: float = 1) -> Floats:
 
 
 def cut(photo: Pixels, face: Face, size: Size, name: Path | None = None, fill: float = 1) -> Pixels:
-    """Return the aligned head in a picture of this size. Given a `name`, says what is filler."""
+    """Return the aligned head in a picture of this size. With a `name`, warn of any filler."""
     matrix = _to_cut(face, size, fill)
     if name and (filled := filler(size_of(photo), face, size, fill).mean()) > 0.01:
         log.warning(
@@ -61,4 +61,4 @@ def shrink(photo: Pixels, scale: float) -> tuple[Pixels, Floats]:
     if scale >= 1:
         return photo, np.eye(2, 3)
     small = cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    return np.asarray(small), np.column_stack([scale * np.eye(2), np.full(2, (scale - 1) / 2)])
+    return small, np.column_stack([scale * np.eye(2), np.full(2, (scale - 1) / 2)])

@@ -1,7 +1,7 @@
 """Refusing a public function's arguments that are not of their annotated types."""
 
 import inspect
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterator, Set
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -16,14 +16,14 @@ T = TypeVar("T")
 def checked(function: Callable[P, T]) -> Callable[P, T]:
     """Return the function with a plain error for an argument of the wrong type.
 
-    A list, a set or an array will do for a tuple or a sequence. `photos` and `model` are left to
-    the code that opens them.
+    A list, a set or an array will do for a tuple or a sequence. `photos`, `model` and iterators
+    are left to the code that opens them.
     """
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
         for name, value in inspect.signature(function).bind(*args, **kwargs).arguments.items():
-            if name not in ("photos", "model"):
+            if name not in ("photos", "model") and not isinstance(value, Iterator):
                 _check(name, value, function.__annotations__[name])
         return function(*args, **kwargs)
 

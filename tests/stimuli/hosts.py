@@ -100,19 +100,22 @@ class Jatos(Site):
     """Runs the study in task/study.jzip, at the link /publix/code."""
 
     def do_GET(self):
-        server, url = self.server, urlsplit(self.path)
+        server = self.server
+        url = urlsplit(self.path)
         if not url.path.startswith("/publix/"):
             return super().do_GET()
         with zipfile.ZipFile(f"{self.directory}/task/study.jzip") as archive:
             files = {name: archive.read(name) for name in archive.namelist()}
         (about,) = [json.loads(files[name]) for name in files if "/" not in name]
         (assets,) = {name.partition("/")[0] for name in files if "/" in name}
-        (component,), (batch,) = about["data"]["componentList"], about["data"]["batchList"]
+        (component,) = about["data"]["componentList"]
+        (batch,) = about["data"]["batchList"]
         assert (about["version"], about["data"]["dirName"]) == ("3", assets)
         assert all(part["uuid"] and part["title"] for part in (about["data"], component, batch))
         assert "GeneralMultiple" in batch["allowedWorkerTypes"]
         if url.path == "/publix/code":
-            server.query, server.loads = dict(parse_qsl(url.query)), 0
+            server.query = dict(parse_qsl(url.query))
+            server.loads = 0
             return self.reply(303, Location="/publix/run/component/start")
         if url.path == "/publix/run/end":
             server.ended = True
@@ -123,7 +126,8 @@ class Jatos(Site):
                 200, JATOS_JS % (json.dumps(server.session), json.dumps(server.query))
             )
         if name == "start":
-            server.loads, name = server.loads + 1, component["htmlFilePath"]
+            server.loads = server.loads + 1
+            name = component["htmlFilePath"]
             if server.loads > 1 and not component["reloadable"]:
                 return self.reply(403)
         self.reply(200, Content_Type=self.guess_type(name))
@@ -150,7 +154,11 @@ class Jatos(Site):
 def serve(handler, folder):
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(handler, directory=folder))
     server.url = f"http://127.0.0.1:{server.server_port}"
-    server.files, server.faults, server.finishes = {}, [], []
-    server.count, server.session, server.ended = 0, {}, False
+    server.files = {}
+    server.faults = []
+    server.finishes = []
+    server.count = 0
+    server.session = {}
+    server.ended = False
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server

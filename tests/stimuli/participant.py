@@ -37,7 +37,10 @@ class Answer(NamedTuple):
 class Participant:
     def __init__(self, page, by="click", opinion=None, attentive=True, seed=0):
         rng = random.Random(seed)
-        self.page, self.by, self.attentive, self.answers = page, by, attentive, []
+        self.page = page
+        self.by = by
+        self.attentive = attentive
+        self.answers = []
         self.opinion = opinion or (lambda screen: rng.choice(screen.options))
 
     def look(self):

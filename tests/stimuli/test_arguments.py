@@ -48,6 +48,11 @@ def test_numpys_numbers_and_lists_will_do(photos, tmp_path):
     assert len(table) == 2
 
 
+def test_tables_may_come_from_a_glob(save):
+    folder = save("face,trust\na,1\nb,2\n").parent
+    assert len(socialcore.select(folder.glob("*.csv"), "trust", 1).faces) == 2
+
+
 def test_measure_refuses_what_it_cannot_use(drawings, tmp_path):
     with pytest.raises(SocialcoreError, match="`sheet` cannot be 3"):
         socialcore.measure(drawings[0], sheet=3)

@@ -114,7 +114,8 @@ def test_a_template_beside_a_photo_or_in_a_folder_is_used(pair, tmp_path):
         )
         return -open_photo(table["file"][0])[1].landmarks[17:27, 1].mean()
 
-    plain, from_folder = brow_height("plain"), brow_height("folder", templates=tmp_path / "points")
+    plain = brow_height("plain")
+    from_folder = brow_height("folder", templates=tmp_path / "points")
     shutil.copy(tmp_path / "points" / "a.tem", pair[0].parent)
     assert brow_height("beside") == from_folder > plain + 5
 
@@ -160,7 +161,8 @@ def test_mistakes_are_named_and_replace_nothing(pair, tmp_path):
     (used := tmp_path / "used").mkdir()
     (used / "manifest.csv").write_text("mine")
     (tmp_path / "mean.csv").write_text("mine")
-    out, nobody = tmp_path / "out", tmp_path / "nobody.png"
+    out = tmp_path / "out"
+    nobody = tmp_path / "nobody.png"
     for call, message in [
         (lambda: socialcore.average(pair, pair[0]), "the photo itself"),
         (lambda: socialcore.average(pair, tmp_path / "mean.png"), "would be replaced"),

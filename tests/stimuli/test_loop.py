@@ -18,7 +18,9 @@ BLOCKS = DOCS.read_text(encoding="utf-8").split("```")[1::2]
 def follow(command, photos, demo_model_file, new_page, home, monkeypatch):
     """Runs a block of commands, and returns each one's table."""
     monkeypatch.chdir(photos.parent)
-    model, scorer, tables = ["--model", demo_model_file], load_model(demo_model_file), {}
+    model = ["--model", demo_model_file]
+    scorer = load_model(demo_model_file)
+    tables = {}
     offline = {"score": model, "edit": [*model, "--editor", SHIPPED[READY].editor], "check": model}
 
     def rate():

@@ -88,7 +88,8 @@ def test_namesakes_are_told_apart_by_their_folders(save, tmp_path):
 
 
 def test_londons_fwhr_follows_webmorphs(real_data):
-    photos, folder = real_data / "london" / "neutral_front", real_data / "london_templates"
+    photos = real_data / "london" / "neutral_front"
+    folder = real_data / "london_templates"
     files = sorted(folder.glob("*.tem"))
     x, y = np.stack([np.loadtxt(file, skiprows=1, max_rows=189) for file in files]).T
     expected = (x[112:115].max(0) - x[109:112].min(0)) / (y[90] - np.minimum(y[20], y[25]))

@@ -24,7 +24,9 @@ def pool(faces, seed=0):
 
 
 def allowed(table, groups, tolerance):
-    rows, looks, male = sum(groups, ()), table["looks"].to_numpy(), table["sex"].to_numpy() == "m"
+    rows = sum(groups, ())
+    looks = table["looks"].to_numpy()
+    male = table["sex"].to_numpy() == "m"
     return (
         len(set(table["person"].to_numpy()[list(rows)])) == len(rows)
         and len({male[list(group)].sum() for group in groups}) == 1
@@ -67,7 +69,8 @@ def test_levels_are_evenly_spaced_matched_and_apart():
 
 
 def test_a_search_that_is_cut_short_still_matches_and_states_its_gap(monkeypatch):
-    table, milp = pool(400), solve.milp
+    table = pool(400)
+    milp = solve.milp
     best = select(table, "trust", 10, {"looks": 0.01, "sex": None})
 
     def hurried(*arguments, options, **keys):

@@ -18,7 +18,8 @@ pytestmark = pytest.mark.usefixtures("home")
 
 def test_photos_are_published_upright_and_without_metadata(command, drawings, tmp_path):
     exif = Image.Exif()
-    exif[0x0112], exif[0x013B] = 6, "A name"
+    exif[0x0112] = 6
+    exif[0x013B] = "A name"
     photo = Image.fromarray(drawings[0]).resize((3000, 1500))
     photo.save(tmp_path / "a.jpg", exif=exif, comment="A place")
     faces = command("task", tmp_path / "a.jpg", "--trait", "x", "--output", tmp_path / "task")[0]

@@ -131,7 +131,9 @@ def test_downloads_are_read_as_given_whatever_things_are_called(
     names = ["=1+1", "a b#%20,'é <img src=x>", "attention"]
     files = [p.rename(photos / f"{n}.png") for p, n in zip(photos.iterdir(), names, strict=False)]
     faces = faces_by_code(write_task(files, traits, tmp_path / "task", traits_each=1, repeats=0))
-    answers, data, page = [], tmp_path / "data", new_page()
+    answers = []
+    data = tmp_path / "data"
+    page = new_page()
     for deal, who in enumerate(["practice", "Practice", "=cmd()"], start=1):
         page.goto(f"{(tmp_path / 'task' / 'index.html').as_uri()}?participant={who}&deal={deal}")
         with page.expect_download(timeout=120_000) as download:
@@ -237,7 +239,8 @@ def test_without_an_id_a_new_tab_asks_who_is_there_and_the_old_one_stops(publish
 
 def test_without_consent_nothing_is_sent_or_kept(publish, new_page):
     consent = "Age < 18? <b>Leave</b>.\n\nYou get $5."
-    server, page = publish(consent=consent), new_page("phone")
+    server = publish(consent=consent)
+    page = new_page("phone")
     page.goto(server.link)
     assert page.locator(".prose").inner_text() == consent
     page.get_by_role("button", name="I do not agree").tap()
@@ -261,7 +264,8 @@ def test_deals_keep_the_counts_even_at_every_size_of_sample(options, spread, new
         Image.new("RGB", (8, 8)).save(folder / f"p{number // 3}_{number % 3}.png")
     faces = faces_by_code(write_task(folder, ["a", "b", "c"], tmp_path / "task", **options))
     (page := new_page()).goto((tmp_path / "task" / "index.html").as_uri())
-    counts, raters = pd.DataFrame(0, list(faces), list("abc")), pd.Series(0, list("abc"))
+    counts = pd.DataFrame(0, list(faces), list("abc"))
+    raters = pd.Series(0, list("abc"))
     deals = page.evaluate("range(60, 1).map(deal)")
     for deal in deals:
         assert len(set(deal["traits"])) == options.get("traits_each", 3)

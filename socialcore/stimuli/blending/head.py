@@ -100,7 +100,7 @@ def head_points(photo: Pixels, face: Face) -> Floats:
     """Return points in the photo on the hairline and round the head, along fixed rays."""
     person = person_mask(photo, face)
     small, shrunk = shrink(photo, scale_of(face.to_frame))
-    lab = to_lab(np.asarray(cv2.GaussianBlur(small, (0, 0), 2)))
+    lab = to_lab(cv2.GaussianBlur(small, (0, 0), 2))
     depth = depth_inside(face.landmarks)
 
     def rays(angles: Floats) -> tuple[Floats, Floats, Floats]:

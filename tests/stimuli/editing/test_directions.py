@@ -87,7 +87,8 @@ def test_a_turned_photo_gets_the_upright_edit_and_stays_turned(editor, scorer, p
 
 
 def test_the_search_holds_a_correlated_trait_and_keeps_to_its_limits():
-    correlations, truth = np.array([[1, -0.3], [-0.3, 1]]), np.array([[0.9, 0.3], [0.4, 0.8]])
+    correlations = np.array([[1, -0.3], [-0.3, 1]])
+    truth = np.array([[0.9, 0.3], [0.4, 0.8]])
 
     def find(by, gain, distance=0, room=np.inf):
         def respond(a):
@@ -150,7 +151,9 @@ def test_a_face_at_the_edge_of_the_range_has_less_room_outward(editor, scorer):
 @pytest.mark.parametrize("amount", [-MAX_STRENGTH, MAX_STRENGTH])
 def test_the_strongest_edit_pinches_no_mouth_and_lights_no_brow(trait, amount):
     ready = read_editor(SHIPPED[READY].editor)
-    ready, row, resting = ready.select([trait]), 0, ready.mean_shape.copy()
+    ready = ready.select([trait])
+    row = 0
+    resting = ready.mean_shape.copy()
     resting[48:, 0] += (resting[48:, 0] - resting[48:, 0].mean()) * -0.15
     moved = resting + natural_moves(resting, amount * ready.shapes[row])
     assert 0.88 < np.ptp(moved[48:, 0]) / np.ptp(resting[48:, 0]) < 1.25
@@ -174,9 +177,11 @@ def test_the_ready_editor_is_small_credited_and_holds_no_faces():
 
 def test_londons_faces_get_two_distinct_edits_that_keep_their_age(real_data, tmp_path):
     """A quick form of benchmarks/accuracy/check_edits.py."""
-    scorer, pixel_r = load_model("ready-2"), []
+    scorer = load_model("ready-2")
+    pixel_r = []
     for photo in sorted((real_data / "london" / "neutral_front").glob("*.jpg"))[10:12]:
-        before, changes = scorer.score(photo).iloc[0], []
+        before = scorer.score(photo).iloc[0]
+        changes = []
         for trait in ("trustworthy", "dominant"):
             folder = tmp_path / photo.stem / trait
             table = edit_photos(photo, trait, folder, strength=[-1, 1], model="ready-2")

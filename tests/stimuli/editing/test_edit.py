@@ -126,8 +126,10 @@ def test_an_edit_is_not_tagged_with_a_profile_that_was_applied(edit, photo, tmp_
 
 
 def test_a_phones_jpeg_comes_out_upright_marked_and_without_its_place(edit, photo, tmp_path):
-    exif, profile = Image.Exif(), ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    exif[ExifTags.Base.Orientation], exif[ExifTags.IFD.GPSInfo] = 6, {1: "N"}
+    exif = Image.Exif()
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    exif[ExifTags.Base.Orientation] = 6
+    exif[ExifTags.IFD.GPSInfo] = {1: "N"}
     sideways = Image.open(photo).transpose(Image.Transpose.ROTATE_90)
     sideways.save(tmp_path / "phone.jpg", exif=exif, icc_profile=profile, dpi=(300, 300))
     edit(tmp_path / "phone.jpg", tmp_path / "out.JPG")
@@ -201,7 +203,9 @@ def test_a_batch_is_aligned_and_a_bad_photo_spoils_only_its_row(edit, folder, sc
 
 
 def test_a_stopped_batch_resumes_and_redoes_only_what_changed(edit, folder, monkeypatch):
-    output, real, begun = folder / "out", batch.write_series, []
+    output = folder / "out"
+    real = batch.write_series
+    begun = []
 
     def stop_at_the_third(photo, *rest):
         begun.append(photo.name)
