@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, Literal, Self
+
+from socialcore.common.files import read_json
 
 Kind = Literal["network", "geometry", "dlib_descriptor", "pixels"]
 
@@ -76,3 +79,7 @@ class Recipe:
     @property
     def all_parts(self) -> list[Part]:
         return [Part(str(self.layer), self.pool, self.layer_norm), *(self.parts or [])]
+
+
+def read_recipe(file: Path) -> Recipe:
+    return Recipe.from_json(read_json(file))

@@ -1,11 +1,13 @@
 """The Python API, on simulated faces and raters."""
 
+import pickle
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from PIL import Image
 from sklearn.base import clone
 from sklearn.linear_model import RidgeCV
@@ -16,8 +18,8 @@ import socialcore
 from socialcore import SocialcoreError
 from socialcore.common.settings import project_config
 from socialcore.features import store
-from socialcore.studies.caches import clear
 from socialcore.studies.demo.drawing import draw_face, sample_face
+from socialcore.studies.lock import clear_caches
 
 KEYS = {"simulated": True, "features": ["geometry"]}
 
@@ -86,7 +88,7 @@ def test_check_scores_new_faces_and_refuses_the_training_ones(fitted):
         socialcore.check("faces", "ratings.csv", fitted.model)
 
 
-def test_check_gives_the_shift_the_slope_the_coverage_and_the_ceiling(capsys):
+def test_check_gives_the_shift_the_slope_the_coverage_and_the_ceiling(caplog):
     model = socialcore.fit("faces", "ratings.csv", scale=(0, 10), **KEYS).model
     scores = model.score("new")["happy"].to_numpy()
     means = 10 * (0.5 * scores + 4)  # on 0-100
@@ -103,7 +105,7 @@ def test_check_gives_the_shift_the_slope_the_coverage_and_the_ceiling(capsys):
     assert row.coverage == np.mean(np.abs(means / 10 - scores) <= half_width)
     assert 0.8 < row.ceiling < 0.99
     assert socialcore.check("new", trials, model)[["shift", "slope"]].isna().all(axis=None)
-    assert "--scale" in capsys.readouterr().err
+    assert "`scale`" in caplog.text
 
 
 def test_a_fit_shows_itself_in_a_notebook():
@@ -117,7 +119,7 @@ def test_a_fit_shows_itself_in_a_notebook():
     assert np.allclose(drawn, both)
 
 
-def test_embed_keeps_the_order_and_a_row_for_every_photo(study, capsys):
+def test_embed_keeps_the_order_and_a_row_for_every_photo(study, caplog):
     first = study / "faces" / "001.png"
     photos = ["faces/002.png", "gone.png", first, b"text", np.asarray(Image.open(first))]
     table = socialcore.embed(photos, "geometry")
@@ -125,7 +127,7 @@ def test_embed_keeps_the_order_and_a_row_for_every_photo(study, capsys):
     assert list(table["nose_width"].isna()) == [False, True, False, True, False]
     assert table.iloc[2].equals(table.iloc[4])
     assert not table.iloc[2].equals(table.iloc[0])
-    assert "<3> has no features: not an image" in capsys.readouterr().err
+    assert "<3> has no features: not an image" in caplog.text
     assert socialcore.embed([], "geometry").empty
 
 
@@ -150,6 +152,12 @@ def test_the_embedder_is_a_step_of_a_pipeline(fitted):
         (lambda: socialcore.fit("fcaes", "ratings.csv"), "fcaes, does not exist"),
         (lambda: socialcore.embed("faces", "clip"), "no feature set 'clip'"),
         (lambda: socialcore.read_ratings("ratings.csv", layout="wide"), "`layout`"),
+        (lambda: socialcore.embed("faces", device="gpu"), "`device` is 'gpu'"),
+        (lambda: socialcore.embed(torch.zeros(99, 99, 3), "geometry"), "Tensor"),
+        (lambda: socialcore.fit("faces", "ratings.csv", "pixels", **KEYS), "`features` has geo"),
+        (lambda: socialcore.fit(3, "ratings.csv"), "`images`"),
+        (lambda: socialcore.check("new", "new.csv", **KEYS), "`features` does not apply"),
+        (lambda: socialcore.check("new.csv", "new.csv", "ready-2"), "no `model`"),
         (lambda: socialcore.read_ratings(3), "path or a DataFrame"),
     ],
 )
@@ -200,14 +208,42 @@ def test_a_copied_model_knows_its_photos_after_resizing(fitted, study, tmp_path)
     assert socialcore.check(tmp_path, ratings, model)["faces"].tolist() == [8]
 
 
-def test_clean_waits_for_python(monkeypatch, study):
-    def clean_meanwhile(*_):
-        clear(study / "results")
+def test_a_cache_that_is_cleaned_meanwhile_changes_nothing(monkeypatch, study):
+    expected, matrix = socialcore.embed("new", "geometry"), store.FeatureStore.matrix
 
-    monkeypatch.setattr(store.FeatureStore, "fill", clean_meanwhile)
-    with pytest.raises(SocialcoreError, match="Another run is at work"):
-        socialcore.embed("new", "geometry")
-    assert clear(study / "results")["faces"] > 0
+    def clean_first(*arguments):
+        assert clear_caches(study / "results")["faces"] > 0
+        return matrix(*arguments)
+
+    monkeypatch.setattr(store.FeatureStore, "matrix", clean_first)
+    pd.testing.assert_frame_equal(socialcore.embed("new", "geometry"), expected)
+
+
+@pytest.mark.parametrize(("features", "width"), [("geometry", 4592), ("dlib_descriptor", 128)])
+def test_embed_has_every_column_even_with_no_face_at_all(tmp_path, monkeypatch, features, width):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "stray.png").write_bytes(b"")
+    table = socialcore.embed(["", None, np.zeros((99, 99, 3), np.uint8)], features)
+    assert table.shape == (3, width)
+    assert table.isna().all(axis=None)
+    assert list(socialcore.embed([], features)) == list(table)
+    assert socialcore.Embedder(features).fit_transform([None]).shape == (1, width)
+
+
+def test_the_embedder_can_give_a_frame():
+    files = pd.DataFrame({"file": ["faces/001.png", None, "faces/002.png"]}, index=[7, 8, 9])
+    embedder = socialcore.Embedder("geometry").set_output(transform="pandas")
+    table = clone(embedder).fit_transform(files)
+    expected = socialcore.embed(files, "geometry").set_axis(files.index)
+    pd.testing.assert_frame_equal(table, expected)
+
+
+def test_a_fit_can_be_pickled_and_stands_for_its_model(fitted):
+    scores = fitted.model.score("new")
+    again = pickle.loads(pickle.dumps(fitted))
+    pd.testing.assert_frame_equal(again.accuracy, fitted.accuracy)
+    pd.testing.assert_frame_equal(socialcore.load_model(again).score("new"), scores)
+    assert socialcore.check("new", "new.csv", again)["faces"].tolist() == [8]
 
 
 def test_a_slip_in_the_projects_config_stops_and_another_tools_does_not(tmp_path, monkeypatch):

@@ -8,11 +8,10 @@ import yaml
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import slugs
 from socialcore.common.settings import Config, schema_text
+from socialcore.workflow.config import SCHEMA, checked_config
 from socialcore.workflow.run import Run
-from socialcore.workflow.validate import validate
 
 ROOT = Path(__file__).parents[2]
-SCHEMA = ROOT / "workflow" / "schemas" / "config.schema.json"
 
 
 @pytest.fixture
@@ -21,22 +20,22 @@ def config():
 
 
 def test_the_schema_follows_the_definition(config):
-    assert SCHEMA.read_text() == schema_text(), "regenerate it: see config/definition.py"
-    validate(config, SCHEMA)
+    assert SCHEMA.read_text() == schema_text(), "regenerate it: see common/settings.py"
+    assert checked_config({}) == config
     assert Config.model_validate(config).features == ["siglip2", "siglip2_large"]
 
 
 def test_a_top_level_features_beats_a_studys_own_which_beats_the_default(config):
-    run = Run(config, print)
+    run = Run(config)
     assert run.requested_fits("london") == ["siglip2", "siglip2_large", "fusion", "informed"]
-    assert run.fit_task("london", "informed")["prior"] == "ready-3"
-    assert run.fit_task("demo", "informed")["prior"] == "ready-2"
+    assert run.prior("london", "informed") == "ready-3"
+    assert run.prior("demo", "informed") == "ready-2"
     assert "siglip2_large" not in run.feature_sets("demo", *run.requested_fits("demo"))
     assert run.feature_sets("omi", "fusion") == config["studies"]["omi"]["features"]
     assert len(run.features("omi")) == 5
     assert run.settings("omi") == {"source": "omi"}  # or other features would read it again
     for chosen in (["siglip2"], ["geometry"]):
-        assert Run(config | {"features": chosen}, print).feature_sets("omi", "fusion") == chosen
+        assert Run(config | {"features": chosen}).feature_sets("omi", "fusion") == chosen
 
 
 @pytest.mark.parametrize(
@@ -62,13 +61,13 @@ def test_a_top_level_features_beats_a_studys_own_which_beats_the_default(config)
 )
 def test_a_fault_is_named(config, change, message):
     with pytest.raises(SocialcoreError, match=re.escape(message)):
-        validate(config | change, SCHEMA)
+        checked_config(change)
 
 
 def test_nested_command_line_values_are_parsed_where_text_is_wrong(config):
     config |= {"evaluation": {"repeats": "5"}, "report": {"photos": "true"}}
     config["studies"]["cfd"] |= {"exclude": ["001"], "scale": ["1", "9"]}
-    validate(config, SCHEMA)
+    config = checked_config(config)
     assert (config["evaluation"], config["report"]) == ({"repeats": 5}, {"photos": True})
     assert config["studies"]["cfd"] == {"source": "cfd", "exclude": ["001"], "scale": [1, 9]}
 

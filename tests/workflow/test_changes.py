@@ -11,7 +11,6 @@ from transformers import ViTConfig, ViTModel
 from socialcore.features.matrix import read_matrix
 
 MODEL = "results/mine/models/geometry/happy.npz"
-SHARD = "results/{}/work/shards/features/geometry/0.txt"
 
 
 @pytest.fixture(scope="module")
@@ -23,14 +22,9 @@ def study(own_study, tmp_path_factory):
     return study
 
 
-def cached(study):
-    files = (study.out.parent / "_cache" / "faces").rglob("*.np?")
+def cached(study, kind="faces"):
+    files = (study.out.parent / "_cache" / kind).rglob("*.np?")
     return {(file, file.stat().st_mtime_ns) for file in files}
-
-
-def extracted(study):
-    """The vectors in the cache that are not yet in a matrix."""
-    return list((study.out.parent / "_cache" / "features").glob("*/*/*.npy"))
 
 
 def test_unusable_images_are_listed_and_shift_no_row(study):
@@ -48,47 +42,53 @@ def test_a_changed_rating_refits_without_extracting(study):
     table = pd.read_csv(study.folder / "ratings.csv", dtype={"face": str})
     table.loc[0, "happy"] += 1
     table.to_csv(study.folder / "ratings.csv", index=False)
-    jobs = set(study.run(MODEL)) - {"assign_folds", "find_lookalikes"}
-    assert jobs == {"check_study", "plan_study", "fit_models", "export_model"}
+    jobs = set(study.run(MODEL)) - {"group_faces"}
+    assert jobs == {"check_study", "fit_models", "export_model"}
 
 
 def test_only_changed_images_are_computed_again(study):
-    before, old = cached(study), read_matrix(study.out / "features/geometry.npz")
+    faces, vectors = cached(study), cached(study, "features")
+    old = read_matrix(study.out / "features/geometry.npz")
     image = study.folder / "faces" / "001.png"
     Image.open(image).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(image)
     (study.folder / "faces" / "040.png").unlink()
-    study.run(SHARD.format("mine"))
-    assert len({file.stem for file in extracted(study)}) == 1
     study.run(MODEL)
     new = read_matrix(study.out / "features/geometry.npz")
-    assert (len(cached(study) - before), len(before - cached(study))) == (1, 2)
-    assert not extracted(study)
-    assert (study.out / "features/geometry.npz").stat().st_nlink == 2
+    assert len(cached(study) - faces) == 1
+    assert len({file.stem for file, _ in cached(study, "features") - vectors}) == 1
     assert new.faces == old.faces[:-1]
     assert list(np.flatnonzero((new.matrix != old.matrix[:-1]).any(axis=1))) == [0]
 
 
 def test_a_new_feature_set_and_edited_code_run_only_what_they_need(study):
-    targets = [MODEL, "results/mine/features/pixels.npz"]
-    assert study.run(*targets) == {"resolve_recipe": 1, "extract_features": 1, "gather_features": 1}
-    source = study.workflow / "socialcore" / "features" / "pixels.py"
-    source.write_text(re.sub(r"SIDE = \d+", "SIDE = 10", source.read_text()))
-    assert study.run(*targets) == {"extract_features": 1, "gather_features": 1}
+    pixels = "results/mine/features/pixels.npz"
+    steps = {"download_weights": 1, "extract_features": 1, "gather_features": 1}
+    assert study.run(MODEL, pixels) == steps
+    for source in (study.workflow / "socialcore" / "features").glob("*.py"):
+        text = re.sub(r"(PIXELS_SIDE|\bSIDE) = \d+", r"\1 = 10", source.read_text())
+        source.write_text(re.sub(r"(?m)^VERSION = \d+", "VERSION = 0", text))
+    assert study.run(pixels) == steps
     assert read_matrix(study.out / "features/pixels.npz").matrix.shape[1] == 100
+    study.run(MODEL)
 
 
-def test_a_comment_runs_nothing(study):
-    for file in (study.workflow / "socialcore").rglob("*.py"):
-        file.write_text(f"# A comment.\n{file.read_text()}")
+def test_edited_code_reruns_its_own_stage_alone(study):
+    def edit(folder):
+        for file in (study.workflow / "socialcore" / folder).rglob("*.py"):
+            file.write_text(f"# A comment.\n{file.read_text()}")
+
+    for folder in ("report", "stimuli", "cli", "tracking", "paper"):
+        edit(folder)
     assert not study.run(MODEL)
+    edit("models/solvers")
+    assert set(study.run(MODEL)) == {"group_faces", "fit_models", "export_model"}
 
 
 def test_a_second_study_shares_the_caches(study):
-    before = cached(study)
+    before = cached(study), cached(study, "features")
     study.config["studies"]["twin"] = study.config["studies"]["mine"]
-    assert study.run(SHARD.format("twin"))["extract_features"] == 1
-    assert cached(study) == before
-    assert not extracted(study)
+    assert study.run("results/twin/features/geometry.npz")["extract_features"] == 1
+    assert (cached(study), cached(study, "features")) == before
 
 
 def test_other_precision_or_another_network_in_the_folder_is_extracted_anew(study, tmp_path):

@@ -8,14 +8,13 @@ import time
 import pytest
 from typer.testing import CliRunner
 
+from socialcore import load_model
 from socialcore.cli import app
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.files import file_digest, read_json
+from socialcore.common.files import file_digest, read_json, write_json
 from socialcore.common.settings import CorpusSettings
-from socialcore.studies.caches import clear
-from socialcore.studies.layout import CorpusLayout, Layout
-from socialcore.studies.lock import claim
-from socialcore.workflow.corpus_shards import gather_shards, plan_shards, score_shard
+from socialcore.studies.lock import claim, clear_caches
+from socialcore.workflow.corpus import gather_shards, plan_shards, score_shard
 
 MODEL = "results/mine/models/geometry.npz"
 
@@ -41,7 +40,7 @@ def photos(finished, tmp_path, monkeypatch):
 def test_a_killed_run_resumes_and_a_new_photo_is_scored_alone(project, photos, tmp_path):
     score = {"faces": {"images": "photos/", "model": "model.npz"}}
     run = project(tmp_path, {"study": "demo", "score": score, "shard_size": 3})
-    scores = Layout(tmp_path / "results" / "scores")
+    scores = tmp_path / "results" / "scores"
     process = run.start("--cores", "1")
     for line in process.stdout:
         if "Finished jobid" in line and "score_photos" in line:
@@ -49,13 +48,13 @@ def test_a_killed_run_resumes_and_a_new_photo_is_scored_alone(project, photos, t
             os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
     assert run.run() == {"score_photos": 1, "gather_scores": 1, "all": 1}
-    assert scores.corpus("faces").read_text() == printed("--model", "model.npz")
+    assert (scores / "faces.csv").read_text() == printed("--model", "model.npz")
     assert not run.run()
 
     shutil.copy(photos / "003.png", photos / "003a.png")
     assert run.run()["score_photos"] == 1
-    assert "of which 1 are" in scores.log("plan_scores/faces").read_text()
-    assert scores.corpus("faces").read_text() == printed("--model", "model.npz")
+    assert "of which 1 are" in (scores / "logs/plan_scores/faces.log").read_text()
+    assert (scores / "faces.csv").read_text() == printed("--model", "model.npz")
     assert not run.out.exists()
 
     shutil.copy(photos / "004.png", "model.npz")
@@ -63,17 +62,20 @@ def test_a_killed_run_resumes_and_a_new_photo_is_scored_alone(project, photos, t
 
 
 def test_only_what_changed_is_scored_again(photos, finished, tmp_path):
-    corpus, table = CorpusLayout(tmp_path / "work"), tmp_path / "table.csv"
+    plan, done, table = tmp_path / "plan", tmp_path / "scored", tmp_path / "table.csv"
 
     def scored(*flags, **options):
         settings, count = CorpusSettings(images="photos", model="model.npz", **options), 0
-        shutil.rmtree(corpus.plan, ignore_errors=True)
-        plan_shards(corpus, settings, 4, None)
-        for shard in read_json(corpus.shards):
-            if not corpus.scored(shard).exists():
-                score_shard(corpus, shard, "cpu")
-                count += len(read_json(corpus.photos(shard)))
-        gather_shards(corpus, settings, table)
+        scorer = load_model("model.npz", "cpu")
+        scorer = scorer.select(settings.traits) if settings.traits else scorer
+        shutil.rmtree(plan, ignore_errors=True)
+        plan_shards(settings, 4, [file_digest(tmp_path / "model.npz"), scorer.traits], done, plan)
+        shards = {shard: done / shard.name for shard in plan.iterdir()}
+        for shard, file in shards.items():
+            if not file.exists():
+                write_json(file, score_shard(scorer, read_json(shard)))
+                count += len(read_json(shard)["photos"])
+        gather_shards(shards, scorer.model, settings, table)
         assert table.read_text() == printed("--model", "model.npz", *flags)
         return count
 
@@ -93,30 +95,30 @@ def test_only_what_changed_is_scored_again(photos, finished, tmp_path):
     photos.mkdir()
     with pytest.raises(SocialcoreError, match="no image"):
         scored()
-    assert len(list(corpus.scored("*").parent.iterdir())) == 2
+    assert len(list(done.iterdir())) == 2
 
 
 def test_clean_removes_the_caches_and_nothing_else(finished, tmp_path):
     copy = finished.copy(tmp_path)
-    results, study = copy.out.parent, Layout(copy.out)
-    (study.cache / "faces" / "notes.txt").write_text("a user's")
+    results, cache = copy.out.parent, copy.out.parent / "_cache"
+    (cache / "faces" / "notes.txt").write_text("a user's")
 
     def files():
         return {f: (f.stat().st_size, file_digest(f)) for f in tmp_path.rglob("*") if f.is_file()}
 
     before = files()
-    cached = {f for f in before if study.cache in f.parents and f.suffix != ".txt"}
+    cached = {f for f in before if cache in f.parents and f.suffix != ".txt"}
     said = CliRunner().invoke(app, ["clean", "--results", str(results)]).output
     assert f"Freed {sum(before[file][0] for file in cached) / 1e6:.1f} MB" in said
-    assert len(cached) > 40  # a file for each face, and the matrices
+    assert len(cached) > 40  # files for each face
     assert files() == {file: same for file, same in before.items() if file not in cached}
 
 
 def test_clean_refuses_a_study_at_work_and_a_wrong_folder(finished, tmp_path):
-    claim(study := Layout(finished.copy(tmp_path).out))
+    claim(study := finished.copy(tmp_path).out)
     with pytest.raises(SocialcoreError, match="Another run"):
-        clear(study.root.parent)
-    for wrong in (study.root, tmp_path / "none"):
-        with pytest.raises(SocialcoreError, match="--results"):
-            clear(wrong)
-    assert list(study.cache.rglob("*.npz"))
+        clear_caches(study.parent)
+    for wrong in (study, tmp_path / "none"):
+        with pytest.raises(SocialcoreError, match="`results`"):
+            clear_caches(wrong)
+    assert list((study.parent / "_cache").rglob("*.npz"))

@@ -12,11 +12,10 @@ import time
 import mlflow
 import pytest
 
-from socialcore.studies.folder import StudyFolder
 from socialcore.studies.lock import claim
+from socialcore.studies.results import files_of
 from socialcore.tracking.record import record_study
 from socialcore.tracking.registry import Registry
-from socialcore.workflow import runner
 
 TRACKED = "results/mine/work/tracked.json"
 
@@ -67,16 +66,16 @@ def test_a_crash_while_registering_doubles_nothing(finished, tmp_path, monkeypat
 
     monkeypatch.setattr(Registry, "register", crash)
     with pytest.raises(KeyboardInterrupt):
-        record_study(StudyFolder(study.out), study.uri, [])
+        record_study(files_of(study.out), study.uri)
     assert study.store()[0]["RUNNING"] == 1
-    record_study(StudyFolder(study.out), study.uri, [])
+    record_study(files_of(study.out), study.uri)
     assert study.store() == finished.store()
 
 
-def test_new_scoring_code_gets_new_versions_of_the_same_runs(finished, tmp_path, monkeypatch):
+def test_a_new_release_gets_new_versions_of_the_same_runs(finished, tmp_path, monkeypatch):
     study = finished.copy(tmp_path)
-    monkeypatch.setattr("socialcore.tracking.record.scoring_digest", lambda: "fixed")
-    record_study(StudyFolder(study.out), study.uri, [])
+    monkeypatch.setattr("socialcore.tracking.registry.__version__", "fixed")
+    record_study(files_of(study.out), study.uri)
     statuses, versions = finished.store()
     assert study.store() == (statuses, sorted(2 * versions))
     client = mlflow.MlflowClient(study.uri, study.uri)
@@ -121,15 +120,15 @@ def test_a_server_that_is_down_costs_no_file(finished, serve, free_port, tmp_pat
 
 def test_a_second_run_in_one_folder_is_refused(own_study, tmp_path):
     study = own_study.copy(tmp_path)
-    claim(StudyFolder(study.out))
+    claim(study.out)
     assert "Another run is at work" in study.fail("results/mine/ratings.csv")
 
 
-def test_a_full_disk_is_named(tmp_path, monkeypatch):
-    def full():
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(runner, "full", full, raising=False)
-    monkeypatch.setattr(sys, "stderr", sys.stderr)
-    assert runner.run_step("socialcore.workflow.runner:full", {}, tmp_path / "job.log") == 1
+def test_a_full_disk_is_named(tmp_path):
+    program = (
+        "from pathlib import Path; from socialcore.workflow.job import log_to\n"
+        f"log_to(Path({str(tmp_path / 'job.log')!r}))\n"
+        f"raise OSError({errno.ENOSPC}, 'No space left on device')"
+    )
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 1
     assert "The disk is full" in (tmp_path / "job.log").read_text()

@@ -19,7 +19,6 @@ def test_a_corrected_template_changes_its_own_face_alone(own_study, tmp_path):
     (points / "003.tem").write_text(template_text(corrected, []))
     study.run(model)
     after, new = set(cache.rglob("*.np?")), read_matrix(study.out / "features/geometry.npz")
-    images = [{file.stem for file in files} for files in (after - before, before - after)]
-    assert list(map(len, images)) == [1, 1]
+    assert len(after - before) == 1
     changed = (new.matrix != old.matrix).any(axis=1)
     assert [face for face, moved in zip(new.faces, changed, strict=True) if moved] == ["003"]

@@ -9,10 +9,9 @@ import pytest
 import yaml
 
 from socialcore import SocialcoreError
+from socialcore.common.config import SCORES
 from socialcore.common.recipe import Recipe
-from socialcore.studies.caches import clear
-from socialcore.studies.layout import SCORES, Layout
-from socialcore.studies.lock import claim
+from socialcore.studies.lock import claim, clear_caches
 from socialcore.tracking.bundle import environment
 
 ROOT = Path(__file__).parents[2]
@@ -20,9 +19,9 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.parametrize("name", [SCORES, "not_yet_checked"])
 def test_clean_refuses_during_any_run(tmp_path, name):
-    claim(Layout(tmp_path / name))
+    claim(tmp_path / name)
     with pytest.raises(SocialcoreError, match="Another run"):
-        clear(tmp_path)
+        clear_caches(tmp_path)
 
 
 def test_a_run_leaves_the_users_folder_of_its_name_alone(own_study, tmp_path):

@@ -13,8 +13,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from socialcore.cli.display import STAGES
-from socialcore.workflow.logs import read_log
+from socialcore.cli.display import STAGES, read_log
 
 ROOT = Path(__file__).parents[2]
 RATINGS = "results/mine/ratings.csv"
@@ -61,7 +60,15 @@ def test_a_terminal_gets_a_bar_and_a_file_is_named(own_study, tmp_path):
 
 @pytest.mark.parametrize("option", ["--dry-run", "--details"])
 def test_snakemakes_output_is_one_option_away(own_study, tmp_path, option):
-    assert "checkpoint fetch_study:" in own_study.copy(tmp_path).quietly(RATINGS, option).stdout
+    assert "checkpoint check_study:" in own_study.copy(tmp_path).quietly(RATINGS, option).stdout
+
+
+def test_touch_tells_of_no_fit(finished, tmp_path):
+    study = finished.copy(tmp_path)
+    done = study.quietly("--touch", "--forcerun", "fit_models", "--", "results/mine/metrics.csv")
+    assert done.returncode == 0, done.stdout
+    assert "Touching output file results/mine/metrics.csv" in done.stdout
+    assert not [words for words in ("Fitting", "Agreement", "Ready") if words in done.stdout]
 
 
 def test_a_failure_shows_its_cause_and_its_log(own_study, tmp_path):

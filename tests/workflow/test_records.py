@@ -19,7 +19,13 @@ def network():
     return nn.Sequential(nn.Conv2d(3, 4, 4, stride=4), nn.ReLU())
 """
 METHOD = """
-METHODS["toy"] = Method("{features}-toy", "socialcore.toy:fit_first", "a toy", "a toy regression")
+def _toy():
+    from socialcore.toy import fit_first
+
+    return fit_first
+
+
+METHODS["toy"] = Method("{features}-toy", _toy, "a toy", "a toy regression")
 """
 NETWORK = """
 NETWORKS["toynet"] = Network(
@@ -35,7 +41,7 @@ def study(own_study, tmp_path_factory):
     study.copy_code(tmp_path_factory.mktemp("code"))
     package, weights = study.workflow / "socialcore", study.folder / "random.pt"
     (package / "toy.py").write_text(TOY)
-    for table, record in (("fits/methods.py", METHOD), ("features/catalogue.py", NETWORK)):
+    for table, record in (("models/methods.py", METHOD), ("features/catalogue.py", NETWORK)):
         (package / table).write_text((package / table).read_text() + record)
     torch.save(torch.nn.Conv2d(3, 4, 4).state_dict(prefix="0."), weights)
     toy = {"network": "toynet", "layer": "conv", "weights": str(weights)}

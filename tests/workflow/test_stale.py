@@ -6,18 +6,16 @@ import mlflow
 import pandas as pd
 import pytest
 
-from socialcore import SocialcoreError, load_model
+from socialcore import SocialcoreError, SocialcoreWarning, load_model
 from socialcore.api.models import model_file
-from socialcore.studies.folder import StudyFolder
+from socialcore.studies.results import files_of
 from socialcore.tracking.record import record_study, restore_results
 
 TRACKED = "results/mine/work/tracked.json"
 
 
 @pytest.mark.parametrize("change", ["reversed", "dropped"])
-def test_fits_of_earlier_ratings_are_neither_used_nor_registered(
-    finished, tmp_path, capsys, change
-):
+def test_fits_of_earlier_ratings_are_neither_used_nor_registered(finished, tmp_path, change):
     study = finished.copy(tmp_path)
     table = pd.read_csv(study.out / "ratings.csv", dtype={"face": str})
     table["happy"] = table["happy"].to_numpy()[::-1]
@@ -31,8 +29,8 @@ def test_fits_of_earlier_ratings_are_neither_used_nor_registered(
             restore_results(study.out.parent)
         (study.out / "work" / "plan.json").unlink(missing_ok=True)
     assert study.store() == finished.store()
-    assert load_model(study.out / "models" / "geometry.npz").traits[0] == "happy"
-    assert "Warning" in capsys.readouterr().err
+    with pytest.warns(SocialcoreWarning, match="fitted on other ratings"):
+        assert load_model(study.out / "models" / "geometry.npz").traits[0] == "happy"
 
 
 def test_what_a_run_drops_is_kept_and_marked_and_does_not_compete(finished, tmp_path):
@@ -63,14 +61,14 @@ def test_a_second_project_cannot_take_the_name_unless_it_says_so(finished, tmp_p
     shared = f"sqlite:///{tmp_path}/shared.db"
     monkeypatch.setenv("MLFLOW_TRACKING_URI", shared)
     first, second = (finished.copy(tmp_path / name).out for name in ("first", "second"))
-    record_study(StudyFolder(first), shared, [])
+    record_study(files_of(first), shared)
     with pytest.raises(SocialcoreError, match=r"belongs to another project .* --take-over mine"):
-        record_study(StudyFolder(second), shared, [])
+        record_study(files_of(second), shared)
     restore_results(second.parent, "mine")
     with pytest.raises(SocialcoreError, match="belongs to another project"):
         restore_results(first.parent)
     moved = shutil.move(second.parent, tmp_path / "moved")
-    assert record_study(StudyFolder(moved / "mine"), shared, [])
+    assert record_study(files_of(moved / "mine"), shared)
 
 
 def test_renamed_copies_share_a_fold_so_noise_stays_noise(own_study, tmp_path):

@@ -7,36 +7,22 @@ from pathlib import Path
 import mlflow
 import numpy as np
 import pytest
-import yaml
 from PIL import Image
 
 from socialcore import __version__, load_model
 from socialcore.common.recipe import Recipe
 from socialcore.models.file import read_model, write_model
 from socialcore.models.heads import Sharing
-from socialcore.studies.folder import StudyFolder
+from socialcore.studies.results import files_of
 from socialcore.tracking.descriptions import describe_version
 from socialcore.tracking.location import local_folder
 from socialcore.tracking.record import record_study
-from socialcore.workflow.run import Run
 
 
 def stored(study, name, fit):
     client = mlflow.MlflowClient(study.uri, study.uri)
     version = client.get_model_version_by_alias(name, fit)
     return local_folder(client.get_model_version_download_uri(name, version.version))
-
-
-def test_a_deleted_file_comes_back_as_it_was(finished, tmp_path):
-    study = finished.copy(tmp_path)
-    file = study.out / "models" / "geometry" / "happy.npz"
-    before = file.read_bytes()
-    file.unlink()
-    config = yaml.safe_load((study.workflow / "config.yaml").read_text()) | study.config
-    run = Run(config | {"results": study.out.parent}, lambda *_: None)
-    assert run.missing_trait_models("mine") == [file]  # what the default target asks for
-    assert "export_model" in study.run(file.relative_to(tmp_path))
-    assert file.read_bytes() == before
 
 
 def test_versions_share_coefficients_but_not_with_the_results(finished, tmp_path):
@@ -46,7 +32,7 @@ def test_versions_share_coefficients_but_not_with_the_results(finished, tmp_path
     sharing = Sharing(rng.normal(5, 1, (9, 2)), np.ones(2), rng.normal(0, 0.2, (9, 2)), np.zeros(2))
     write_model(file, replace(read_model(file), sharing=[(np.arange(2), sharing)]))
     expected = load_model(file).score(photo)["happy"][0]
-    record_study(StudyFolder(study.out), study.uri, [])
+    record_study(files_of(study.out), study.uri)
     one, both = (
         stored(study, name, "fusion") for name in ("socialcore-mine-happy", "socialcore-mine")
     )
@@ -64,7 +50,7 @@ def test_versions_share_coefficients_but_not_with_the_results(finished, tmp_path
 
 
 def test_a_page_has_every_parts_terms_and_users_text_stays_text(finished):
-    model = read_model(finished.out / "models" / "geometry" / "happy.npz")
+    model = read_model(finished.out / "models" / "geometry.npz").select(["happy"])
     network = replace(model.blocks[0], recipe=Recipe(network="vgg_face", layer="conv5_2"))
     model = replace(
         model,

@@ -174,25 +174,18 @@ def matrices(study, *fits, folder=OUT):
     return [folder / f"features/{name}.npz" for name in RUN.feature_sets(study, *fits)]
 
 
-# Fits. Whether a study can have `informed` is known once the checkpoint group_faces has run.
+# Fits. Whether a study can have `informed` is known once the checkpoint choose_fits has run.
 
 
-def requested_prior(w):
-    return RUN.prior(w.study, "informed") if preferred(RUN.requested_fits(w.study)) else None
-
-
-def prior_recipes(w):
-    names = RUN.feature_sets(w.study, "informed") if requested_prior(w) else []
-    return [OUT / f"work/recipes/{name}.json" for name in names]
+def ready_choice(w):
+    if not preferred(RUN.requested_fits(w.study)):
+        return []
+    return [checkpoints.choose_fits.get(study=w.study).output.choice]
 
 
 def fits(w):
-    requested = RUN.requested_fits(w.study)
-    if not preferred(requested):
-        return requested
-    choice = checkpoints.group_faces.get(study=w.study).output.ready
-    usable = read_json(Path(choice))["usable"]
-    return [fit for fit in requested if usable or not method_of(fit).prior]
+    usable = all(read_json(Path(file))["usable"] for file in ready_choice(w))
+    return [fit for fit in RUN.requested_fits(w.study) if usable or not method_of(fit).prior]
 
 
 def headline(w):

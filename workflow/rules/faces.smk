@@ -66,24 +66,19 @@ rule draw_contact_sheets:
         "../scripts/draw_contact_sheets.py"
 
 
-checkpoint group_faces:
-    """Keep copies and look-alikes together, deal the folds, and see if the ready model can be used.
-
-    That model has seen OMI's ratings, so a study of those photos goes without it.
-    """
+rule group_faces:
+    """Find copies, look-alikes and morphs, and deal the folds so that each group stays together."""
     input:
         info=OUT / "work/study.json",
         ratings=OUT / "ratings.csv",
         plan=OUT / "work/plan.json",
         faces=OUT / "faces.csv",
         descriptors=OUT / "features/dlib_descriptor.npz",
-        recipes=prior_recipes,
     output:
         people=OUT / "work/people.csv",
         folds=OUT / "work/folds.csv",
         pairs=report(OUT / "lookalikes.csv", category="Faces"),
         notes=OUT / "work/face_notes.json",
-        ready=OUT / "work/ready.json",
     log:
         OUT / "logs/group_faces.log",
     conda:
@@ -93,7 +88,6 @@ checkpoint group_faces:
         runtime=15,
     params:
         seed=SEED,
-        prior=requested_prior,
         cache=CACHE,
         code=CODE["fits"],
     script:

@@ -1,6 +1,29 @@
 # From features and ratings to models, their held-out predictions, and the fit to use.
 
 
+checkpoint choose_fits:
+    """See if the ready model can be used. It has seen OMI's ratings, so not for those photos."""
+    input:
+        **SAMPLE,
+        recipes=lambda w: [
+            OUT / f"work/recipes/{name}.json" for name in RUN.feature_sets(w.study, "informed")
+        ],
+    output:
+        choice=OUT / "work/ready.json",
+    log:
+        OUT / "logs/choose_fits.log",
+    conda:
+        ENV
+    resources:
+        mem_mb=1000,
+        runtime=5,
+    params:
+        prior=lambda w: RUN.prior(w.study, "informed"),
+        code=CODE["fits"],
+    script:
+        "../scripts/choose_fits.py"
+
+
 rule fit_models:
     """Fit every trait in one job, since they share each split's decomposition."""
     input:

@@ -21,7 +21,7 @@ rule analyse_study:
     input:
         **(STUDY | SAMPLE),
         predictions=each_fit(OUT / "predictions/{fit}.csv"),
-        ready=OUT / "work/ready.json",
+        ready=ready_choice,
         ready_scores=ready_scores,
     output:
         tables=[report(OUT / f"analysis/{name}.csv", category="Analysis") for name in ANALYSES],
@@ -119,7 +119,7 @@ rule write_report:
     input:
         **(STUDY | SAMPLE),
         notes=OUT / "work/face_notes.json",
-        ready=OUT / "work/ready.json",
+        ready=ready_choice,
         metrics=OUT / "metrics.csv",
         champions=OUT / "champions.csv",
         models=each_fit(OUT / "models/{fit}.npz"),

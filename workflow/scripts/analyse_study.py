@@ -11,7 +11,7 @@ from socialcore.studies.sample import read_sample
 sample = read_sample(snakemake.input)
 ready = {}
 for file in snakemake.input.ready_scores:
-    counterparts = read_json(snakemake.input.ready)["counterparts"]
+    counterparts = read_json(snakemake.input.ready[0])["counterparts"]
     ready = as_predictions(read_by_face(file), sample.rated, counterparts)
 tables = analyse(
     read_study(snakemake.input),

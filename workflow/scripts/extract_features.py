@@ -2,11 +2,11 @@ import numpy as np
 from job_setup import planned_images, snakemake
 
 from socialcore.common.files import atomic, read_json
-from socialcore.common.recipe import Recipe
+from socialcore.common.recipe import read_recipe
 
 vectors = planned_images().shard_vectors(
     snakemake.wildcards.features,
-    Recipe.from_json(read_json(snakemake.input.recipe)),
+    read_recipe(snakemake.input.recipe),
     snakemake.params.device,
     snakemake.wildcards.shard,
     read_json(snakemake.input.outcomes),

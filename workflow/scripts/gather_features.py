@@ -2,12 +2,12 @@ import numpy as np
 from job_setup import snakemake
 
 from socialcore.common.files import read_json
-from socialcore.common.recipe import Recipe
+from socialcore.common.recipe import read_recipe
 from socialcore.features.geometry import NAMES
 from socialcore.features.matrix import write_matrix
 from socialcore.studies.info import cache_key
 
-recipe = Recipe.from_json(read_json(snakemake.input.recipe))
+recipe = read_recipe(snakemake.input.recipe)
 shard_of = {key: shard for shard in map(np.load, snakemake.input.shards) for key in shard}
 planned = (row for row in read_json(snakemake.input.plan)["rows"] if row["status"] == "ok")
 keys = {row["face"]: cache_key(row) for row in planned if cache_key(row) in shard_of}

@@ -19,7 +19,7 @@ fits = Fits(
     predicted=sample.read_predictions(snakemake.input.predictions),
     metrics=read_table(snakemake.input.metrics),
     champions=read_champions(snakemake.input.champions),
-    ready=read_json(snakemake.input.ready),
+    ready=next(map(read_json, snakemake.input.ready), {}),
     analyses=by_stem(read_table, snakemake.input.analyses + snakemake.input.pooling),
 )
 results = Results(
