@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from socialcore import SocialcoreError
 from socialcore.cli import app
-from socialcore.workflow.validate import validate
+from socialcore.workflow.config import checked_config
 
 ROOT = Path(__file__).parents[1]
 FILES = ("--images", "my faces", "--ratings", "#1.csv")
@@ -49,9 +49,7 @@ def test_paths_lead_from_the_configs_folder():
 
 def test_a_built_in_study_of_that_name_lends_nothing():
     init(*FILES, "--study", "london")
-    config = written(ROOT / CONFIG)
-    config["studies"]["london"] |= written()["studies"]["london"]
-    validate(config, ROOT / "workflow" / "schemas" / "config.schema.json")
+    config = checked_config(written())
     assert {key: value for key, value in config["studies"]["london"].items() if value} == ENTRY
 
 

@@ -67,12 +67,13 @@ def use_hub(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("step", [resolve, load_network])
-def test_a_hub_that_hangs_is_named_and_given_up(silent, use_hub, step, monkeypatch, capsys):
+def test_a_hub_that_hangs_is_named_and_given_up(silent, use_hub, step, monkeypatch, caplog):
+    caplog.set_level("INFO", "socialcore")
     use_hub(silent)
     monkeypatch.setattr(time, "sleep", lambda _: None)  # between the client's tries
     with pytest.raises(SocialcoreError, match=r"Cannot load the network 'lab/net' \(timed out"):
         step(Recipe(network="lab/net", layer="block1"))
-    assert "Waiting for the network lab/net" in capsys.readouterr().err
+    assert "Waiting for the network lab/net" in caplog.text
 
 
 @pytest.mark.parametrize("step", [resolve, load_network])
@@ -93,10 +94,11 @@ def read(uri, _):
 
 
 @pytest.mark.parametrize("use", [write, read])
-def test_a_store_that_hangs_is_named_and_given_up(silent, use, tmp_path, capsys):
+def test_a_store_that_hangs_is_named_and_given_up(silent, use, tmp_path, caplog):
+    caplog.set_level("INFO", "socialcore")
     with pytest.raises(SocialcoreError, match=f"{silent}.*no answer") as raised:
         use(f"http://me:secret@{silent}", tmp_path)
-    said = capsys.readouterr().err
+    said = caplog.text
     assert f"Waiting for the MLflow store at {silent}" in said
     assert "secret" not in said + str(raised.value)
 

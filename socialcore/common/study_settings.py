@@ -43,6 +43,7 @@ Platform = Literal[
     "cfd", "us10k",
 ]  # fmt: skip
 Check = Literal["scale", "faces", "groups", "traits", "agreement"]
+_POOL_KEYS = {"pool", "like", "reverse", "traits", "lookalikes", "title", "features"}
 Values = Text | bool | list[Text | bool]
 
 
@@ -221,6 +222,10 @@ class StudySettings(TableSettings):
     def _names_its_files(self) -> Self:
         if self.source is None and not self.pool and (self.images is None or self.ratings is None):
             raise ValueError("a study needs both `images` and `ratings`, or a `source`")
+        if self.pool and (others := sorted(self.model_fields_set - _POOL_KEYS)):
+            raise ValueError(f"`{others[0]}` belongs to the studies that the pool lists")
+        if self.reverse and not self.pool:
+            raise ValueError("`reverse` belongs to the pool that lists this study")
         return self
 
 

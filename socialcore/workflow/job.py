@@ -56,7 +56,7 @@ def log_to(log: Path) -> None:
 
 def _show_error(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
     """Print the cause plainly, with a traceback only for a fault of our own."""
-    cause = str(error)
+    cause = getattr(error, "with_commands", str(error))  # the reader can offer commands
     if isinstance(error, KeyboardInterrupt):
         return
     if kind.__name__ == "ValidationError":  # pydantic's, which most jobs need not import

@@ -8,6 +8,7 @@ import yaml
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import slugs
 from socialcore.common.settings import Config, schema_text
+from socialcore.common.study_settings import StudySettings
 from socialcore.workflow.config import SCHEMA, checked_config
 from socialcore.workflow.run import Run
 
@@ -48,7 +49,6 @@ def test_a_top_level_features_beats_a_studys_own_which_beats_the_default(config)
         ({"features": ["geometri"]}, "Did you mean 'geometry'"),
         ({"studies": {"demo": {"source": "demo", "features": ["pixel"]}}}, "mean 'pixels'"),
         ({"fits": ["vit_base-rigde"]}, "Did you mean 'vit_base-ridge'"),
-        ({"studies": {"demo": {"images": "x"}}}, "both `images` and `ratings`"),
         ({"study": 2024}, "Put it in quotes"),
         ({"studies": {"demo": {"source": "demo", "screening": {"same": 1}}}}, "unknown key 'same'"),
         ({"studies": {"../x": {"source": "demo"}}}, "letters, digits"),
@@ -62,6 +62,19 @@ def test_a_top_level_features_beats_a_studys_own_which_beats_the_default(config)
 def test_a_fault_is_named(config, change, message):
     with pytest.raises(SocialcoreError, match=re.escape(message)):
         checked_config(change)
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"images": "x"}, "both `images` and `ratings`"),
+        ({"pool": ["a", "b"], "scale": [1, 7]}, "`scale` belongs to the studies"),
+        ({"source": "demo", "reverse": {"a/b": True}}, "`reverse` belongs to the pool"),
+    ],
+)
+def test_keys_that_do_not_go_together_are_named(entry, message):
+    with pytest.raises(SocialcoreError, match=message):
+        StudySettings.from_keys(entry)
 
 
 def test_nested_command_line_values_are_parsed_where_text_is_wrong(config):

@@ -28,8 +28,14 @@ def _toy():
 METHODS["toy"] = Method("{features}-toy", _toy, "a toy", "a toy regression")
 """
 NETWORK = """
+def _toy():
+    from socialcore.toy import network
+
+    return network()
+
+
 NETWORKS["toynet"] = Network(
-    "ToyNet", "CC0", "Toy, A. (2000).", builder="socialcore.toy:network", layers={"conv": "1"},
+    "ToyNet", "CC0", "Toy, A. (2000).", builder=_toy, layers={"conv": "1"},
     size=(32, 32),
 )
 """
