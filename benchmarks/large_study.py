@@ -13,6 +13,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+from socialcore.studies.folder import StudyFolder
 
 from socialcore.common.files import write_json
 from socialcore.common.recipe import Recipe
@@ -26,7 +27,6 @@ from socialcore.models.metrics import pearson
 from socialcore.models.priors import shipped_model
 from socialcore.models.solvers.fit import Prior
 from socialcore.models.solvers.kernels import Design
-from socialcore.studies.folder import StudyFolder
 
 WIDTHS = {
     "geometry": 4592,

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from socialcore.studies.folder import StudyFolder
 
 from socialcore.common.tables import read_table
 from socialcore.models.evaluation import predict_folds
@@ -15,7 +16,6 @@ from socialcore.models.metrics import pearson, r2
 from socialcore.models.solvers.fusion import fit_fusion, fit_shared_fusion
 from socialcore.models.solvers.paper import fit_paper
 from socialcore.studies.fitting import load_problem
-from socialcore.studies.folder import StudyFolder
 
 SETS = ["geometry", "dlib_descriptor", "dinov2_small", "vit_base", "siglip2"]
 FURTHER = ["siglip2_close", "siglip2_tight", "siglip_mirrored", "siglip_tight"]

@@ -14,6 +14,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import yaml
+from socialcore.studies.layout import Layout
+from socialcore.studies.plan import make_plan
 
 from ready_models.yardstick import panels
 from socialcore.common.config import DEFAULT_FEATURES
@@ -35,8 +37,6 @@ from socialcore.studies.analysis.accuracy import agreement
 from socialcore.studies.analysis.resampling import Bootstrap
 from socialcore.studies.images import StudyImages
 from socialcore.studies.info import StudyInfo
-from socialcore.studies.layout import Layout
-from socialcore.studies.plan import make_plan
 
 CONFIG = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text())
 ALONE = [*DEFAULT_FEATURES, "dlib_descriptor", "geometry"]

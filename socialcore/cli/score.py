@@ -120,7 +120,7 @@ def rank(
 
 def traits(model: ModelOption = None) -> None:
     """List a model's traits, rated or derived, with their r on real photographs."""
-    from socialcore.scoring.traits import list_traits
+    from socialcore.scoring.scorer import list_traits
 
     scorer = open_model(model, Device.cpu, [])
     _print([list_traits(scorer)], Format.csv)

@@ -20,8 +20,13 @@ from socialcore.common.progress import track
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.faces.warp import MIRROR
 from socialcore.features.backbone import crop_and_resize, stack_frames
-from socialcore.features.catalogue import IMAGENET_MEAN, IMAGENET_STD, NETWORKS
-from socialcore.features.trained_networks import landmark_net, siamese
+from socialcore.features.catalogue import (
+    IMAGENET_MEAN,
+    IMAGENET_STD,
+    NETWORKS,
+    landmark_net,
+    siamese,
+)
 from socialcore.models.splits import Split, repeated_splits
 
 _CHECKS = 20  # of the validation faces, in the course of training

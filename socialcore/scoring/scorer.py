@@ -15,7 +15,7 @@ from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import file_digest
 from socialcore.common.progress import batched, track
 from socialcore.common.tables import read_table
-from socialcore.faces.dlib_models import detector, landmarker
+from socialcore.faces.detect import detector, landmarker
 from socialcore.faces.find import Photos, each_photo, faces_in, name_of
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import FRAME_SIZE, Face

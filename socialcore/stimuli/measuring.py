@@ -17,7 +17,7 @@ from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.faces.photo_sets import AnyPath, relative_names
 from socialcore.faces.sheets import STROKES, with_landmarks
-from socialcore.faces.tem_files import FRL_POINTS, read_template, template_text
+from socialcore.faces.templates import FRL_POINTS, read_template, template_text
 from socialcore.faces.warp import hull
 from socialcore.features import measures, skin
 from socialcore.features.measures import REFERENCE_SHAPE

@@ -17,14 +17,12 @@ from socialcore.common.messages import log
 from socialcore.common.progress import prefetch, track
 from socialcore.faces.align import align
 from socialcore.faces.decode import Photo
-from socialcore.faces.dlib_models import landmarker
+from socialcore.faces.detect import UPRIGHT_BOX, landmarker
 from socialcore.faces.find import Seen, read, search
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import FRAME_SIZE, Face, invert, transform
-from socialcore.faces.landmarks import UPRIGHT_BOX
 from socialcore.faces.photo_sets import AnyPath
-from socialcore.faces.tem_files import FRL_POINTS, read_template
-from socialcore.faces.templates import place
+from socialcore.faces.templates import FRL_POINTS, place, read_template
 from socialcore.faces.warp import MIRROR, Size
 from socialcore.stimuli.cut import size_of
 from socialcore.stimuli.writing import Row

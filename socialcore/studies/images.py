@@ -19,7 +19,7 @@ from socialcore.common.progress import track
 from socialcore.common.recipe import Recipe
 from socialcore.faces.frame import Face
 from socialcore.faces.store import FaceStore, ImageFile, Outcome
-from socialcore.faces.tem_files import read_template
+from socialcore.faces.templates import read_template
 from socialcore.features.store import FeatureStore
 from socialcore.studies.identity import MIN_FACES
 from socialcore.studies.info import Plan, StudyInfo, cache_key

@@ -9,9 +9,10 @@ import pandas as pd
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.study_settings import StudySettings
+from socialcore.models.vocabulary import stem
 from socialcore.ratings.norms import summarise
 from socialcore.studies.info import Study, StudyInfo
-from socialcore.studies.traits import apply_like, stem
+from socialcore.studies.traits import apply_like
 
 _OF_MEMBERS = ["title", "source", "citation", "adjusted_for_leniency"]
 

@@ -9,7 +9,7 @@ import pandas as pd
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import list_files
 from socialcore.common.messages import listed
-from socialcore.faces.tem_files import KINDS, read_template
+from socialcore.faces.templates import KINDS, read_template
 from socialcore.ratings import names
 
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.models.vocabulary import find_trait
-from socialcore.models.vocabulary import stem as stem
 
 
 def apply_like(traits: Sequence[str], like: Mapping[str, str]) -> dict[str, str]:

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from sklearn.datasets import load_sample_image
+from socialcore.studies.folder import StudyFolder
 
 from benchmarks.accuracy.check_photos import DAMAGE, eye_distance, masked, outcomes
 from socialcore import load_model
@@ -17,7 +18,6 @@ from socialcore.faces.find import look, open_photo, read
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.templates import place, template_text
 from socialcore.studies.demo.drawing import FaceParameters, draw_face
-from socialcore.studies.folder import StudyFolder
 from socialcore.studies.images import StudyImages
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from socialcore.studies.folder import StudyFolder
 
 from socialcore.common.files import write_json
 from socialcore.common.recipe import Recipe
@@ -19,7 +20,6 @@ from socialcore.features.network import Extractor
 from socialcore.features.resolve import resolve
 from socialcore.models.splits import assign_folds
 from socialcore.paper.scratch import new_network
-from socialcore.studies.folder import StudyFolder
 from socialcore.studies.images import StudyImages
 
 

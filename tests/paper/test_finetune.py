@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from socialcore.workflow.jobs.finetune import describe_finetuning, finetune_network
 from torchvision import models
 
 from socialcore.common.errors import SocialcoreError
@@ -24,7 +25,6 @@ from socialcore.paper.finetune import FineTuner
 from socialcore.paper.tail import ImpressionNetwork, Tail, frozen_outputs
 from socialcore.report.sections import read_section
 from socialcore.tracking.experiments import read_record
-from socialcore.workflow.jobs.finetune import describe_finetuning, finetune_network
 
 SETTINGS = FinetuneSettings(epochs=3, patience=3, batch_size=8, rate=3e-3)
 TRAIN, TEST = np.arange(40), np.arange(40, 50)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from socialcore.studies.layout import Layout
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.recipe import Recipe
@@ -22,7 +23,6 @@ from socialcore.paper.scratch import (
     verification_auc,
 )
 from socialcore.paper.training_faces import usable_photos
-from socialcore.studies.layout import Layout
 
 CPU = torch.device("cpu")
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from socialcore.workflow.jobs.sweep import compare_networks, score_baseline, sweep_layers
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.recipe import Recipe
@@ -19,7 +20,6 @@ from socialcore.report.sections import read_section
 from socialcore.report.sweep import answer
 from socialcore.studies.fitting import load_problem
 from socialcore.tracking.experiments import read_record
-from socialcore.workflow.jobs.sweep import compare_networks, score_baseline, sweep_layers
 
 
 def test_one_pass_gives_each_layer_as_its_own_feature_set_would(study):

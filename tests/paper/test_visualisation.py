@@ -10,6 +10,8 @@ import torch
 import transformers
 import yaml
 from PIL import Image
+from socialcore.workflow.jobs.visualisation import draw_units
+from socialcore.workflow.paper import Paper
 from torchvision.models import alexnet
 
 from socialcore import PaperRegressor
@@ -27,8 +29,6 @@ from socialcore.models.wording import PROTECTED
 from socialcore.paper.portraits import MEASURES, average_face, correlate_measures, extremes
 from socialcore.paper.units import Ascent, top_units
 from socialcore.report.visualisation import traits_section, units_section
-from socialcore.workflow.jobs.visualisation import draw_units
-from socialcore.workflow.paper import Paper
 from socialcore.workflow.run import Run
 
 

@@ -9,6 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from socialcore.studies.champion import ALL_TRAITS
+from socialcore.workflow.jobs.analysis import analyse_fits, analyse_raters, plan_ratings
+from socialcore.workflow.jobs.report import write_report
 
 from socialcore.common.files import write_json
 from socialcore.common.settings import AnalysisSettings, ReportSettings
@@ -17,9 +20,6 @@ from socialcore.models.file import read_model, write_model
 from socialcore.ratings.norms import summarise
 from socialcore.report.sections import Panel, Section, write_section
 from socialcore.report.style import new_figure, to_png
-from socialcore.studies.champion import ALL_TRAITS
-from socialcore.workflow.jobs.analysis import analyse_fits, analyse_raters, plan_ratings
-from socialcore.workflow.jobs.report import write_report
 
 SETTINGS = AnalysisSettings(halvings=10, resamples=100, permutations=100, minimum_group=10)
 AWKWARD = [r"<b>$\kind{$</b>", "=1+1", "_007", "noise"]

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from socialcore.studies.folder import StudyFolder
 
 from socialcore.common.tables import read_table
 from socialcore.report.learning import _answer as more_faces
 from socialcore.report.transfer import transfer_section
-from socialcore.studies.folder import StudyFolder
 from socialcore.studies.info import StudyInfo
 from tests.report.simulated import build
 

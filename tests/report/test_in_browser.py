@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from socialcore.studies.folder import StudyFolder
 
 from socialcore.features.measures import REFERENCE_SHAPE
 from socialcore.paper.portraits import MEASURES
 from socialcore.report.visualisation import traits_section
-from socialcore.studies.folder import StudyFolder
 from tests.report.simulated import build
 
 TRAITS = {1: ["trustworthy"], 34: [f"well-groomed {n}" for n in range(33)] + ["W" * 60]}

@@ -10,6 +10,8 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 from PIL import Image
+from socialcore.studies.folder import StudyFolder
+from socialcore.workflow.jobs.report import write_report
 
 from socialcore import __version__
 from socialcore.common.files import write_json
@@ -25,10 +27,8 @@ from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import SIMULATED
 from socialcore.report.words import number
-from socialcore.studies.folder import StudyFolder
 from socialcore.studies.matching import coverage_notes
 from socialcore.studies.public import PRESETS
-from socialcore.workflow.jobs.report import write_report
 from tests.report.simulated import AWKWARD, SETTINGS, Page, build
 
 

@@ -7,8 +7,7 @@ from PIL import Image
 
 from socialcore import SocialcoreError, measure
 from socialcore.faces.find import open_photo
-from socialcore.faces.tem_files import read_template, template_text
-from socialcore.faces.templates import MISPLACED, to_68
+from socialcore.faces.templates import MISPLACED, read_template, template_text, to_68
 from socialcore.features import geometry
 from socialcore.stimuli.measuring import NAMES
 from socialcore.studies.templates import match_templates

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from socialcore.studies.folder import StudyFolder
+from socialcore.studies.study_files import read_study, write_study
 
 from socialcore.common.study_settings import StudySettings
 from socialcore.studies.analysis.variance import (
@@ -8,10 +10,8 @@ from socialcore.studies.analysis.variance import (
     trials_by_trait,
     variances_from_norms,
 )
-from socialcore.studies.folder import StudyFolder
 from socialcore.studies.pool import pool_studies
 from socialcore.studies.study import load_study
-from socialcore.studies.study_files import read_study, write_study
 
 
 def test_norms_give_their_ratings_reliability_alone_and_in_a_pool(save, tmp_path):

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
+from socialcore.studies.folder import StudyFolder
+from socialcore.workflow.jobs.studies import check_study, fetch_study
 from typer.testing import CliRunner
 
 from socialcore.cli import app
@@ -15,9 +17,7 @@ from socialcore.common.files import file_digest, read_json
 from socialcore.common.study_settings import StudySettings
 from socialcore.common.tables import read_by_face, read_table
 from socialcore.studies.download import omi_checksums
-from socialcore.studies.folder import StudyFolder
 from socialcore.studies.locate import data_root
-from socialcore.workflow.jobs.studies import check_study, fetch_study
 
 N = 24
 real = pytest.mark.skipif("SOCIALCORE_DATA" not in os.environ, reason="needs $SOCIALCORE_DATA")

@@ -3,8 +3,9 @@ import pytest
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.models.priors import shipped_model
+from socialcore.models.vocabulary import stem
 from socialcore.studies.lookalikes import are_among, find_morphs, find_people
-from socialcore.studies.traits import counterparts, stem
+from socialcore.studies.traits import counterparts
 
 READY = shipped_model("ready-2").traits
 

@@ -65,7 +65,7 @@ def test_a_new_feature_set_and_edited_code_run_only_what_they_need(study):
     steps = {"download_weights": 1, "extract_features": 1, "gather_features": 1}
     assert study.run(MODEL, pixels) == steps
     for source in (study.workflow / "socialcore" / "features").glob("*.py"):
-        text = re.sub(r"(PIXELS_SIDE|\bSIDE) = \d+", r"\1 = 10", source.read_text())
+        text = re.sub(r"(_PIXELS_A_SIDE) = \d+", r"\1 = 10", source.read_text())
         source.write_text(re.sub(r"(?m)^VERSION = \d+", "VERSION = 0", text))
     assert study.run(pixels) == steps
     assert read_matrix(study.out / "features/pixels.npz").matrix.shape[1] == 100

@@ -1,7 +1,7 @@
 """A study whose `landmarks` are templates."""
 
 from socialcore import load_model, measure
-from socialcore.faces.tem_files import read_template, template_text
+from socialcore.faces.templates import read_template, template_text
 from socialcore.features.matrix import read_matrix
 
 

@@ -1,5 +1,0 @@
-"""Names that are defined in `detect`."""
-
-from socialcore.faces.detect import detector, landmarker
-
-__all__ = ["detector", "landmarker"]
