@@ -16,6 +16,9 @@ if Path("config.yaml").exists():
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/inputs.smk"
+include: "workflow/rules/resources.smk"
+include: "workflow/rules/targets.smk"
 include: "workflow/rules/studies.smk"
 include: "workflow/rules/faces.smk"
 include: "workflow/rules/features.smk"
@@ -34,6 +37,6 @@ rule all:
     default_target: True
     input:
         main_targets,
-        targets(study_targets),
-        targets(fit_targets),
-        targets(experiment_targets),
+        of_this_study(study_targets),
+        of_this_study(fit_targets),
+        of_this_study(experiment_targets),

@@ -27,16 +27,25 @@ ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "MLFLOW
 class Project:
     """A researcher's working folder."""
 
-    def __init__(self, folder, config, workflow=ROOT, options=()):
-        self.folder, self.config, self.workflow, self.options = folder, config, workflow, options
+    def __init__(self, folder, config, workflow=ROOT, host=None):
+        """`host` is a conda environment to run Snakemake in, with --use-conda."""
+        self.folder, self.config, self.workflow, self.host = folder, config, workflow, host
         self.out = folder / "results" / config["study"]
         self.uri = f"sqlite:///{folder}/results/mlflow.db"
 
     def start(self, *arguments, **environment):
         (self.folder / "config.yaml").write_text(yaml.safe_dump(self.config))
-        snakefile = ["--snakefile", self.workflow / "Snakefile", "--cores", "2", *self.options]
+        python, options = (
+            sys.executable,
+            ["--snakefile", self.workflow / "Snakefile", "--cores", "2"],
+        )
+        if self.host:
+            python = self.host / "bin" / "python"
+            options += ["--use-conda", "--conda-prefix", ROOT / ".snakemake" / "conda"]
+            path = os.pathsep.join([str(python.parent), os.defpath])
+            environment |= {"PATH": path, "PYTHONPATH": ""}
         return subprocess.Popen(
-            [sys.executable, "-m", "snakemake", *snakefile, *arguments],
+            [python, "-m", "snakemake", *options, *arguments],
             cwd=self.folder,
             env=ENVIRONMENT | environment,
             stdout=subprocess.PIPE,

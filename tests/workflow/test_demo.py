@@ -15,6 +15,7 @@ import requests
 import yaml
 
 from socialcore import load_model
+from socialcore.common.files import file_digest
 from socialcore.features.matrix import read_matrix
 from socialcore.models.file import read_model
 
@@ -23,13 +24,24 @@ TRAITS = ["happy", "dominant", "trustworthy", "youthful", "noise"]
 
 
 @pytest.fixture(scope="module")
-def demo(project, tmp_path_factory):
+def host():
+    """The environment of host.yaml, which is built once. Without conda, None."""
+    if not shutil.which("conda"):
+        return None
+    file = Path(__file__).with_name("host.yaml")
+    prefix = ROOT / ".snakemake" / f"host-{file_digest(file)[:8]}"
+    if not (prefix / "bin" / "snakemake").exists():
+        create = ["conda", "env", "create", "--yes", "--quiet", "--file", file, "--prefix", prefix]
+        subprocess.run(create, check=True)
+    return prefix
+
+
+@pytest.fixture(scope="module")
+def demo(project, host, tmp_path_factory):
     config = yaml.safe_load(Path(__file__).with_name("small_paper.yaml").read_text())
     config |= {"study": "demo", "features": ["geometry", "dinov2_small"], "paper": True}
     config |= {"demo": {"faces": 60, "views": 3}, "evaluation": {"repeats": 5}}
-    conda = ["--use-conda", "--conda-prefix", ROOT / ".snakemake" / "conda"]
-    options = conda if shutil.which("conda") else []
-    demo = project(tmp_path_factory.mktemp("demo"), config, ROOT, options)
+    demo = project(tmp_path_factory.mktemp("demo"), config, ROOT, host)
     demo.run()
     return demo
 
@@ -69,7 +81,18 @@ def test_the_report_says_what_it_is(demo):
     assert 'src="http' not in page
 
 
-def test_a_second_run_does_nothing(demo):
+def test_the_host_has_none_of_the_jobs_libraries(host):
+    if not host:
+        pytest.skip("needs conda")
+    assert not list(host.glob("lib/python*/site-packages/numpy"))
+
+
+def test_the_papers_deleted_files_are_made_again_and_then_nothing_is_left_to_do(demo):
+    files = [demo.out / name for name in ("sweep/families.csv", "visualisation/shapes.png")]
+    for file in files:
+        file.unlink()
+    assert {"compare_networks", "portray_traits"} < set(demo.run())
+    assert all(file.exists() for file in files)
     assert not demo.run()
 
 
