@@ -11,6 +11,7 @@ import traceback
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
+from typing import TextIO
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import ERROR_MARK, QUIET, shown_messages
@@ -42,20 +43,19 @@ def log_to(log: Path) -> None:
     sys.stderr = tee = _Tee(log)
     sys.excepthook = _show_error
     _until_exit.enter_context(shown_messages())
-    start = time.perf_counter()
+    atexit.register(_log_usage, tee.log, time.perf_counter())
 
-    @atexit.register
-    def finish() -> None:
-        usage = resource.getrusage(resource.RUSAGE_SELF)
-        times = (
-            f"seconds={time.perf_counter() - start:.2f} cpu={usage.ru_utime + usage.ru_stime:.2f}"
-        )
-        with suppress(OSError):
-            print(f"{times} max_rss={usage.ru_maxrss}", file=tee.log, flush=True)
+
+def _log_usage(log: TextIO, start: float) -> None:
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    seconds = time.perf_counter() - start
+    cpu = usage.ru_utime + usage.ru_stime
+    print(f"seconds={seconds:.2f} cpu={cpu:.2f} max_rss={usage.ru_maxrss}", file=log, flush=True)
 
 
 def _show_error(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
     """Print the cause plainly, with a traceback only for a fault of our own."""
+    atexit.unregister(_log_usage)  # the cause comes last
     cause = getattr(error, "with_commands", str(error))  # the reader can offer commands
     if isinstance(error, KeyboardInterrupt):
         return
