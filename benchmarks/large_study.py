@@ -9,24 +9,26 @@ import re
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
 import pandas as pd
-from socialcore.studies.folder import StudyFolder
 
 from socialcore.common.files import write_json
 from socialcore.common.recipe import Recipe
 from socialcore.common.settings import EvaluationSettings
 from socialcore.common.tables import write_table
-from socialcore.features.matrix import write_matrix
+from socialcore.features.matrix import read_matrix, write_matrix
 from socialcore.models.evaluation import Problem
 from socialcore.models.file import read_model
-from socialcore.models.methods import METHODS, prior_of, solver_of
+from socialcore.models.methods import prior_of, solver_of
 from socialcore.models.metrics import pearson
 from socialcore.models.priors import shipped_model
 from socialcore.models.solvers.fit import Prior
 from socialcore.models.solvers.kernels import Design
+from socialcore.studies.fitting import fit_sample, write_fit
+from socialcore.studies.sample import read_sample
 
 WIDTHS = {
     "geometry": 4592,
@@ -78,31 +80,37 @@ def in_memory(count, fit, narrower):
     return Problem(designs, ratings, np.arange(count), prior=prior), solver
 
 
+def sample_files(folder):
+    tables = {name: folder / f"{name}.csv" for name in ("ratings", "faces", "people", "folds")}
+    return SimpleNamespace(info=folder / "study.json", plan=folder / "plan.json", **tables)
+
+
 def write_study(results, count):
-    folder, ids = StudyFolder(results / "large"), [f"{number:05}" for number in range(count)]
-    (hidden, ratings), traits = draw_faces(count), [f"trait{number}" for number in range(TRAITS)]
+    folder = results / "large"
+    files = sample_files(folder)
+    ids = [f"{number:05}" for number in range(count)]
+    hidden, ratings = draw_faces(count)
+    traits = [f"trait{number}" for number in range(TRAITS)]
     rows = [{"face": face, "sha256": face, "status": "ok", "identity": ""} for face in ids]
-    write_json(folder.plan, {"rows": rows, "digests": {"all": ""}})
-    write_json(folder.info, {"name": "large", "title": "", "simulated": True, "traits": traits})
-    write_table(folder.faces, pd.DataFrame(rows))
-    write_table(
-        folder.identities, pd.DataFrame({"face": ids, "person": range(count), "in_omi": False})
-    )
-    write_table(folder.folds, pd.DataFrame({"face": ids, "fold": np.arange(count) % 10}))
-    write_table(folder.ratings, pd.DataFrame(ratings, ids, traits).reset_index(names="face"))
+    write_json(files.plan, {"rows": rows, "digests": {"all": ""}})
+    write_json(files.info, {"name": "large", "title": "", "simulated": True, "traits": traits})
+    write_table(files.faces, pd.DataFrame(rows))
+    people = {"face": ids, "person": range(count), "in_omi": False, "thumbprint": "00" * 32}
+    write_table(files.people, pd.DataFrame(people))
+    write_table(files.folds, pd.DataFrame({"face": ids, "fold": np.arange(count) % 10}))
+    write_table(files.ratings, pd.DataFrame(ratings, ids, traits).reset_index(names="face"))
     recipes = {block.name: block.recipe for block in shipped_model("ready-2").blocks}
     for name in WIDTHS:
         recipe = recipes.get(name, Recipe("geometry" if name == "geometry" else "pixels"))
-        write_json(folder.recipe(name), recipe.to_json())
         matrix = (row for band in features(hidden, name) for row in band)
-        write_matrix(folder.features(name), ids, matrix, recipe)
+        write_matrix(folder / f"features/{name}.npz", ids, matrix, recipe)
     return folder
 
 
 def score_on_new_faces(folder, fit):
     hidden, ratings = draw_faces(1000, seed=1)
     matrices = [np.vstack([*features(hidden, name, seed=1)]) for name in SETS[fit]]
-    return pearson(ratings, read_model(folder.model(fit)).predict(matrices)).mean()
+    return pearson(ratings, read_model(folder / f"{fit}-model.npz").predict(matrices)).mean()
 
 
 def run_job(folder, fit):
@@ -110,18 +118,18 @@ def run_job(folder, fit):
 
     Those run one after another on fewer faces, so they add hours and no memory.
     """
-    from socialcore.workflow.jobs.fits import Task, fit_models
-
-    method = METHODS[fit]
-    task = Task(fit=fit, solver=method.solver, features=SETS[fit], prior=prior_of(fit, SETS[fit]))
-    noise = np.random.default_rng(0).normal(size=folder.rated.shape)
+    sample = read_sample(sample_files(folder))
+    matrices = {name: read_matrix(folder / f"features/{name}.npz") for name in SETS[fit]}
+    noise = np.random.default_rng(0).normal(size=sample.rated.shape)
     skipped = {"score_splits": lambda *_: None, "predict_folds": lambda *_: noise}
     with mock.patch.multiple("socialcore.models.build", **skipped):
-        fit_models(folder, task, EvaluationSettings())
+        outcome = fit_sample(sample, fit, matrices, prior_of(fit, SETS[fit]), EvaluationSettings())
+    tables = {name: folder / f"{fit}-{name}.csv" for name in ("predictions", "scores")}
+    write_fit(outcome, SimpleNamespace(model=folder / f"{fit}-model.npz", **tables))
     # Unlike getrusage's, this peak does not start from the parent process's.
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
     return {"peak": 1024 * int(peak), "cpu": time.process_time()}
 
 
 if __name__ == "__main__":
-    print(json.dumps(run_job(StudyFolder(Path(sys.argv[1])), sys.argv[2])))
+    print(json.dumps(run_job(Path(sys.argv[1]), sys.argv[2])))

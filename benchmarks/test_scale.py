@@ -77,7 +77,7 @@ def large_folder(tmp_path_factory):
 @pytest.mark.parametrize("fit", ["informed", "fusion"])
 def test_the_job_fits_in_8_gb(measure, large_folder, fit):
     """Peak resident memory, in a process of its own. large_study.py says what is run."""
-    command = [sys.executable, "-m", "benchmarks.large_study", large_folder.root, fit]
+    command = [sys.executable, "-m", "benchmarks.large_study", large_folder, fit]
 
     def run():
         used.update(json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))

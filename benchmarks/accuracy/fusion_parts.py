@@ -6,16 +6,18 @@ python benchmarks/accuracy/fusion_parts.py results/omi    (after a run with fusi
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
-from socialcore.studies.folder import StudyFolder
 
 from socialcore.common.tables import read_table
+from socialcore.features.matrix import read_matrix
 from socialcore.models.evaluation import predict_folds
 from socialcore.models.metrics import pearson, r2
 from socialcore.models.solvers.fusion import fit_fusion, fit_shared_fusion
 from socialcore.models.solvers.paper import fit_paper
-from socialcore.studies.fitting import load_problem
+from socialcore.studies.fitting import make_problem
+from socialcore.studies.sample import read_sample
 
 SETS = ["geometry", "dlib_descriptor", "dinov2_small", "vit_base", "siglip2"]
 FURTHER = ["siglip2_close", "siglip2_tight", "siglip_mirrored", "siglip_tight"]
@@ -30,17 +32,28 @@ ROWS = [
 
 
 def main(folder):
-    whole, folds = load_problem(folder, SETS + FURTHER, "Parts")[0], folder.fold
+    files = SimpleNamespace(
+        info=folder / "work/study.json",
+        plan=folder / "work/plan.json",
+        ratings=folder / "ratings.csv",
+        faces=folder / "faces.csv",
+        people=folder / "work/people.csv",
+        folds=folder / "work/folds.csv",
+    )
+    sample = read_sample(files)
+    matrices = {name: read_matrix(folder / f"features/{name}.npz") for name in SETS + FURTHER}
+    whole = make_problem(sample, "Parts", matrices)
 
     def report(name, problem, method):
-        rated, predicted = problem.ratings, predict_folds(problem, method, folds)
+        rated = problem.ratings
+        predicted = predict_folds(problem, method, sample.folds)
         print(f"{name:<45} r {pearson(rated, predicted).mean():.4f}", end="  ")
         print(f"R² {r2(rated, predicted).mean():.4f}", flush=True)
 
     for name, count, method in ROWS:
         report(name, replace(whole, designs=whole.designs[:count]), method)
-    predicted = folder.predicted("fusion")
-    pairs = read_table(folder.lookalikes)
+    predicted = sample.read_predictions(folder / "predictions/fusion.csv")
+    pairs = read_table(folder / "lookalikes.csv")
     alone = ~predicted.index.isin([*pairs["face"], *pairs["other"]])
     score = pearson(whole.ratings[alone], predicted.to_numpy()[alone]).mean()
     print(f"fusion on the {alone.sum()} faces without a look-alike: r {score:.4f}")
@@ -51,4 +64,4 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    main(StudyFolder(Path(sys.argv[1])))
+    main(Path(sys.argv[1]))

@@ -14,12 +14,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import yaml
-from socialcore.studies.layout import Layout
-from socialcore.studies.plan import make_plan
 
 from ready_models.yardstick import panels
-from socialcore.common.config import DEFAULT_FEATURES
-from socialcore.common.files import file_digest, write_json
+from socialcore.common.config import CACHE, DEFAULT_FEATURES
+from socialcore.common.files import file_digest
 from socialcore.common.progress import track
 from socialcore.common.recipe import Recipe
 from socialcore.common.settings import AnalysisSettings
@@ -35,7 +33,7 @@ from socialcore.models.solvers.kernels import Design
 from socialcore.models.splits import assign_folds
 from socialcore.studies.analysis.accuracy import agreement
 from socialcore.studies.analysis.resampling import Bootstrap
-from socialcore.studies.images import StudyImages
+from socialcore.studies.images import StudyImages, make_plan
 from socialcore.studies.info import StudyInfo
 
 CONFIG = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text())
@@ -66,14 +64,11 @@ class Features:
 
     def __init__(self, data, tests):
         self.files = pd.Index(sorted({file for test in tests for file in test.rated.index}))
-        folder, study = (
-            Layout(Path("results/real-photographs")),
-            StudyInfo("", "", images=str(data)),
-        )
         rows = pd.DataFrame({"face": self.files, "file": self.files, "status": "ok"})
-        write_json(folder.plan, make_plan(study, rows, len(rows)))
-        self.images, self.matrices = StudyImages(folder), {}
-        self.images.store.fill(list(self.images.images.values()), "Faces")
+        plan = make_plan(StudyInfo("", "", images=str(data)), rows, len(rows))
+        self.images = StudyImages(plan, Path("results", CACHE))
+        self.images.find_faces()
+        self.matrices = {}
 
     def of(self, test, name, recipe=None):
         recipe = recipe or resolve(Recipe.from_json(CONFIG["feature_sets"][name]))

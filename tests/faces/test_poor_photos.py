@@ -6,11 +6,10 @@ import pandas as pd
 import pytest
 from PIL import Image
 from sklearn.datasets import load_sample_image
-from socialcore.studies.folder import StudyFolder
 
 from benchmarks.accuracy.check_photos import DAMAGE, eye_distance, masked, outcomes
 from socialcore import load_model
-from socialcore.common.files import write_json
+from socialcore.common.errors import SocialcoreWarning
 from socialcore.faces import find
 from socialcore.faces.align import align
 from socialcore.faces.detect import detect, locate_landmarks
@@ -18,7 +17,7 @@ from socialcore.faces.find import look, open_photo, read
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.templates import place, template_text
 from socialcore.studies.demo.drawing import FaceParameters, draw_face
-from socialcore.studies.images import StudyImages
+from socialcore.studies.images import StudyImages, list_faces
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
@@ -137,9 +136,13 @@ def test_flags_reach_the_table_of_faces(drawings, tmp_path, monkeypatch):
         Image.fromarray(pixels).save(tmp_path / name, "PNG")
         rows.append({"face": name, "file": name, "sha256": name, "status": "ok", "identity": ""})
     monkeypatch.setattr("socialcore.studies.images.MIN_FACES", 2)
-    folder = StudyFolder(tmp_path / "results" / "mine")
-    write_json(folder.plan, {"folder": str(tmp_path), "rows": rows})
-    table = StudyImages(folder).listing()
+    plan = {"folder": str(tmp_path), "templates": {}, "rows": rows}
+
+    def listing():
+        with pytest.warns(SocialcoreWarning, match="1 faces are used but flagged"):
+            return list_faces(plan, StudyImages(plan, tmp_path / "cache").find_faces())
+
+    table = listing()
     assert (table.columns[-1], list(table["flags"])) == ("flags", ["", "dark", ""])
     monkeypatch.setattr(cv2, "imdecode", None)  # the second time, no picture is decoded
-    pd.testing.assert_frame_equal(StudyImages(folder).listing(), table)
+    pd.testing.assert_frame_equal(listing(), table)

@@ -183,37 +183,26 @@ def test_a_weights_file_runs_no_code(tmp_path):
 
 def test_an_extraction_resumes_with_the_same_result(tiny, aligned, tmp_path):
     class Faces:
-        owner = "mine"
+        cache = tmp_path / "cache"
 
         def __init__(self):
             self.asked = set()
-
-        def outcome(self, image):
-            return "ok", 1
 
         def face(self, image):
             self.asked.add(image.sha256)
             return aligned[int(image.sha256)]
 
     images = [ImageFile(tmp_path, str(index)) for index in range(6)]
-    FeatureStore(tmp_path / "cache", tiny[1], Faces()).fill(images, "")
-    resumed = FeatureStore(tmp_path / "cache", tiny[1], Faces())
-    before = list(map(resumed.vector, images))
-    (tmp_path / "cache" / "4.npy").unlink()
-    resumed.fill(images, "")
+    before = FeatureStore(Faces(), tiny[1]).matrix(images, "")
+    resumed = FeatureStore(Faces(), tiny[1])
+    (resumed.folder / "4.npy").unlink()
+    after = resumed.matrix(images, "")
     assert resumed.faces.asked == {"4"}
-    write_matrix(tmp_path / "m.npz", list("abcdef"), map(resumed.vector, images), tiny[1])
+    write_matrix(tmp_path / "m.npz", list("abcdef"), after, tiny[1])
     faces, matrix, recipe = read_matrix(tmp_path / "m.npz")
     assert (faces, recipe) == (list("abcdef"), tiny[1])
     np.testing.assert_array_equal(matrix, before)
-
-    resumed.keep_matrix(tmp_path / "m.npz", images)
-    linked = FeatureStore(tmp_path / "cache", tiny[1], Faces())
-    assert not list(linked.folder.glob("*.npy"))
-    assert not linked.missing(images)
-    np.testing.assert_array_equal(list(map(linked.vector, images[::-1])), before[::-1])
-    np.savez(tmp_path / "m.npz", **dict(np.load(tmp_path / "m.npz")) | {"matrix": 2 * matrix})
-    assert linked.missing(images) == images  # a matrix that was edited in place is no cache
+    np.testing.assert_array_equal(resumed.matrix(images[::-1], ""), before[::-1])
 
 
 def test_a_card_that_cannot_compute_gives_way_to_the_processor(monkeypatch, caplog):

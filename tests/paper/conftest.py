@@ -1,66 +1,86 @@
-"""A tiny simulated study, laid out as the workflow leaves it, and a network with random weights."""
+"""A tiny simulated study, in the workflow's files, and a network with random weights."""
 
-import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-from socialcore.studies.folder import StudyFolder
 
 from socialcore.common.files import write_json
 from socialcore.common.recipe import Recipe
 from socialcore.common.tables import write_table
 from socialcore.faces.frame import ANCHORS, FRAME_SIZE, Face
-from socialcore.faces.store import packed
+from socialcore.faces.store import FaceStore, packed
 from socialcore.features.loading import write_state
-from socialcore.features.matrix import write_matrix
+from socialcore.features.matrix import read_matrix, write_matrix
 from socialcore.features.network import Extractor
 from socialcore.features.resolve import resolve
 from socialcore.models.splits import assign_folds
 from socialcore.paper.scratch import new_network
-from socialcore.studies.images import StudyImages
+from socialcore.studies.fitting import make_problem
+from socialcore.studies.sample import read_sample
+from tests.scripts import study_files
 
 
 @dataclass(frozen=True)
 class Study:
-    folder: StudyFolder
+    folder: Path
     faces: list[Face]
     recipe: Recipe
 
-    def copy(self, results):
-        shutil.copytree(self.folder.root.parent, results, dirs_exist_ok=True)
-        return StudyFolder(results / "tiny")
+    @property
+    def inputs(self):
+        """What a rule gives its script of the sample, and of the feature set `net`."""
+        return vars(study_files(self.folder)) | {"matrix": self.folder / "net.npz"}
+
+    @property
+    def cache(self):
+        return str(self.folder / "cache")
+
+    @property
+    def sample(self):
+        return read_sample(study_files(self.folder))
+
+    @property
+    def stored(self):
+        return read_matrix(self.inputs["matrix"])
+
+    @property
+    def problem(self):
+        return make_problem(self.sample, "net", {"net": self.stored})
 
 
 @pytest.fixture(scope="session")
 def study(tmp_path_factory):
     """Its "faces" are patches of colour, and the ratings follow two of the colours."""
-    folder = StudyFolder(tmp_path_factory.mktemp("results") / "tiny")
-    rng, count = np.random.default_rng(0), 50
-    colours, ids = rng.integers(0, 256, (count, 2, 2, 3), np.uint8), list(map(str, range(count)))
-    side, points = FRAME_SIZE // 2, np.resize(ANCHORS * FRAME_SIZE, (68, 2))
+    folder = tmp_path_factory.mktemp("tiny")
+    files = study_files(folder)
+    count = 50
+    colours = np.random.default_rng(0).integers(0, 256, (count, 2, 2, 3), np.uint8)
+    ids = list(map(str, range(count)))
+    side = FRAME_SIZE // 2
+    points = np.resize(ANCHORS * FRAME_SIZE, (68, 2))
     faces = [Face(c.repeat(side, 0).repeat(side, 1), points, np.eye(2, 3)) for c in colours]
     rows = [{"face": i, "file": i, "sha256": i, "status": "ok", "identity": ""} for i in ids]
-    write_json(folder.plan, {"folder": "", "rows": rows, "digests": {"all": ""}})
-    write_table(
-        folder.identities, pd.DataFrame({"face": ids, "person": range(count), "in_omi": False})
-    )
-    store = StudyImages(folder).store.folder
+    write_json(files.plan, {"folder": "", "templates": {}, "rows": rows, "digests": {"all": ""}})
+    people = {"face": ids, "person": range(count), "in_omi": False, "thumbprint": "00" * 32}
+    write_table(files.people, pd.DataFrame(people))
+    store = FaceStore(folder / "cache").folder
     store.mkdir(parents=True)
     for name, face in zip(ids, faces, strict=True):
         np.savez(store / f"{name}.npz", status="ok", count=1, flags="", **packed(face))
-    write_table(folder.faces, pd.DataFrame(rows))
+    write_table(files.faces, pd.DataFrame(rows))
     ratings = {"red": colours[:, 0, 0, 0] / 32, "$blue$": colours[:, 1, 1, 2] / 32}
-    write_table(folder.ratings, pd.DataFrame({"face": ids, **ratings}))
+    write_table(files.ratings, pd.DataFrame({"face": ids, **ratings}))
     folds = assign_folds(np.arange(count)) % 3
-    write_table(folder.folds, pd.DataFrame({"face": ids, "fold": folds}))
-    write_json(folder.info, {"name": "tiny", "title": "Tiny", "simulated": True})
-    write_state(folder.weights("random"), new_network("siamese", 0).state_dict())
-    weights = str(folder.weights("random"))
-    recipe = resolve(Recipe(network="siamese", layer="conv2", pool=4, weights=weights))
-    write_matrix(folder.features("net"), ids, next(Extractor(recipe, "cpu")([faces])), recipe)
+    write_table(files.folds, pd.DataFrame({"face": ids, "fold": folds}))
+    write_json(files.info, {"name": "tiny", "title": "Tiny", "simulated": True})
+    weights = folder / "random.safetensors"
+    write_state(weights, new_network("siamese", 0).state_dict())
+    recipe = resolve(Recipe(network="siamese", layer="conv2", pool=4, weights=str(weights)))
+    write_matrix(folder / "net.npz", ids, next(Extractor(recipe, "cpu")([faces])), recipe)
     return Study(folder, faces, recipe)
 
 

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from socialcore.workflow.jobs.finetune import describe_finetuning, finetune_network
 from torchvision import models
 
 from socialcore.common.errors import SocialcoreError
@@ -25,8 +24,10 @@ from socialcore.paper.finetune import FineTuner
 from socialcore.paper.tail import ImpressionNetwork, Tail, frozen_outputs
 from socialcore.report.sections import read_section
 from socialcore.tracking.experiments import read_record
+from tests.scripts import run_script
 
 SETTINGS = FinetuneSettings(epochs=3, patience=3, batch_size=8, rate=3e-3)
+NET = {"features": "net"}
 TRAIN, TEST = np.arange(40), np.arange(40, 50)
 
 
@@ -35,7 +36,7 @@ def tuner(study):
     backbone = Backbone(study.recipe, "cpu", torch.float32)
     tail = Tail(backbone, 1)
     matrix = backbone.features(torch.tensor(np.stack([face.pixels for face in study.faces])))
-    ratings = study.folder.rated.to_numpy()
+    ratings = study.sample.rated.to_numpy()
     problem = Problem([Design(matrix.numpy())], ratings, np.arange(len(ratings)))
     frozen = frozen_outputs(backbone, tail, study.faces)
     return FineTuner(problem, tail, frozen, np.arange(2), SETTINGS, 0)
@@ -179,8 +180,19 @@ def test_the_tail_of_a_transformer(study, tmp_path):
 
 
 def run_fit(study, results, settings=SETTINGS):
-    finetune_network(folder := study.copy(results), "net", settings, 0, "cpu")
-    return folder
+    """Return the files that the rule finetune_network makes."""
+    names = ["model.npz", "predictions.csv", "scores.csv", "comparison.csv", "history.json"]
+    files = {name.partition(".")[0]: results / name for name in [*names, "weights.safetensors"]}
+    params = {
+        "settings": settings.model_dump(),
+        "seed": 0,
+        "device": "cpu",
+        "cache": study.cache,
+        "checkpoints": str(results / "checkpoints"),
+        "code": "",
+    }
+    run_script("finetune_network", input=study.inputs, output=files, params=params, wildcards=NET)
+    return files
 
 
 @pytest.fixture(scope="module")
@@ -200,11 +212,11 @@ def test_the_saved_model_scores_with_the_tuned_layers(study, tmp_path, monkeypat
         return {"training_loss": [], "validation_loss": [1.0]}
 
     monkeypatch.setattr(FineTuner, "_train", rescale)
-    model = read_model(run_fit(study, tmp_path).model("net-finetuned"))
+    model = read_model(run_fit(study, tmp_path)["model"])
     (block,) = model.blocks
     tuned, plain = (next(Extractor(r, "cpu")([study.faces])) for r in (block.recipe, study.recipe))
     np.testing.assert_allclose(tuned, 2 * plain, atol=1e-3)
-    rated = study.folder.rated.to_numpy()
+    rated = study.sample.rated.to_numpy()
     assert model.fit == "net-finetuned"
     assert np.abs(model.predict([tuned]) - rated).mean() < 0.25 * rated.std()
 
@@ -221,20 +233,21 @@ def test_an_interrupted_fit_resumes_to_the_same_result(study, fitted, tmp_path, 
     monkeypatch.setattr(FineTuner, "_epoch", counted)
     with pytest.raises(KeyboardInterrupt):
         run_fit(study, tmp_path)
+    assert (tmp_path / "checkpoints").exists()
     resumed = run_fit(study, tmp_path)
     assert epochs == [1, 2, 3, 1, 2, 2, 3, 1, 2, 3, 1, 2, 3]
-    fit = "net-finetuned"
-    for file in (resumed.predictions(fit), resumed.weights(fit), resumed.tuning_history("net")):
-        assert file.read_bytes() == (fitted.root / file.relative_to(resumed.root)).read_bytes()
-    assert not resumed.checkpoints(fit).exists()
+    for name in ("predictions", "weights", "history"):
+        assert resumed[name].read_bytes() == fitted[name].read_bytes()
+    assert not (tmp_path / "checkpoints").exists()
 
 
 def test_before_and_after_reach_the_report_and_the_run(fitted, tmp_path):
     section, record = tmp_path / "section.json", tmp_path / "run.json"
-    describe_finetuning(fitted, "net", section, record)
-    after = read_table(fitted.scores("net-finetuned"))["cv_pearson"].mean()
+    outputs = {"section": section, "run": record}
+    run_script("describe_finetuning", input=fitted, output=outputs, wildcards=NET)
+    after = read_table(fitted["scores"])["cv_pearson"].mean()
     assert f"to {after:.3f}, and R²" in read_section(section).text
-    run, curves = read_record(record), read_json(fitted.tuning_history("net"))["curves"]
+    run, curves = read_record(record), read_json(fitted["history"])["curves"]
     assert run.metrics["after_pearson"] == pytest.approx(after)
     assert [child.metrics for child in run.children] == list(curves.values())
 

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from socialcore.studies.layout import Layout
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.recipe import Recipe
@@ -23,6 +22,7 @@ from socialcore.paper.scratch import (
     verification_auc,
 )
 from socialcore.paper.training_faces import usable_photos
+from socialcore.studies.images import StudyImages
 
 CPU = torch.device("cpu")
 
@@ -106,7 +106,8 @@ def test_single_photos_cannot_train_the_siamese_network():
 
 
 def test_copies_and_photos_without_a_face_are_left_out(drawings, tmp_path):
-    folder, study = tmp_path / "photos", Layout(tmp_path / "mine")
+    folder = tmp_path / "photos"
+    study = StudyImages({"rows": []}, tmp_path / "cache")
     folder.mkdir()
     for index in range(11):
         Image.fromarray(drawings[0][index % 10 :]).save(folder / f"{index}_a.png")

@@ -1,12 +1,15 @@
+import re
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-from socialcore.workflow.jobs.sweep import compare_networks, score_baseline, sweep_layers
+from torchvision.models import alexnet
 
 from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import read_json
 from socialcore.common.recipe import Recipe
 from socialcore.common.settings import SweepSettings
 from socialcore.common.tables import read_table
@@ -18,8 +21,10 @@ from socialcore.paper.selection import compare_families, score_candidate, summar
 from socialcore.paper.sweep import extract_candidates, list_candidates
 from socialcore.report.sections import read_section
 from socialcore.report.sweep import answer
-from socialcore.studies.fitting import load_problem
 from socialcore.tracking.experiments import read_record
+from tests.scripts import run_script
+
+ALEXNET = Recipe(network="alexnet", layer="conv1")
 
 
 def test_one_pass_gives_each_layer_as_its_own_feature_set_would(study):
@@ -54,7 +59,7 @@ def test_scarce_memory_changes_no_layer(study, scarce):
 
 
 def test_the_sweeps_splits_are_those_of_the_metrics(study):
-    problem, _ = load_problem(study.folder, ["net"], "net")
+    problem = study.problem
     ours = score_candidate(problem, 2, seed=3)["test"]
     np.testing.assert_allclose(ours, score_splits(problem, fit_paper, 4, 3)["pearson"][:2].ravel())
 
@@ -89,27 +94,43 @@ def test_the_answer_follows_the_numbers(objects, verdict):
     assert "Face networks reach r = 0.500 against 0.600 for geometry" in text
 
 
-def sweep(study, results, name, recipe, layers=(), obstacle=None):
+def sweep(study, results, name, recipe, layers=(), obstacle=None, downloaded=()):
+    """Return the file that the rule sweep_layers makes."""
     settings = SweepSettings(networks=[name], layers={name: layers}, max_values=1000, repeats=2)
-    sweep_layers(folder := study.copy(results), name, recipe, obstacle, settings, 0, "cpu")
-    return folder.swept_network(name)
+    params = {"recipe": recipe.to_json(), "obstacle": obstacle, "settings": settings.model_dump()}
+    run_script(
+        "sweep_layers",
+        input=study.inputs | {"downloaded": downloaded, "trained": []},
+        output={"scores": results / f"{name}.json"},
+        params=params | {"seed": 0, "device": "cpu", "cache": study.cache},
+        wildcards={"features": name},
+    )
+    return results / f"{name}.json"
 
 
 def test_what_lacks_weights_is_listed_and_the_rest_is_measured(study, tmp_path):
-    state = read_state(study.folder.weights("random"))
+    state = read_state(study.folder / "random.safetensors")
     write_state(tmp_path / "part.safetensors", {k: v for k, v in state.items() if k < "conv3"})
     partial = Recipe(network="siamese", layer="conv2", weights=str(tmp_path / "part.safetensors"))
     swept = [
         sweep(study, tmp_path, "partial", partial),
         sweep(study, tmp_path, "vgg_face", Recipe(network="vgg_face", layer="conv5_2")),
         sweep(study, tmp_path, "blocked", Recipe(network="landmark_net"), obstacle="No photos."),
-        tmp_path / "geometry.json",
     ]
-    score_baseline(folder := study.copy(tmp_path), "net", 2, 0)
-    swept[3].write_text(folder.swept_baseline("net").read_text().replace('"network"', '"geometry"'))
-    outputs = {name: tmp_path / name for name in ("section", "record")}
-    compare_networks(folder, swept, 2, **outputs)
-    layers = read_table(folder.sweep("layers")).query("features == 'partial'")
+    baseline = tmp_path / "geometry.json"
+    run_script(
+        "score_baseline",
+        input=study.inputs,
+        output={"scores": baseline},
+        params={"repeats": 2, "seed": 0},
+        wildcards={"features": "net"},
+    )
+    baseline.write_text(baseline.read_text().replace('"network"', '"geometry"'))
+    outputs = {name: tmp_path / f"{name}.csv" for name in ("layers", "networks", "families")}
+    outputs |= {name: tmp_path / f"{name}.json" for name in ("section", "run")}
+    inputs = {"networks": swept, "baselines": [baseline]}
+    run_script("compare_networks", input=inputs, output=outputs, params={"repeats": 2})
+    layers = read_table(outputs["layers"]).query("features == 'partial'")
     assert layers["layer"].tolist() == ["conv1", "conv2", "conv2"]
     assert layers["chosen"].sum() == pytest.approx(1)
     section = read_section(outputs["section"])
@@ -118,7 +139,7 @@ def test_what_lacks_weights_is_listed_and_the_rest_is_measured(study, tmp_path):
     reasons = section.tables["Not measured"].set_index("network")["why"]
     assert "Set `weights:`" in reasons["VGG-Face"]
     assert reasons["Landmark network"] == "No photos."
-    curve = read_record(outputs["record"]).children[0].metrics["layers_test_pearson"]
+    curve = read_record(outputs["run"]).children[0].metrics["layers_test_pearson"]
     assert curve == pytest.approx(layers["test"].tolist())
 
 
@@ -127,3 +148,45 @@ def test_mistakes_are_errors_rather_than_not_measured(study, tmp_path):
         sweep(study, tmp_path, "net", study.recipe, layers=["conv1", "conv9"])
     with pytest.raises(SocialcoreError, match="does not exist"):
         sweep(study, tmp_path, "net", replace(study.recipe, weights=str(tmp_path / "absent.pt")))
+
+
+@pytest.fixture
+def fetch(monkeypatch):
+    """Stands in for torchvision's download of a state dict, and for its reading of the copy."""
+    stand_in = mock.Mock(return_value={})
+    monkeypatch.setattr("torchvision.models.WeightsEnum.get_state_dict", stand_in)
+    return stand_in
+
+
+def download(results, recipe):
+    """Return the file that the rule download_to_sweep makes."""
+    file = results / "download.json"
+    params = {"recipe": recipe.to_json(), "attempt": 1.5}
+    run_script("download_to_sweep", output={"result": file}, params=params)
+    return file
+
+
+def test_a_network_whose_download_fails_is_not_measured(study, tmp_path, fetch, caplog):
+    fetch.side_effect = OSError("no connection")
+    file = download(tmp_path, ALEXNET)
+    recorded = read_json(file)
+    assert set(recorded) == {"attempt", "failure"}  # without a recipe, the next run tries again
+    assert re.match(r"Cannot download AlexNet's weights .*no connection", recorded["failure"])
+    swept = read_json(sweep(study, tmp_path, "alexnet", ALEXNET, downloaded=[file]))
+    assert swept == {"title": "AlexNet", "not_measured": recorded["failure"], "scores": None}
+    assert f"alexnet is not measured. {recorded['failure']}" in caplog.text
+    assert fetch.call_count == 1
+
+
+def test_a_downloaded_network_is_measured_or_is_an_error(study, tmp_path, fetch):
+    fetch.return_value = alexnet().features[:1].state_dict(prefix="features.")
+    file = download(tmp_path, ALEXNET)
+    assert read_json(file) == {"attempt": 1.5, "recipe": ALEXNET.to_json()}
+    swept = read_json(sweep(study, tmp_path, "alexnet", ALEXNET, ["conv1"], downloaded=[file]))
+    assert "not_measured" not in swept
+    assert set(swept["scores"]["layer"]) == {"conv1"}
+
+    fetch.side_effect = OSError("this node has no copy")
+    with pytest.raises(SocialcoreError, match="this node has no copy"):
+        sweep(study, tmp_path, "lost", ALEXNET, downloaded=[file])
+    assert not (tmp_path / "lost.json").exists()

@@ -10,19 +10,15 @@ import torch
 import transformers
 import yaml
 from PIL import Image
-from socialcore.workflow.jobs.visualisation import draw_units
-from socialcore.workflow.paper import Paper
 from torchvision.models import alexnet
 
 from socialcore import PaperRegressor
 from socialcore.common.recipe import Part, Recipe
-from socialcore.common.settings import VisualisationSettings
 from socialcore.common.tables import read_table
 from socialcore.faces.frame import Face
 from socialcore.faces.warp import halve
 from socialcore.features import geometry
 from socialcore.features.backbone import Backbone, pool
-from socialcore.features.matrix import read_matrix
 from socialcore.features.measures import REFERENCE_SHAPE
 from socialcore.features.resolve import resolve
 from socialcore.models.wording import PROTECTED
@@ -30,6 +26,7 @@ from socialcore.paper.portraits import MEASURES, average_face, correlate_measure
 from socialcore.paper.units import Ascent, top_units
 from socialcore.report.visualisation import traits_section, units_section
 from socialcore.workflow.run import Run
+from tests.scripts import run_script
 
 
 @pytest.fixture(scope="module")
@@ -91,24 +88,31 @@ def test_scarce_memory_changes_no_picture(recipes, scarce, monkeypatch):
 @pytest.mark.parametrize(
     ("features", "drawn"),
     [
-        (["geometry", "dinov2_small"], ["units-resnet50"]),
-        (["dinov2_small", "alexnet_conv5"], ["units-alexnet_conv5"]),
-        (["alexnet_conv5", "vgg16_conv5_2"], ["units-vgg16_conv5_2"]),
+        (["geometry", "dinov2_small"], ["resnet50"]),
+        (["dinov2_small", "alexnet_conv5"], ["alexnet_conv5"]),
+        (["alexnet_conv5", "vgg16_conv5_2"], ["vgg16_conv5_2"]),
         (["geometry"], []),
     ],
 )
 def test_a_convolutional_network_is_drawn(features, drawn):
     config = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text())
-    paper = Paper(Run(config | {"features": features, "paper": True}, print))
-    assert [name for name in paper.experiments("demo") if name.startswith("units")] == drawn
+    run = Run(config | {"features": features, "paper": True})
+    assert run.drawn("demo") == drawn
 
 
 def test_the_units_drawn_are_those_of_the_papers_model(study, tmp_path):
-    folder, settings = study.copy(tmp_path), VisualisationSettings(steps=1)
-    draw_units(folder, "net", settings, "cpu", tmp_path / "section.json", tmp_path / "run.json")
-    model = PaperRegressor().fit(read_matrix(folder.features("net")).matrix, folder.rated)
-    expected = top_units(model.coef_.T, 45, list(folder.rated), 3)
-    table = read_table(folder.visualisation("units/net.csv"))
+    names = ["units.csv", "figure.png", "pictures", "section.json", "run.json"]
+    run_script(
+        "draw_units",
+        input=study.inputs,
+        output={name.partition(".")[0]: tmp_path / name for name in names},
+        params={"settings": {"steps": 1}, "device": "cpu"},
+        wildcards={"features": "net"},
+    )
+    rated = study.sample.rated
+    model = PaperRegressor().fit(study.stored.matrix, rated)
+    expected = top_units(model.coef_.T, 45, list(rated), 3)
+    table = read_table(tmp_path / "units.csv")
     assert table["unit"].tolist() == expected["unit"].tolist()
 
 

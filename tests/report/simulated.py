@@ -1,7 +1,7 @@
-"""A simulated study's files, and the page that the analysis jobs make of them."""
+"""A simulated study's files, and the page that the workflow's scripts make of them."""
 
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 from html import unescape
 from html.parser import HTMLParser
 from itertools import product
@@ -9,20 +9,26 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from socialcore.studies.champion import ALL_TRAITS
-from socialcore.workflow.jobs.analysis import analyse_fits, analyse_raters, plan_ratings
-from socialcore.workflow.jobs.report import write_report
 
 from socialcore.common.files import write_json
-from socialcore.common.settings import AnalysisSettings, ReportSettings
-from socialcore.common.tables import write_table
+from socialcore.common.settings import AnalysisSettings
+from socialcore.common.tables import read_table, write_table
 from socialcore.models.file import read_model, write_model
 from socialcore.ratings.norms import summarise
+from socialcore.report.results import Fits, Results
 from socialcore.report.sections import Panel, Section, write_section
 from socialcore.report.style import new_figure, to_png
+from socialcore.studies.analysis.planning import plan
+from socialcore.studies.info import StudyInfo, read_study
+from socialcore.studies.results import ALL_TRAITS, read_champions
+from socialcore.studies.sample import read_sample
+from tests.scripts import run_script, study_files
 
 SETTINGS = AnalysisSettings(halvings=10, resamples=100, permutations=100, minimum_group=10)
 AWKWARD = [r"<b>$\kind{$</b>", "=1+1", "_007", "noise"]
+ANALYSES = ["consistency", "variance", "trait_correlations", "components", "accuracy"]
+ANALYSES += ["differences", "people", "audit", "within_groups", "covariates"]
+ANALYSES += ["rater_groups", "rater_group_pairs"]
 
 
 class Page(HTMLParser):
@@ -64,8 +70,9 @@ def write_study(folder, traits, raters, covariates):
     trials = {"ids": trials, "groups": trials, "no ids": trials.assign(rater=None)}.get(
         raters, trials[:0]
     )
-    folder.trials.parent.mkdir(parents=True)
-    trials.to_parquet(folder.trials)
+    files = study_files(folder)
+    files.trials.parent.mkdir(parents=True)
+    trials.to_parquet(files.trials)
     people = np.arange(60) // 2
     status = ["no face found", *["ok"] * 59]
     groups = {
@@ -74,14 +81,14 @@ def write_study(folder, traits, raters, covariates):
     }
     sites = panel.drop_duplicates("rater")
     sites = sites.assign(site=np.where(sites["rater"] > "n", "south", "<north>"))
+    faces = {"face": ids, "file": ids + ".jpg", "status": status, "identity": people, "note": ""}
     tables = {
         "norms": norms,
         "ratings": means.reset_index(),
-        "faces": pd.DataFrame(
-            {"face": ids, "file": ids + ".jpg", "status": status, "identity": people, "note": ""}
-        ),
+        "matches": pd.DataFrame(faces),
+        "faces": pd.DataFrame(faces),
         "folds": pd.DataFrame({"face": ids, "fold": people % 10})[1:],
-        "identities": pd.DataFrame({"face": ids, "person": people, "in_omi": False})[1:],
+        "people": pd.DataFrame({"face": ids, "person": people, "in_omi": False})[1:],
         "groups": pd.DataFrame({"face": ids, **(groups if covariates else {})}),
         "raters": sites[["rater", "site"] if raters == "groups" else ["rater"]],
         "dropped_raters": pd.DataFrame(
@@ -89,8 +96,9 @@ def write_study(folder, traits, raters, covariates):
         ),
     }
     for name, table in tables.items():
-        write_table(getattr(folder, name), table)
-    write_json(folder.face_notes, ["One image is very small."])
+        write_table(getattr(files, name), table)
+    write_json(files.plan, {"digests": {"all": ""}})
+    write_json(folder / "work/face_notes.json", ["One image is very small."])
     return truth[1:]
 
 
@@ -98,32 +106,87 @@ def write_fits(folder, truth, fits):
     rng = np.random.default_rng(1)
     for name, error in fits.items():
         predicted = 5 + truth + rng.normal(0, error, truth.shape)
-        write_table(folder.predictions(name), predicted[::-1].reset_index())
+        write_table(folder / f"predictions/{name}.csv", predicted[::-1].reset_index())
         model = read_model(Path(__file__).parents[1] / "data" / "demo-v1.npz")
-        folder.model(name).parent.mkdir(exist_ok=True)
-        write_model(folder.model(name), replace(model, fit=name))
+        write_model(folder / f"models/{name}.npz", replace(model, fit=name))
     rows = pd.MultiIndex.from_product([fits, truth.columns], names=["features", "trait"])
     rows = rows.to_frame(index=False)
     repeated = np.where(rows["features"] == "geometry", 0.5, np.nan)
-    write_table(folder.metrics, rows.assign(pearson=repeated, pearson_sd=repeated / 5))
+    write_table(folder / "metrics.csv", rows.assign(pearson=repeated, pearson_sd=repeated / 5))
     traits = [*truth, ALL_TRAITS]
-    write_table(
-        folder.champions, pd.DataFrame({"trait": traits, "features": min(fits, key=fits.get)})
-    )
+    champions = pd.DataFrame({"trait": traits, "features": min(fits, key=fits.get)})
+    write_table(folder / "champions.csv", champions)
     curve = rows.merge(pd.DataFrame({"training_faces": [25, 50], "pearson": [0.3, 0.4]}), "cross")
     curve = curve[curve["features"] == next(iter(fits))]
-    write_table(folder.analysis("learning_curve"), curve.assign(pearson_low=0, pearson_high=0.6))
+    curve = curve.assign(pearson_low=0, pearson_high=0.6)
+    write_table(folder / "analysis/learning_curve.csv", curve)
+
+
+def write_info(folder, **study):
+    write_json(study_files(folder).info, asdict(StudyInfo("mine", "mine", **study)))
+
+
+def read_analysis(folder, name):
+    return read_table(folder / f"analysis/{name}.csv")
+
+
+def write_analyses(folder, fits):
+    predictions = [folder / f"predictions/{fit}.csv" for fit in fits]
+    run_script(
+        "analyse_study",
+        input=vars(study_files(folder)) | {"predictions": predictions, "ready_scores": []},
+        output={"tables": [folder / f"analysis/{name}.csv" for name in ANALYSES]},
+        params={"headline": fits[0], "settings": SETTINGS.model_dump()},
+    )
+    consistency = read_analysis(folder, "consistency")
+    planning = plan(consistency, read_analysis(folder, "learning_curve"), SETTINGS.confidence)
+    write_table(folder / "analysis/planning.csv", planning)
+
+
+def write_page(folder, fits, sections=()):
+    """Return the page of these fits, of which the first is the headline."""
+    inputs = {
+        "notes": folder / "work/face_notes.json",
+        "ready": [],
+        "metrics": folder / "metrics.csv",
+        "champions": folder / "champions.csv",
+        "models": [folder / f"models/{fit}.npz" for fit in fits],
+        "predictions": folder / f"predictions/{fits[0]}.csv",
+        "analyses": sorted(folder.glob("analysis/*.csv")),
+        "pooling": [],
+        "sections": sections,
+    }
+    run_script(
+        "write_report",
+        input=vars(study_files(folder)) | inputs,
+        output={"page": folder / "report.html", "figure": folder / "figures/accuracy.png"},
+        params={"headline": fits[0], "analysis": SETTINGS.model_dump(), "settings": {}},
+    )
+    return Page(folder / "report.html")
+
+
+def read_results(folder, fits):
+    """Return what the page of these fits is made from."""
+    files = study_files(folder)
+    sample = read_sample(files)
+    found = Fits(
+        models={fit: read_model(folder / f"models/{fit}.npz") for fit in fits},
+        headline=fits[0],
+        predicted=sample.read_predictions(folder / f"predictions/{fits[0]}.csv"),
+        metrics=read_table(folder / "metrics.csv"),
+        champions=read_champions(folder / "champions.csv"),
+        ready={},
+        analyses={file.stem: read_table(file) for file in folder.glob("analysis/*.csv")},
+    )
+    return Results(read_study(files), sample, found, [], SETTINGS, folder)
 
 
 def build(folder, traits, fits, raters="ids", covariates=False, extra=None, **study):
     write_fits(folder, write_study(folder, traits, raters, covariates), fits)
-    write_json(folder.info, {"name": "mine", "title": "mine", "has_identities": True, **study})
+    write_info(folder, has_identities=True, **study)
     picture = to_png(new_figure(2, 1)[0])
     panels = [Panel("Drawing", "Read it.", picture), Panel("Photo", "Look.", picture, True)]
-    write_section(folder.section("extra"), extra or Section("Extra <script>", "More.", panels))
-    headline = next(iter(fits))
-    analyse_raters(folder, SETTINGS)
-    analyse_fits(folder, headline, SETTINGS)
-    plan_ratings(folder, SETTINGS)
-    write_report(folder, [folder.section("extra")], [], headline, SETTINGS, ReportSettings())
-    return Page(folder.report)
+    section = folder / "work/sections/extra.json"
+    write_section(section, extra or Section("Extra <script>", "More.", panels))
+    write_analyses(folder, list(fits))
+    return write_page(folder, list(fits), [section])

@@ -5,17 +5,15 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from socialcore.studies.folder import StudyFolder
 
-from socialcore.common.tables import read_table
 from socialcore.report.learning import _answer as more_faces
 from socialcore.report.transfer import transfer_section
 from socialcore.studies.info import StudyInfo
-from tests.report.simulated import build
+from tests.report.simulated import build, read_analysis
 
 
 def test_a_study_with_nothing_to_learn_says_so_throughout(tmp_path):
-    page = build(StudyFolder(tmp_path), ["noise"], {"fusion": 1}, "groups", covariates=True)
+    page = build(tmp_path, ["noise"], {"fusion": 1}, "groups", covariates=True)
     assert "does not predict the mean ratings of “noise”" in page.answers["Summary"]
     assert page.answers["Raters"].startswith("The raters do not agree beyond chance")
     assert page.answers["Groups of raters"].startswith("No two groups of raters can be compared")
@@ -24,24 +22,23 @@ def test_a_study_with_nothing_to_learn_says_so_throughout(tmp_path):
 
 
 def test_rater_groups_and_repeats_reach_the_page_and_its_methods(tmp_path):
-    page = build(folder := StudyFolder(tmp_path), ["warm"], {"fusion": 0.5}, "groups")
+    page = build(tmp_path, ["warm"], {"fusion": 0.5}, "groups")
     answer = page.answers["Groups of raters"]
     assert answer.startswith("Groups of raters by “site” do not agree: “<north>” and “south”")
     assert "fusion predicts “<north>” better than “south”" in answer
-    private = read_table(folder.analysis("variance"))["private_taste"].item()
+    private = read_analysis(tmp_path, "variance")["private_taste"].item()
     assert f"{private:.0%} is private" in page.answers["Shared and private taste"]
     assert "(Hönekopp, 2006)" in page.methods
     assert "groups of raters, defined by site" in page.methods
 
 
 def test_scores_from_choices_get_their_reliability_and_no_count_of_raters(tmp_path):
-    folder = StudyFolder(tmp_path)
-    page = build(folder, ["warm"], {"fusion": 0.7}, "means", choice_reliability={"warm": 0.81})
-    (row,) = read_table(folder.analysis("consistency")).itertuples()
+    page = build(tmp_path, ["warm"], {"fusion": 0.7}, "means", choice_reliability={"warm": 0.81})
+    (row,) = read_analysis(tmp_path, "consistency").itertuples()
     assert (row.reliability, row.ceiling) == pytest.approx((0.81, 0.9), abs=0.005)
     assert f"the reliability is {row.reliability:.3f}" in page.answers["Raters"]
     assert "rater noise allows 0.90" in page.answers["Model and people"]
-    assert read_table(folder.analysis("planning"))["raters_for_80"].isna().all()
+    assert read_analysis(tmp_path, "planning")["raters_for_80"].isna().all()
     assert "Bradley–Terry score (Bradley & Terry, 1952)" in page.methods
     assert not any(words in page.text for words in ("ratings a face", "– raters", " nan"))
 

@@ -9,7 +9,6 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from socialcore.studies.folder import StudyFolder
 
 from socialcore.features.measures import REFERENCE_SHAPE
 from socialcore.paper.portraits import MEASURES
@@ -38,14 +37,15 @@ TEXTS_OUTSIDE = """() => [...document.querySelectorAll("svg text")].filter(text 
 
 @pytest.fixture(scope="module", params=TRAITS)
 def report(request, tmp_path_factory, browser):
-    folder, traits = StudyFolder(tmp_path_factory.mktemp("study")), TRAITS[request.param]
+    folder = tmp_path_factory.mktemp("study")
+    traits = TRAITS[request.param]
     measures = pd.MultiIndex.from_product([traits, MEASURES], names=["trait", "measure"])
     measures = measures.to_frame(index=False).assign(pearson=np.sin(np.arange(len(measures))))
     averages = dict.fromkeys(traits, [np.zeros((8, 8, 3), np.uint8)] * 2)
     shapes = dict.fromkeys(traits, np.ones((68, 2)))
     extra = traits_section(averages, 10, REFERENCE_SHAPE, shapes, measures)
     build(folder, traits, FITS, covariates=True, extra=extra, simulated=True)
-    return folder.report
+    return folder / "report.html"
 
 
 def visit(new_page, report, place):

@@ -1,4 +1,4 @@
-"""From a simulated study's files, through both analysis jobs, to the page."""
+"""From a simulated study's files, through its analyses, to the page."""
 
 import base64
 import io
@@ -10,36 +10,40 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 from PIL import Image
-from socialcore.studies.folder import StudyFolder
-from socialcore.workflow.jobs.report import write_report
 
 from socialcore import __version__
-from socialcore.common.files import write_json
 from socialcore.common.recipe import Recipe
 from socialcore.common.references import apa
-from socialcore.common.settings import ReportSettings
 from socialcore.common.tables import read_table, write_table
 from socialcore.models.file import read_model, write_model
 from socialcore.models.shipped import SHIPPED
 from socialcore.report.methods import Methods
 from socialcore.report.page import for_sharing
-from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import SIMULATED
 from socialcore.report.words import number
 from socialcore.studies.matching import coverage_notes
 from socialcore.studies.public import PRESETS
-from tests.report.simulated import AWKWARD, SETTINGS, Page, build
+from tests.report.simulated import (
+    AWKWARD,
+    build,
+    read_analysis,
+    read_results,
+    write_info,
+    write_page,
+)
+
+FITS = {"fusion": 0.7, "geometry": 0.3}
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    return StudyFolder(tmp_path_factory.mktemp("study"))
+    return tmp_path_factory.mktemp("study")
 
 
 @pytest.fixture(scope="module")
 def page(folder):
-    return build(folder, AWKWARD, {"fusion": 0.7, "geometry": 0.3}, covariates=True, simulated=True)
+    return build(folder, AWKWARD, FITS, covariates=True, simulated=True)
 
 
 def test_the_page_opens_with_what_it_is_not_and_ends_with_methods(page):
@@ -89,22 +93,23 @@ def test_the_page_states_and_cites_its_version(page):
 
 
 def test_a_public_studys_stored_citation_is_known_as_its_record(page, folder, tmp_path):
-    copy, london = StudyFolder(shutil.copytree(folder.root, tmp_path / "mine")), PRESETS["london"]
-    write_json(copy.info, {"name": "mine", "title": "mine", "citation": apa(london.reference)})
-    methods = Methods(Results(copy, "fusion", SETTINGS, False))
+    copy = shutil.copytree(folder, tmp_path / "mine")
+    london = PRESETS["london"]
+    write_info(copy, citation=apa(london.reference))
+    methods = Methods(read_results(copy, list(FITS)))
     assert "(DeBruine & Jones, 2017)" in methods.paragraphs[0]
     assert london.reference in methods.references
 
 
 def test_the_joint_ridges_share_of_the_weight_is_told(page, folder, tmp_path):
-    copy = StudyFolder(shutil.copytree(folder.root, tmp_path / "mine"))
-    model = read_model(copy.model("fusion"))
+    copy = shutil.copytree(folder, tmp_path / "mine")
+    model = read_model(copy / "models/fusion.npz")
     choices = {"weight_geometry": 0.3, "weight_siglip2": 0.0, "weight_joint": 0.9}
     summaries = [replace(summary, choices=choices) for summary in model.summaries]
     siglip = Recipe.from_json(SHIPPED["ready-2"].feature_sets["siglip2"])
     blocks = [*model.blocks, replace(model.blocks[0], name="siglip2", recipe=siglip)]
-    write_model(copy.model("fusion"), replace(model, summaries=summaries, blocks=blocks))
-    results = Results(copy, "fusion", SETTINGS, False)
+    write_model(copy / "models/fusion.npz", replace(model, summaries=summaries, blocks=blocks))
+    results = read_results(copy, list(FITS))
     assert results.most_training_faces == 54
     results.most_training_faces = 200
     text = " ".join(Methods(results).paragraphs)
@@ -116,7 +121,7 @@ def test_the_joint_ridges_share_of_the_weight_is_told(page, folder, tmp_path):
 
 
 def test_the_headline_is_the_named_fit_not_the_best(page, folder):
-    scores = read_table(folder.analysis("accuracy")).set_index(["features", "trait"])["pearson"]
+    scores = read_analysis(folder, "accuracy").set_index(["features", "trait"])["pearson"]
     assert scores["geometry", "(mean)"] > scores["fusion", "(mean)"]
     assert "fusion predicts the mean ratings of 3 of 4 traits" in page.answers["Summary"]
     assert f"the mean r = {scores['fusion', '(mean)']:.2f}" in page.answers["Summary"]
@@ -125,7 +130,7 @@ def test_the_headline_is_the_named_fit_not_the_best(page, folder):
 
 def test_the_group_maps_print_the_numbers_of_their_table(page, folder):
     source = base64.b64decode(page.images["Groups: gap in ratings (simulated)"].partition(",")[2])
-    gaps = read_table(folder.analysis("audit")).query("not too_small")["rating_gap"]
+    gaps = read_analysis(folder, "audit").query("not too_small")["rating_gap"]
     assert len(gaps) >= 4
     assert set(map(number, gaps)) <= set(ElementTree.fromstring(source).itertext())
 
@@ -148,7 +153,7 @@ def test_users_text_stays_text_and_nothing_is_fetched(page):
 def test_every_figure_of_a_simulated_study_says_so(page, folder):
     pictures = [base64.b64decode(source.partition(",")[2]) for source in page.images.values()]
     assert len(pictures) > 12
-    for picture in [*pictures, folder.figure.read_bytes()]:
+    for picture in [*pictures, (folder / "figures/accuracy.png").read_bytes()]:
         if picture.startswith(b"<svg"):
             assert SIMULATED in ElementTree.fromstring(picture).itertext()
         else:
@@ -175,14 +180,14 @@ def test_small_groups_and_a_trait_without_consensus_are_named(page):
 def test_a_p_at_the_floor_is_a_limit_and_no_backtick_is_printed(page, folder):
     assert page.text.count("≤ 0.010") == 3
     assert "`" not in page.text
-    assert "the fit <code>fusion</code>" in folder.report.read_text(encoding="utf-8")
+    assert "the fit <code>fusion</code>" in (folder / "report.html").read_text(encoding="utf-8")
 
 
 def test_norms_give_the_ceiling_and_worth_of_the_ratings_behind_them(tmp_path):
-    folders = [StudyFolder(tmp_path / raters) for raters in ("norms", "no ids")]
-    page, _ = (build(f, ["warm"], {"fusion": 0.7}, raters=f.root.name) for f in folders)
+    folders = [tmp_path / raters for raters in ("norms", "no ids")]
+    page, _ = (build(f, ["warm"], {"fusion": 0.7}, raters=f.name) for f in folders)
     for name, columns in {"consistency": ["ceiling", "trials"], "people": ["worth_low"]}.items():
-        norms, trials = (read_table(folder.analysis(name))[columns] for folder in folders)
+        norms, trials = (read_analysis(folder, name)[columns] for folder in folders)
         assert norms.notna().all(axis=None)
         pd.testing.assert_frame_equal(norms, trials)
     assert "from each face's mean, SD and count" in page.text
@@ -191,22 +196,18 @@ def test_norms_give_the_ceiling_and_worth_of_the_ratings_behind_them(tmp_path):
 
 
 def test_a_study_with_means_alone_is_told_why_the_rest_is_missing(tmp_path):
-    page = build(
-        StudyFolder(tmp_path), ["warm", "stern"], {"fusion": 0.5}, raters="means", source="omi"
-    )
+    page = build(tmp_path, ["warm", "stern"], {"fusion": 0.5}, raters="means", source="omi")
     assert "mean rating alone" in page.text
     assert "no table of groups" in page.text
     assert "The scores of fusion are development scores" in page.text
     assert "simulated" not in page.text
     assert "How traits go together" in page.images
     assert "A fair comparison" not in page.images
-    assert read_table(StudyFolder(tmp_path).analysis("consistency")).empty
+    assert read_analysis(tmp_path, "consistency").empty
 
 
 def test_a_study_of_one_trait_without_rater_ids(tmp_path):
-    page = build(
-        StudyFolder(tmp_path), ["warm"], {"geometry": 0.5}, raters="no ids", covariates=True
-    )
+    page = build(tmp_path, ["warm"], {"geometry": 0.5}, raters="no ids", covariates=True)
     assert "ICC and Cronbach's alpha need ids" in page.text
     assert {"A fair comparison", "Groups: warm"} <= set(page.images)
     assert "How traits go together" not in page.images
@@ -214,12 +215,12 @@ def test_a_study_of_one_trait_without_rater_ids(tmp_path):
 
 def test_flagged_faces_and_chicagos_caveat_appear_where_they_apply(page, folder, tmp_path):
     assert "Flagged" not in page.text
-    copy = StudyFolder(shutil.copytree(folder.root, tmp_path / "mine"))
-    write_table(copy.faces, copy.listed.assign(flags=["", "dark covered", *[""] * 58]))
+    copy = shutil.copytree(folder, tmp_path / "mine")
+    faces = read_table(copy / "faces.csv")
+    write_table(copy / "faces.csv", faces.assign(flags=["", "dark covered", *[""] * 58]))
     notes = [*coverage_notes(["a", "b"], ["c"], 1), "Files: 3."]
-    write_json(copy.info, {"name": "mine", "title": "mine", "source": "cfd", "notes": notes})
-    write_report(StudyFolder(copy.root), [], [], "fusion", SETTINGS, ReportSettings())
-    text = Page(copy.report).text
+    write_info(copy, source="cfd", notes=notes)
+    text = write_page(copy, list(FITS)).text
     assert "Flagged, but used: 1 face" in text
     assert "flagged as dark covered 1 001" in text
     assert text.index("Warning: most ids match no image") < text.index("Summary")
@@ -230,7 +231,7 @@ def test_flagged_faces_and_chicagos_caveat_appear_where_they_apply(page, folder,
 
 
 def test_the_plan_marks_what_it_extrapolates(page, folder):
-    plan = read_table(folder.analysis("planning")).set_index("trait")
+    plan = read_analysis(folder, "planning").set_index("trait")
     assert plan["raters_for_80"].isna().to_dict() == {t: t == "noise" for t in AWKWARD}
     few, low, high = plan.loc["_007", ["raters_for_80", "raters_for_80_low", "raters_for_80_high"]]
     assert f"_007 8 {few:.0f} [{low:.0f}, {high:.0f}] " in page.text

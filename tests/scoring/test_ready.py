@@ -54,11 +54,12 @@ def test_a_model_that_has_left_the_package_is_refused_by_name():
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_it_finds_its_own_editor_without_a_warning(name, capsys):
+def test_it_finds_its_own_editor_without_a_warning(name, caplog, recwarn):
     shipped = SHIPPED[name]
     found = find_editor(shipped.model, read_model(shipped.model).study)
     assert np.array_equal(found.appearances, read_editor(shipped.editor).appearances)
-    assert not capsys.readouterr().err
+    assert not caplog.records
+    assert not recwarn.list
 
 
 def test_the_configs_default_feature_sets_are_the_ready_models():

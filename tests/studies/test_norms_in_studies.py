@@ -1,8 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from socialcore.studies.folder import StudyFolder
-from socialcore.studies.study_files import read_study, write_study
 
 from socialcore.common.study_settings import StudySettings
 from socialcore.studies.analysis.variance import (
@@ -10,8 +8,10 @@ from socialcore.studies.analysis.variance import (
     trials_by_trait,
     variances_from_norms,
 )
+from socialcore.studies.info import read_study, write_study
 from socialcore.studies.pool import pool_studies
 from socialcore.studies.study import load_study
+from tests.scripts import study_files
 
 
 def test_norms_give_their_ratings_reliability_alone_and_in_a_pool(save, tmp_path):
@@ -27,8 +27,9 @@ def test_norms_give_their_ratings_reliability_alone_and_in_a_pool(save, tmp_path
         file = save([list(table), *table.to_numpy().tolist()], f"{name}.csv")
         layout = "means" if name == "norms" else "trials"
         settings = StudySettings(images=tmp_path / name, ratings=file, layout=layout)
-        write_study(folder := StudyFolder(tmp_path / "out" / name), load_study(name, settings))
-        studies[name] = read_study(folder)
+        files = study_files(tmp_path / "out" / name)
+        write_study(load_study(name, settings), files)
+        studies[name] = read_study(files)
     pool = pool_studies("both", StudySettings(pool=list(tables)), list(studies.values()))
 
     ((_, trials),) = trials_by_trait(studies["single"].trials, studies["single"].means.index)

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
-from socialcore.studies.folder import StudyFolder
-from socialcore.workflow.jobs.studies import check_study, fetch_study
 from typer.testing import CliRunner
 
 from socialcore.cli import app
@@ -18,6 +16,7 @@ from socialcore.common.study_settings import StudySettings
 from socialcore.common.tables import read_by_face, read_table
 from socialcore.studies.download import omi_checksums
 from socialcore.studies.locate import data_root
+from tests.scripts import run_script, study_files
 
 N = 24
 real = pytest.mark.skipif("SOCIALCORE_DATA" not in os.environ, reason="needs $SOCIALCORE_DATA")
@@ -26,10 +25,16 @@ real = pytest.mark.skipif("SOCIALCORE_DATA" not in os.environ, reason="needs $SO
 @pytest.fixture
 def check(tmp_path, monkeypatch):
     def check(**keys):
-        out = StudyFolder(tmp_path / "mine")
+        out = study_files(tmp_path / "mine")
         with monkeypatch.context() as patch:
             patch.chdir(tmp_path)
-            check_study(out, StudySettings(**keys))
+            run_script(
+                "check_study",
+                input={"drawn": []},
+                output=vars(out),
+                params={"settings": keys, "shard_size": 100},
+                wildcards={"study": "mine"},
+            )
         files = {"summary": out.info, "dropped_raters": out.dropped_raters}
         files |= {name: getattr(out, name) for name in ("matches", "ratings", "trials", "groups")}
         return SimpleNamespace(
@@ -122,9 +127,9 @@ def test_an_entry_names_its_files():
 
 
 @pytest.mark.parametrize("source", ["london", "us10k", "cfd", "scut"])
-def test_a_missing_study_says_where_to_get_it(source, tmp_path):
+def test_a_missing_study_says_where_to_get_it(source, check, tmp_path):
     with pytest.raises(SocialcoreError, match=f"not in {tmp_path}.*https://.*into that folder"):
-        fetch_study(StudyFolder(tmp_path / "done"), StudySettings(source=source, folder=tmp_path))
+        check(source=source, folder=tmp_path)
 
 
 def test_london(save, check):

@@ -1,8 +1,8 @@
-from socialcore.studies.plan import cache_key, make_plan
-
 from socialcore.common.study_settings import StudySettings
 from socialcore.faces.templates import template_text
 from socialcore.features.measures import REFERENCE_SHAPE
+from socialcore.studies.images import make_plan
+from socialcore.studies.info import cache_key
 from socialcore.studies.pool import pool_studies
 from socialcore.studies.study import load_study
 
