@@ -46,7 +46,7 @@ _TEX = {c: f"\\{c}" for c in "&%$#_"} | {
 
 
 def apa(work: Reference | str) -> str:
-    """The entry in an APA list of references. A user's own text stays as it is."""
+    """Return the entry in an APA list of references. A user's own text stays as it is."""
     if isinstance(work, str):
         return work
     *first, last = work.authors.split(" and ")
@@ -62,7 +62,7 @@ def apa(work: Reference | str) -> str:
 
 
 def in_text(work: Reference | str) -> str:
-    """The short citation, such as "Song et al., 2017". A user's own text is given whole."""
+    """Return the short citation, such as "Song et al., 2017". A user's own text is given whole."""
     if isinstance(work, str):
         return work.rstrip(".")
     names = [author.partition(",")[0] for author in work.authors.split(" and ")]
@@ -71,8 +71,9 @@ def in_text(work: Reference | str) -> str:
 
 
 def bibtex(works: Iterable[Reference | str]) -> str:
-    """The text of a .bib file. A user's own text becomes the note of a `misc` entry."""
-    entries, seen = [], Counter[str]()
+    """Return the text of a .bib file. A user's own text becomes the note of a `misc` entry."""
+    entries = []
+    seen = Counter[str]()
     for work in works:
         kind, key, fields = _entry(work)
         seen[key] += 1
@@ -87,7 +88,7 @@ def bibtex(works: Iterable[Reference | str]) -> str:
 
 
 def _entry(work: Reference | str) -> tuple[str, str, dict[str, object]]:
-    """The type, key and fields of a BibTeX entry."""
+    """Return the type, key and fields of a BibTeX entry."""
     if isinstance(work, str):
         return "misc", "study", {"note": work}
     authors, year, title, source, doi = work

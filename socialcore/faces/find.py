@@ -204,7 +204,7 @@ def _best_attempt(pixels: Pixels) -> tuple[list[Face], int]:
     for attempt in ATTEMPTS:
         # Upside down, the chin of a masked face can pass for a face, but not with the network.
         trusted = 0 if attempt.by_network and turns == _UPSIDE_DOWN else best
-        if trusted < attempt.enough and (rivals := _make(attempt, pixels)):
+        if trusted < attempt.enough and (rivals := _attempted_faces(attempt, pixels)):
             judge = network_likeness if attempt.by_network else likeness
             held = _best(faces, judge) if attempt.by_network else best
             if (rival := _best(rivals, judge)) > max(held + _LEAD, attempt.least):
@@ -214,7 +214,7 @@ def _best_attempt(pixels: Pixels) -> tuple[list[Face], int]:
     return faces, turns
 
 
-def _make(attempt: Attempt, pixels: Pixels) -> list[Face]:
+def _attempted_faces(attempt: Attempt, pixels: Pixels) -> list[Face]:
     """Return the faces that one attempt finds, in the pixels of the turned photo."""
     pixels = _turned(pixels, attempt.turns)
     if attempt.by_network:
@@ -269,7 +269,7 @@ def _add_the_rest(faces: list[Face], pixels: Pixels) -> None:
 
 def _turned(pixels: Pixels, turns: int) -> Pixels:
     """Return the photo rotated by quarter turns, clockwise."""
-    return np.asarray(cv2.rotate(pixels, _ROTATIONS[turns])) if turns else pixels
+    return cv2.rotate(pixels, _ROTATIONS[turns]) if turns else pixels
 
 
 def _turning(pixels: Pixels, turns: int) -> Floats:

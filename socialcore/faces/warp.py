@@ -109,10 +109,13 @@ def outline(landmarks: Floats) -> Floats:
     return np.vstack([landmarks[:17], arch])
 
 
-def hull(points: Floats, size: Size) -> Pixels:
-    """Return (height, width): 1 inside the points' convex hull, and 0 outside."""
+def hull(points: Floats, size: Size = (FRAME_SIZE, FRAME_SIZE), margin: int = 0) -> Pixels:
+    """Return (height, width): 1 in the points' convex hull and `margin` pixels round it, else 0."""
     inside = np.zeros(size[::-1], np.uint8)
-    cv2.fillConvexPoly(inside, cv2.convexHull(points.round().astype(np.int32)), [1])
+    corners = cv2.convexHull(points.round().astype(np.int32))
+    cv2.fillConvexPoly(inside, corners, [1])
+    if margin:
+        cv2.polylines(inside, [corners], True, [1], 2 * margin)
     return inside
 
 
@@ -126,4 +129,4 @@ def depth_inside(points: Floats) -> Floats:
 def ramp(values: Floats, zero: float, one: float) -> Floats:
     """Return an S-curve that is exactly 0 at and beyond `zero`, and 1 at and beyond `one`."""
     share = np.clip((values - zero) / (one - zero), 0, 1)
-    return np.asarray(share * share * (3 - 2 * share))
+    return share * share * (3 - 2 * share)

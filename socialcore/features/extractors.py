@@ -1,6 +1,7 @@
 """The way from a recipe to the code that computes it, in training and in scoring alike."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -21,11 +22,12 @@ class Extractor(Protocol):
         """Yield one (faces, features) float32 matrix for each batch."""
 
 
+@dataclass
 class _Plain:
-    batch_size = 32
+    """An extractor without a network. The helper process runs it, if there is one."""
 
-    def __init__(self, extract: Callable[[Sequence[Face]], Floats]) -> None:
-        self.extract = extract
+    extract: Callable[[Sequence[Face]], Floats]
+    batch_size: int = 32
 
     def __call__(self, batches: Iterable[Sequence[Face]]) -> Iterator[Floats]:
         return helper.each(self.extract, batches, ahead=1)

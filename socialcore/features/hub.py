@@ -91,12 +91,12 @@ def hub_errors(name: str) -> Iterator[None]:
     """Turn any failure to load the model `name` into a SocialcoreError."""
     try:
         yield
+    except GatedRepoError as error:
+        raise SocialcoreError(
+            f"The network {name!r} is gated. Accept its terms at https://huggingface.co/{name}"
+            ", then log in with `hf auth login`, or set $HF_TOKEN."
+        ) from error
     except Exception as error:  # the hub client's errors share no base class
-        if isinstance(error, GatedRepoError):
-            raise SocialcoreError(
-                f"The network {name!r} is gated. Accept its terms at https://huggingface.co/{name}"
-                ", then log in with `hf auth login`, or set $HF_TOKEN."
-            ) from error
         cause = str(error).strip().partition("\n")[0]
         raise SocialcoreError(
             f"Cannot load the network {name!r} ({cause}). `network` is one of "

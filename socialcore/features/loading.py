@@ -24,7 +24,7 @@ from socialcore.features.resolve import (
     torchvision_state,
 )
 
-State = dict[str, torch.Tensor]
+State = dict[str, Tensor]
 
 
 class _Absent(nn.Module):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from socialcore.common.arrays import Floats
-from socialcore.faces.frame import FRAME_SIZE
+from socialcore.faces.frame import FRAME_SIZE, Face
 
 # The mean shape that dlib's landmark model starts from, aligned: x, y, x, y... as shares of
 # the frame.
@@ -20,7 +20,10 @@ REFERENCE_SHAPE = FRAME_SIZE * np.array([
     0.777, 0.431, 0.761, 0.410, 0.725, 0.471, 0.722, 0.499, 0.725, 0.527, 0.722, 0.588, 0.725,
     0.527, 0.743, 0.499, 0.746, 0.471, 0.743,
 ]).reshape(68, 2)  # fmt: skip
-
+BLANK_FACE = Face(
+    np.full((FRAME_SIZE, FRAME_SIZE, 3), 128, np.uint8), REFERENCE_SHAPE, np.eye(2, 3)
+)
+"""Plain grey with the mean shape, for running an extractor where there is no photo."""
 
 # dlib marks no hairline, so the top of the head is the top centre of the aligned frame.
 TOP = np.array([FRAME_SIZE / 2, 0.0])
@@ -40,7 +43,7 @@ def measures(landmarks: Floats) -> dict[str, Floats]:
         return np.asarray((at(a) + at(b)) / 2)
 
     def ratio(a: Floats, b: Floats) -> Floats:
-        return np.asarray(a / np.maximum(b, 1e-6))
+        return a / np.maximum(b, 1e-6)
 
     left_pupil = middle(37, 40)
     right_pupil = middle(44, 47)

@@ -84,7 +84,7 @@ class Extractor:
         upload = torch.cuda.Stream()
         download = torch.cuda.Stream()
         compute = torch.cuda.current_stream()
-        pending: list[tuple[torch.cuda.Event, Tensor]] = []
+        pending = []
         for batch in batches:
             with torch.cuda.stream(upload):
                 pixels = torch.from_numpy(batch).pin_memory().to("cuda", non_blocking=True)

@@ -209,7 +209,7 @@ class _Head(nn.Module):
 
 
 class PlainSiglip(nn.Module):
-    def __init__(self, width: int = 768, blocks: int = 12, patches: int = 196) -> None:
+    def __init__(self, width: int, blocks: int, patches: int) -> None:
         super().__init__()
         self.embeddings: Any = nn.Module()
         self.encoder: Any = nn.Module()

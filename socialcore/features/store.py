@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,9 @@ from socialcore.common.arrays import Floats
 from socialcore.common.files import atomic, digest
 from socialcore.common.progress import batched, prefetch, track
 from socialcore.common.recipe import Recipe
-from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.faces.store import FaceStore, ImageFile, faces_key
 from socialcore.features.extractors import make_extractor
-from socialcore.features.measures import REFERENCE_SHAPE
+from socialcore.features.measures import BLANK_FACE
 
 VERSION = 1
 """Raise it with any change to a feature's value. tests/test_cache_versions.py tells."""
@@ -57,20 +57,15 @@ class FeatureStore:
 
     def _extract(self, images: Sequence[ImageFile]) -> Iterator[Floats]:
         extractor = make_extractor(self.recipe, self.device)
-        for matrix in extractor(
-            prefetch(batched(map(self.faces.face, images), extractor.batch_size))
-        ):
-            yield from matrix
+        batches = prefetch(batched(map(self.faces.face, images), extractor.batch_size))
+        return chain.from_iterable(extractor(batches))
 
     def _width(self) -> int:
         """Return the number of features: that of any cached face, or else of a blank one."""
         for file in self.folder.glob("[!.]*.npy"):
             with suppress(FileNotFoundError):
                 return len(np.load(file))
-        blank = Face(
-            np.full((FRAME_SIZE, FRAME_SIZE, 3), 128, np.uint8), REFERENCE_SHAPE, np.eye(2, 3)
-        )
-        return len(next(make_extractor(self.recipe, self.device)([[blank]]))[0])
+        return len(next(make_extractor(self.recipe, self.device)([[BLANK_FACE]]))[0])
 
     def _file(self, image: ImageFile) -> Path:
         return self.folder / f"{image.sha256}.npy"

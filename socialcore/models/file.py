@@ -33,9 +33,22 @@ def write_model(path: Path, model: FittedModel) -> None:
 
 def arrays_of(model: FittedModel) -> dict[str, Any]:
     """Return the arrays of the model's file, by name."""
+    about = {
+        "fit": model.fit,
+        "study": model.study,
+        "frame": FRAME,
+        "preparation": PREPARATION,
+        "traits": list(map(asdict, model.summaries)),
+        "derived": list(map(asdict, model.derived)),
+        "features": [
+            {"name": block.name, "recipe": block.recipe.to_json(), "reach": block.reach}
+            for block in model.blocks
+        ],
+        "shared_columns": [columns.tolist() for columns, _ in model.sharing],
+    }
     arrays: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
-        "about": json.dumps(_about(model)),
+        "about": json.dumps(about),
         "intercepts": model.intercepts,
     }
     for index, block in enumerate(model.blocks):
@@ -49,22 +62,6 @@ def arrays_of(model: FittedModel) -> dict[str, Any]:
     for index, (_, sharing) in enumerate(model.sharing):
         arrays |= _flatten(sharing, f"sharing_{index}_")
     return arrays
-
-
-def _about(model: FittedModel) -> dict[str, Any]:
-    return {
-        "fit": model.fit,
-        "study": model.study,
-        "frame": FRAME,
-        "preparation": PREPARATION,
-        "traits": list(map(asdict, model.summaries)),
-        "derived": list(map(asdict, model.derived)),
-        "features": [
-            {"name": block.name, "recipe": block.recipe.to_json(), "reach": block.reach}
-            for block in model.blocks
-        ],
-        "shared_columns": [columns.tolist() for columns, _ in model.sharing],
-    }
 
 
 def _flatten(part: object, prefix: str, dtype: type = float) -> dict[str, Floats]:

@@ -44,8 +44,9 @@ def half_width(errors: Floats) -> float:
 
 
 def coverage(errors: Floats, folds: Indices) -> float:
-    """Return the share of faces inside an interval calibrated on the other folds' errors."""
-    folds = folds[np.isfinite(errors)]
-    errors = errors[np.isfinite(errors)]
+    """Return the share of faces inside an interval calibrated on the other folds' errors.
+
+    Every face must have an error: leave out those without a rating first.
+    """
     inside = [np.abs(errors[folds == f]) <= half_width(errors[folds != f]) for f in set(folds)]
     return float(np.concatenate(inside).mean())

@@ -111,7 +111,7 @@ class FittedModel:
     def predict(self, features: Sequence[Floats]) -> Floats:
         """Return (faces, traits) scores, from one (faces, features) matrix for each block."""
         pairs = zip(features, self.blocks, strict=True)
-        scores = np.asarray(self.intercepts + sum(x @ b.weights.astype(float) for x, b in pairs))
+        scores = self.intercepts + sum(x @ b.weights.astype(float) for x, b in pairs)
         scores = self.curves(scores) if self.curves else scores
         for columns, sharing in self.sharing:
             scores[:, columns] = sharing(scores[:, columns])

@@ -45,5 +45,4 @@ def assign_folds(people: Indices, seed: int = 0) -> Indices:
     reports on: `np.array_split(np.random.default_rng(0).permutation(1004), 10)`.
     """
     ranks, count = _ranks(people, np.random.default_rng(seed))
-    sizes = [len(part) for part in np.array_split(np.arange(count), FOLDS)]
-    return np.repeat(np.arange(FOLDS), sizes)[ranks]
+    return np.sort(np.arange(count) % FOLDS)[ranks]

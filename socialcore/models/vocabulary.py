@@ -139,5 +139,7 @@ def mix_of(trait: str) -> dict[str, float]:
 
 def refused_topic(words: str) -> str | None:
     """Return what these words are about, if socialcore scores no such trait."""
-    topics = (t for t, word in _REFUSED.items() if re.search(rf"\b({word})\b", words.casefold()))
-    return next(topics, None)
+    for topic, pattern in _REFUSED.items():
+        if re.search(rf"\b({pattern})\b", words.casefold()):
+            return topic
+    return None

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from socialcore.common.arrays import Floats, Indices, Mask, Pixels, to_pixels
 from socialcore.faces.frame import FRAME_SIZE, Face
-from socialcore.faces.warp import outline
+from socialcore.faces.warp import hull, outline
 from socialcore.features.measures import REFERENCE_SHAPE
 from socialcore.models.model import FittedModel
 from socialcore.scoring.scorer import Scorer
@@ -102,7 +102,7 @@ def explain(face: Face, scorer: Scorer) -> Explanation:
 def divide(landmarks: Floats) -> Indices:
     """Return, for each pixel of the aligned frame, its region's position in REGIONS."""
     y, x = np.mgrid[:FRAME_SIZE, :FRAME_SIZE]
-    face = _hull(outline(landmarks), 6)
+    face = hull(outline(landmarks), margin=6) > 0
     brows = landmarks[[17, 26], 1].mean()
     lips = landmarks[[3, 4, 12, 13], 1].mean()
     areas = {
@@ -114,11 +114,12 @@ def divide(landmarks: Floats) -> Indices:
         "forehead": face & (y < brows),
         "jaw and chin": face & (y > lips),
     }
-    areas |= {name: _hull(landmarks[REGIONS[name]], margin) for name, margin in _MARGINS.items()}
-    labels = np.zeros_like(x)
+    for name, margin in _MARGINS.items():
+        areas[name] = hull(landmarks[REGIONS[name]], margin=margin) > 0
+    labels = np.zeros(x.shape, int)
     for index, name in enumerate(REGIONS):
         labels[areas[name]] = index
-    return np.asarray(labels)
+    return labels
 
 
 def hide(face: Face, labels: Indices, region: str) -> Face:
@@ -127,20 +128,13 @@ def hide(face: Face, labels: Indices, region: str) -> Face:
 
 
 def hide_area(face: Face, area: Mask, points: list[int]) -> Face:
+    """Return the face with `area` blurred away, and these landmarks as on a typical face."""
     weight = cv2.GaussianBlur(area.astype(np.float32), (0, 0), _FEATHER)
     blurred = cv2.GaussianBlur(face.pixels, (0, 0), _BLUR)
     landmarks = face.landmarks.copy()
     landmarks[points] = REFERENCE_SHAPE[points]
     pixels = cv2.blendLinear(blurred, face.pixels, weight, 1 - weight)
-    return replace(face, pixels=np.asarray(pixels), landmarks=landmarks)
-
-
-def _hull(points: Floats, margin: int) -> Mask:
-    canvas = np.zeros((FRAME_SIZE, FRAME_SIZE), np.uint8)
-    hull = cv2.convexHull(points.round().astype(np.int32))
-    cv2.fillConvexPoly(canvas, hull, [1])
-    cv2.polylines(canvas, [hull], True, [1], 2 * margin)
-    return canvas > 0
+    return replace(face, pixels=pixels, landmarks=landmarks)
 
 
 def draw_explanation(explanation: Explanation, trait: str) -> Image.Image:

@@ -62,7 +62,7 @@ def write_sheet(path: Path, ranked: pd.DataFrame, title: str) -> None:
     """Draw the highest-ranked faces on a contact sheet, in order."""
     top = ranked[ranked["status"] == "ok"].head(SHEET_PHOTOS)
     faces = [face.pixels for seen in look(top["file"]) for face in seen.faces[:1]]
-    tiles = [np.asarray(cv2.resize(f, (224, 224), interpolation=cv2.INTER_AREA)) for f in faces]
+    tiles = [cv2.resize(f, (224, 224), interpolation=cv2.INTER_AREA) for f in faces]
     labels = [
         f"{row.rank}. {Path(row.file).name}\n{row.impression:+.2f} SD"
         + (", too close to the next" if row.close_to_next else "")

@@ -18,9 +18,9 @@ from socialcore.common.tables import read_table
 from socialcore.faces.detect import detector, landmarker
 from socialcore.faces.find import Photos, each_photo, faces_in, name_of
 from socialcore.faces.flags import photo_flags
-from socialcore.faces.frame import FRAME_SIZE, Face
+from socialcore.faces.frame import Face
 from socialcore.features.extractors import Extractor, make_extractor
-from socialcore.features.measures import REFERENCE_SHAPE
+from socialcore.features.measures import BLANK_FACE
 from socialcore.models.model import PERCENTILES, FittedModel, column_of
 from socialcore.models.shipped import REAL_PHOTOGRAPHS
 from socialcore.models.vocabulary import DERIVED, OPPOSITES
@@ -177,8 +177,7 @@ class Scorer:
         """Download and load now what the first photo would otherwise wait for."""
         detector()
         landmarker()
-        grey = np.full((FRAME_SIZE, FRAME_SIZE, 3), 128, np.uint8)
-        self.features([Face(grey, REFERENCE_SHAPE, np.eye(2, 3))])
+        self.features([BLANK_FACE])
 
     def features(self, faces: Sequence[Face]) -> list[Floats]:
         """Return one (faces, features) matrix for each of the model's blocks."""
@@ -217,7 +216,7 @@ class Scorer:
 
     def _details(self, face: Face, *vectors: Floats) -> list[Any]:
         """Return the face's flags and box. It is `unusual` if far from the training faces."""
-        flags = [*photo_flags(face)]
+        flags = photo_flags(face)
         pairs = zip(vectors, self.model.blocks, strict=True)
         if any(np.linalg.norm(x - b.centre) > MAX_REACH * b.reach for x, b in pairs):
             flags.append("unusual")

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -92,7 +93,8 @@ def test_fusion_ignores_a_useless_feature_set_and_bends_to_a_scales_ends(simulat
     matrix, ratings = simulate(400)
     bunched, rows, test = np.tanh(ratings - 4), np.arange(300), np.arange(300, 400)
     designs = [Design(matrix), Design(np.random.default_rng(3).normal(size=(400, 90)))]
-    straight, bent = (fit_fusion(designs, rows, bunched[rows], rows, bend=b) for b in (False, True))
+    bent = fit_fusion(designs, rows, bunched[rows], rows)
+    straight = replace(bent, curves=None)
     alone = fit_ridge(designs[:1], rows, bunched[rows], rows)
     r2 = [metrics.r2(bunched[test], fit.predict(test)).mean() for fit in (alone, straight, bent)]
     assert r2[0] - 0.02 < r2[1] < r2[2] - 0.02

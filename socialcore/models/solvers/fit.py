@@ -64,7 +64,7 @@ class Fit:
     def predict(self, rows: Indices) -> Floats:
         parts = [k.between(rows) @ dual for k, dual in zip(self.kernels, self.duals, strict=True)]
         parts += [self.prior[0].scores[rows] @ self.prior[1]] if self.prior else []
-        scores = np.asarray(self.means + sum(parts))
+        scores = self.means + sum(parts)
         scores = self.curves(scores) if self.curves else scores
         return self.sharing(scores) if self.sharing else scores
 

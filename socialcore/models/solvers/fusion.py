@@ -32,9 +32,9 @@ def fit_fusion(
     people: Indices,
     validation: Indices | None = None,
     *,
-    bend: bool = True,
     share: bool = False,
 ) -> Fit:
+    """Return the stack of the designs' ridges, with its curves and, with `share`, its sharing."""
     means = ratings.mean(axis=0)
     centred = ratings - means
     blocks = blocks_of(people)
@@ -60,12 +60,11 @@ def fit_fusion(
     names = [*range(len(designs)), "joint"]
     choices = {f"weight_{name}": weights for name, weights in zip(names, mix.T, strict=False)}
 
+    if len(rows) < MIN_FACES_TO_REFINE:
+        return Fit(kernels, duals, means, choices)
     scores = means + (left_out * mix).sum(axis=2)
-    curves = sharing = None
-    if bend and len(rows) >= MIN_FACES_TO_REFINE:
-        curves, scores = _fit_curves(scores, ratings, blocks)
-    if share and len(rows) >= MIN_FACES_TO_REFINE:
-        sharing = _fit_sharing(scores, ratings, blocks)
+    curves, bent = _fit_curves(scores, ratings, blocks)
+    sharing = _fit_sharing(bent, ratings, blocks) if share else None
     return Fit(kernels, duals, means, choices, curves, sharing)
 
 

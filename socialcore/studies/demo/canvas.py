@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
@@ -88,8 +89,7 @@ class Scene:
     shirt: tuple[float, ...] = (84, 102, 128)
 
 
-@dataclass(frozen=True)
-class Region:
+class Region(NamedTuple):
     """A painted shape's coverage, and where its top left corner lies in the picture."""
 
     mask: Image.Image
@@ -117,15 +117,14 @@ class Canvas:
         depth: float = 1.0,
     ) -> Region:
         """Fill `outline`, (points, 2). The greater its `depth`, the more a turn moves it."""
-        region = _rasterise(self._pose(outline, depth), opacity, blur * self._unit)
-        mask = region.mask
+        mask, left, top = _rasterise(self._pose(outline, depth), opacity, blur * self._unit)
         if inside is not None:
-            x = region.left - inside.left
-            y = region.top - inside.top
+            x = left - inside.left
+            y = top - inside.top
             window = inside.mask.crop((x, y, x + mask.width, y + mask.height))
             mask = ImageChops.multiply(mask, window)
-        self.image.paste(self._exposed(colour), (region.left, region.top), mask)
-        return Region(mask, region.left, region.top)
+        self.image.paste(self._exposed(colour), (left, top), mask)
+        return Region(mask, left, top)
 
     def _pose(self, outline: Floats, depth: float) -> Floats:
         """Return the outline in pixels. A turn moves the head's middle and leaves its sides."""
@@ -137,7 +136,7 @@ class Canvas:
         return posed
 
     def _exposed(self, colour: Colour) -> tuple[int, ...]:
-        return tuple(min(int(float(channel) * self.scene.exposure), 255) for channel in colour)
+        return tuple(min(int(channel * self.scene.exposure), 255) for channel in colour)
 
 
 def _rasterise(points: Floats, opacity: float, blur: float) -> Region:

@@ -3,7 +3,7 @@
 `side` is -1 for the picture's left and 1 for its right.
 """
 
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import astuple, dataclass, fields, replace
 
 import numpy as np
 
@@ -74,7 +74,7 @@ def scene_of(face: FaceParameters, view: int) -> Scene:
     """Return the frontal scene for view 0, and otherwise a random one fixed by face and view."""
     if view == 0:
         return Scene()
-    identity = digest([float(value) for value in asdict(face).values()])
+    identity = digest(list(map(float, astuple(face))))
     rng = np.random.default_rng([int(identity, 16), view])
     return Scene(
         tilt=rng.uniform(-0.14, 0.14),
@@ -214,10 +214,8 @@ class Portrait(Canvas):
     def draw_eye(self, side: int) -> None:
         x = side * self.eye_centre
         scale = (side * (0.053 + 0.009 * self.face.eye_size), 0.021 + 0.009 * self.face.eye_size)
-        upper = curve([(-1, 0.25), (-0.5, -0.75), (0.1, -1), (0.65, -0.65), (1, 0.05)]) * scale + (
-            x,
-            0,
-        )
+        lid = curve([(-1, 0.25), (-0.5, -0.75), (0.1, -1), (0.65, -0.65), (1, 0.05)])
+        upper = lid * scale + (x, 0)
         lower = curve([(-1, 0.25), (-0.4, 0.68), (0.4, 0.72), (1, 0.05)]) * scale + (x, 0)
         self.paint(oval(x - side * 0.008, -0.012, 0.068, 0.04), self.shadow, 0.42, blur=0.016)
         self.paint(stroke(np.add(upper, (0, -0.013)), 0.004), self.shadow, 0.55)

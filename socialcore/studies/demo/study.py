@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
+from sklearn.preprocessing import scale
 
 from socialcore.common.arrays import Floats, Pixels
 from socialcore.common.files import atomic, write_text
@@ -66,13 +67,8 @@ def simulate_ratings(
 
 def _planted(parameters: pd.DataFrame, weights: dict[str, float]) -> Floats:
     """Return the trait without rater noise, (faces,): standardised, or all zero without weights."""
-    terms = (w * _standardise(parameters[name].to_numpy(float)) for name, w in weights.items())
-    return _standardise(sum(terms, np.zeros(len(parameters))))
-
-
-def _standardise(values: Floats) -> Floats:
-    scaled: Floats = (values - values.mean()) / (values.std() or 1.0)
-    return scaled
+    terms = (w * scale(parameters[name].to_numpy(float)) for name, w in weights.items())
+    return np.asarray(scale(sum(terms, np.zeros(len(parameters)))))
 
 
 def draw_demo(settings: DemoSettings, folder: Path) -> None:
@@ -92,7 +88,7 @@ def draw_demo(settings: DemoSettings, folder: Path) -> None:
 
 def _write_pictures(faces: dict[str, FaceParameters], views: int, folder: Path) -> None:
     stale = {*folder.glob("images/p[0-9]*.png"), *folder.glob("views/p[0-9]*_[0-9]*.png")}
-    for name, face in track(faces.items(), "Drawing simulated faces", len(faces)):
+    for name, face in track(faces.items(), "Drawing simulated faces"):
         paths = [folder / "views" / f"{name}_{view}.png" for view in range(views)]
         for view, path in enumerate(paths):
             _write_png(path, draw_face(face, view))
