@@ -123,7 +123,7 @@ def traits(model: ModelOption = None) -> None:
     from socialcore.scoring.scorer import list_traits
 
     scorer = open_model(model, Device.cpu, [])
-    _print([list_traits(scorer)], Format.csv)
+    show(list_traits(scorer).round(4))
     say(
         "An empty r has not been measured on real photographs. A ready model's r is a development "
         "score: expect less in a new study, and see how much with `socialcore check`."

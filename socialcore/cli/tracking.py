@@ -37,9 +37,9 @@ def ui(
 
     for label, link in links(folder, uri, f"http://{_HOST}:{port}").items():
         typer.echo(f"{label}: {link}", err=True)
-    typer.echo(ADVICE, err=True)
     typer.echo(
-        "The links work in a few seconds, once MLflow has started. Ctrl+C stops it.", err=True
+        f"{ADVICE}\nThe links work in a few seconds, once MLflow has started. Ctrl+C stops it.",
+        err=True,
     )
     options = ["--host", _HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
     # Each click would push the links off the screen, and MLflow's start-up would call on Docker.

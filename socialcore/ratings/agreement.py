@@ -26,6 +26,12 @@ def _centred(values: Floats, raters: Indices, otherwise: Indices) -> tuple[Float
     return values - _means(values, group), int(group.max())
 
 
+def _f_test(values: Floats, means: Floats, between: int, within: int) -> float:
+    """Return the p of the differences among the groups' means of centred values."""
+    error = max(((values - means) ** 2).sum() / within, 1e-12)
+    return float(fdtrc(between, within, (means**2).sum() / between / error))
+
+
 def chance_of_agreement(answers: pd.DataFrame) -> float:
     """For one trait, the p of the faces' differences. NaN where too few ratings could show any."""
     faces = groups(answers["face"])
@@ -33,9 +39,7 @@ def chance_of_agreement(answers: pd.DataFrame) -> float:
     between, within = faces.max(), len(values) - faces.max() - 1 - spent
     if between < 1 or within < max(between, 3) or not values.any():
         return np.nan
-    means = _means(values, faces)
-    error = ((values - means) ** 2).sum() / within
-    return float(fdtrc(between, within, (means**2).sum() / between / max(error, 1e-12)))
+    return _f_test(values, _means(values, faces), between, within)
 
 
 def orders_faces_anew(answers: pd.DataFrame, levels: Indices, share: float, p: float) -> bool:
@@ -73,8 +77,7 @@ def shifts_ratings(answers: pd.DataFrame, levels: Indices) -> bool:
     shifts, within = _means(values, levels), len(values) - pairs.max() - 1 - levels.max()
     if min(within - 2, levels.max()) < 1 or shifts.std() <= ratings.std() / 8:
         return False
-    error = max(((values - shifts) ** 2).sum() / within, 1e-12)
-    return bool(fdtrc(levels.max(), within, (shifts**2).sum() / levels.max() / error) < 0.01)
+    return _f_test(values, shifts, levels.max(), within) < 0.01
 
 
 def is_constant_within(values: object, owners: object, evidence: int) -> bool:

@@ -48,8 +48,7 @@ class Reading:
     def roles(self) -> dict[int, str]:
         """Return what each column of the file stands for."""
         table, kind = self.table, "means" if self.settings.layout == "means" else "ratings"
-        found = {c: "not read" for c in range(len(table.header)) if table.codes[:, c].any()}
-        found = {c: role for c, role in found.items() if table.header[c] not in table.added}
+        found = {c: "not read" for c in table.original if table.codes[:, c].any()}
         found |= {c: r for c, r in named_columns(table, self.settings).items() if r != "ignore"}
         for column, about in self.rated.items():
             own = [r for r, v in about._asdict().items() if isinstance(v, str) and v != "rating"]
@@ -104,9 +103,9 @@ def read(table: Table, settings: TableSettings) -> Reading:
         raise SocialcoreError(f"{table.source} holds no ratings: every rating cell is empty.")
     about = {role: _labels(table, role, rated, row, place) for role in Rated._fields}
     answers = pd.DataFrame(about | {"rating": values[row, place]}, copy=False)
-    marks = [table.column(columns.repeat)] if columns.repeat else []
-    again = [_having(table, column, ["repeat", "true", "yes", "1"]) for column in marks]
-    answers["repeat"] = again[0][row] if again else False
+    answers["repeat"] = False
+    if columns.repeat:
+        answers["repeat"] = _having(table, columns.repeat, ["repeat", "true", "yes", "1"])[row]
     answers["row"], answers["column"] = row.astype(np.int32), np.array([*rated], "i4")[place]
     answers = _chosen_traits(answers, table, settings)
     losers = table.distinct(table.column(choices.LOSER)) if settings.layout == "choices" else []
@@ -118,11 +117,10 @@ def read(table: Table, settings: TableSettings) -> Reading:
 def require_selected(table: Table, settings: TableSettings) -> None:
     """Stop at a value of `select` that no row has, since it is a slip."""
     for name, values in settings.select.items():
-        column = table.column(name)
-        if absent := [v for v in as_list(values) if not _having(table, column, [v]).any()]:
+        if absent := [v for v in as_list(values) if not _having(table, name, v).any()]:
             raise SocialcoreError(
                 f"{table.source}: no row has '{absent[0]}' in column '{name}', as `select` asks. "
-                f"It holds {listed(table.distinct(column))}."
+                f"It holds {listed(table.distinct(table.column(name)))}."
             )
 
 
@@ -130,7 +128,7 @@ def chosen_rows(table: Table, settings: TableSettings) -> Table:
     """Return the rows that `select` asks for, and that `skip` does not name."""
     for key, verb in (("skip", "is"), ("select", "is not")):
         for name, values in getattr(settings, key).items():
-            rows = _having(table, table.column(name), as_list(values))
+            rows = _having(table, name, values)
             said = ", ".join(str(value) or "empty" for value in as_list(values))
             table = table.without(rows if key == "skip" else ~rows, f"'{name}' {verb} {said}")
     if not len(table):
@@ -138,10 +136,11 @@ def chosen_rows(table: Table, settings: TableSettings) -> Table:
     return table
 
 
-def _having(table: Table, column: int, values: list[object]) -> Mask:
-    """Return the rows with one of these values or value labels, in any letter case."""
-    wanted = {names.fold(str(value)) for value in values}
-    labels = table.value_labels.get(table.header[column], {})
+def _having(table: Table, name: str, values: object) -> Mask:
+    """Return the rows with one of these values or value labels in a column, in any letter case."""
+    wanted = {names.fold(str(value)) for value in as_list(values)}
+    column = table.column(name)
+    labels = table.codebook(column)
     return table.passing(column, lambda t: {names.fold(t), names.fold(labels.get(t, t))} & wanted)
 
 

@@ -89,7 +89,7 @@ class Cells:
         """Return the ratings in these columns, (rows, columns), NaN where there is no answer."""
         codes = table.codes[:, columns]
         for place, column in enumerate(columns):
-            labels = table.value_labels.get(table.header[column], {})
+            labels = table.codebook(column)
             if unread := {code for code in labels if names.fold(labels[code]) in self.missing}:
                 codes[table.passing(column, unread.__contains__), place] = 0
         counts = np.bincount(codes.ravel(), minlength=len(table.texts))
@@ -150,7 +150,5 @@ def _anchors(words: list[str], numbers: Floats) -> dict[str, int]:
 def _without_first_row(table: Table, rated: Sequence[int]) -> list[Keys]:
     """Return the key that skips a row of labels under the header, by a cell that only it has."""
     is_own = ((table.codes == table.codes[0]).sum(axis=0) == 1) & (table.codes[0] > 0)
-    columns = [
-        c for c in np.flatnonzero(is_own) if c not in rated and table.header[c] not in table.added
-    ]
+    columns = [c for c in table.original if is_own[c] and c not in rated]
     return [{"skip": {table.titles[c]: table.row(0)[c]}} for c in columns[:1]]

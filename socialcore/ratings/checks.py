@@ -67,7 +67,7 @@ def _check_faces(reading: Reading, given: TableSettings, by_user: TableSettings)
                 raise Doubt(
                     f"{table.source} would have {faces:,} faces, but column "
                     f"'{table.titles[column]}' names {len(pictures):,} pictures.",
-                    [{"columns": {"face": table.titles[column]}}],
+                    table.options("face", [column]),
                 )
     raters = answers["rater"].nunique()
     is_code = len(reading.rated) > 5 or len(rows) >= 3 * raters * answers["trait"].nunique()
@@ -78,7 +78,7 @@ def _check_faces(reading: Reading, given: TableSettings, by_user: TableSettings)
         raise Doubt(
             f"{table.source}: column '{columns.faces[0]}' ({listed(reading.ids, 4)}) looks "
             "like a code for the rater's group or condition, and not like faces.",
-            [{"layout": "face_columns"}, *({"columns": {"face": table.titles[c]}} for c in unread)],
+            [{"layout": "face_columns"}, *table.options("face", unread)],
         )
     return _check_raters_as_traits(reading, given, by_user)
 
@@ -88,7 +88,7 @@ def _check_raters_as_traits(reading: Reading, given: TableSettings, by_user: Tab
     if given.traits or given.layout or reading.settings.layout != "means" or len(reading.rated) < 2:
         return
     values = _by_row(reading.answers)
-    titles = {column: reading.table.header[column] for column in reading.rated}
+    titles = reading.table.headers(reading.rated)
     whole = values.loc[:, (values.fillna(0) % 1 == 0).all()]
     is_guess, count, forms = _is_guess(reading, by_user), whole.shape[1], []
     if count > 1 and all(re.search(r"(?i)\b(r|p|s|rater) ?\d", names.words(t)) for t in whole):
@@ -106,7 +106,7 @@ def _check_raters_as_traits(reading: Reading, given: TableSettings, by_user: Tab
         raise Doubt(
             f"{reading.table.source}: the columns {listed(whole, 4)} hold single ratings, "
             "so they look like raters or faces, and not like the means of traits.",
-            [{"headers": form} for form in forms] or [*wide, {"layout": "means"}],
+            forms or [*wide, {"layout": "means"}],
         )
 
 
@@ -115,8 +115,8 @@ def _check_face_columns(reading: Reading, given: TableSettings) -> None:
     table, settings = reading.table, reading.settings
     if settings.questions or settings.headers:
         return
-    titles = {column: table.header[column] for column in reading.rated}
-    forms: list[Keys] = [{"headers": form} for form in grids(titles, "face")]
+    titles = table.headers(reading.rated)
+    forms = grids(titles, "face")
     is_clear = forms and (":" in forms[0]["headers"] or vocabulary.are_impressions(titles.values()))
     if is_clear or (forms and not given.layout):
         raise Doubt(
@@ -167,14 +167,12 @@ def _check_ids(reading: Reading) -> None:
     raters = [c for c in unread if pairs[c] >= len(places) / 2 >= len(table.distinct(c))]
     raters = [c for c in raters if c not in reading.rated or pairs[c] == len(places)]
     raters.sort(key=lambda c: (vocabulary.is_personal(table.header[c]), -pairs[c]))
-    options: list[Keys] = [{"columns": {"rater": table.titles[c]}} for c in raters[:1]]
     are_single = twice.mean() > 0.5 and not settings.spreads
     raise Doubt(
         f"{table.source}: face '{face}' is in rows "
         f"{listed(table.lines[rows[twice & (places['face'] == face)]])}, but a table of "
-        "means has each face once.",
-        [*options, {"layout": "trials"}] if are_single else [],
-        "Remove the extra row, or use `select` to keep one.",
+        "means has each face once. Remove the extra row, or use `select` to keep one.",
+        [*table.options("rater", raters[:1]), {"layout": "trials"}] if are_single else [],
     )
 
 

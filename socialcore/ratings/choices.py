@@ -27,9 +27,9 @@ def with_winners(table: Table, settings: TableSettings) -> Table:
     titles = [columns.left or "left", columns.right or "right", columns.chosen or "chosen"]
     sides = {"left": 0, "right": 1, names.fold(titles[0]): 0, names.fold(titles[1]): 1}
     sides |= {word: int(side) for word, side in cells.words.items() if side in (0, 1)}
-    rows = pd.DataFrame({i: table.labels(table.column(name)) for i, name in enumerate(titles)})
-    rows = rows.astype(object).fillna("")
-    left, right, chosen = (rows[i] for i in range(3))
+    left, right, chosen = (
+        pd.Series(table.labels(table.column(name))).astype(object).fillna("") for name in titles
+    )
     side = chosen.map(names.fold).map(sides)
     if not cells.words:
         for spelt in (names.bare, names.fold):

@@ -14,8 +14,8 @@ Keys: TypeAlias = dict[str, Any]
 class Doubt(SocialcoreError):
     """`options` are guesses, the best first. The user sees only those that pass the checks."""
 
-    def __init__(self, problem: str, options: Iterable[Keys] = (), otherwise: str = "") -> None:
-        super().__init__(f"{problem} {otherwise}".strip())
+    def __init__(self, problem: str, options: Iterable[Keys] = ()) -> None:
+        super().__init__(problem)
         self.options = list(options)
         self.check = ""  # the name under which `accept` lets it pass
 
@@ -60,8 +60,10 @@ def arguments(keys: Keys) -> Iterator[str]:
         if key == "columns":
             roles = {r if r == "ignore" else f"{r}-column": v for r, v in value.items()}
             yield from arguments(roles)
-        elif key == "scale" or value is True:
-            yield from [option] if value is True else [option, *(f"{end:g}" for end in value)]
+        elif value is True:
+            yield option
+        elif key == "scale":
+            yield from [option, *(f"{end:g}" for end in value)]
         elif key not in ("screening", "identity", "spreads", "image-column"):
             if isinstance(value, dict):
                 value = [f"{name}={v}" for name, own in value.items() for v in as_list(own)]

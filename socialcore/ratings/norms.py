@@ -20,11 +20,11 @@ def credible(
     traits: list[str],
     scale: tuple[float, float] | None,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The rows of those `traits` that raise no doubt, and a warning for each kind of doubt."""
+    """Return the rows of the `traits` that raise no doubt, and a warning for each kind of doubt."""
     doubted = defaultdict(list)
-    own = dict(list(spreads[spreads["n"] >= 2].groupby("trait", observed=True)))
+    spreads = spreads[spreads["n"] >= 2]
     for trait in traits:
-        rows = own.get(trait, spreads[:0]).set_index("face")
+        rows = spreads[spreads["trait"] == trait].set_index("face")
         if doubt := _doubt(means[trait].dropna(), rows["sd"], rows["n"], scale):
             doubted[doubt].append(trait)
     warnings = [
@@ -33,7 +33,7 @@ def credible(
         for doubt, them in doubted.items()
     ]
     kept = ~spreads["trait"].isin([trait for them in doubted.values() for trait in them])
-    return spreads[kept & (spreads["n"] >= 2)].reset_index(drop=True), warnings
+    return spreads[kept].reset_index(drop=True), warnings
 
 
 def _doubt(means: pd.Series, sd: pd.Series, n: pd.Series, scale: tuple[float, float] | None) -> str:

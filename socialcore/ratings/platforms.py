@@ -60,9 +60,8 @@ def one_table(
         options += [] if platform.is_log else [{"layout": "trials", "columns": {"trait": FILE}}]
         raise Doubt(
             f"{source} holds several tables, and these are not from jsPsych, PsychoPy or Gorilla: "
-            f"{listed(others)}.",
+            f"{listed(others)}. Move them away, or name one file.",
             options + [{"sheet": name} for name in others],
-            "Move them away, or name one file.",
         )
     elif len(files) > 1 or platform.key == "jspsych":
         table = _with_raters(stack(source, files), platform, given)
@@ -135,11 +134,10 @@ def _with_faces(table: Table, files: Mapping[str, Table]) -> Table:
 
 def _first_submissions(table: Table, given: TableSettings) -> Table:
     """Return each rater's first submission on each trait, once."""
-    for column in table.named("rater") if "participant" in table.header[:2] else []:
-        if "chosen" in table.header and table.distinct(column):
-            raise SocialcoreError(f"{table.source} holds ratings and choices. Read them apart.")
-    own = [c for c, name in enumerate(table.header) if name not in table.added]
-    copies = pd.DataFrame(table.codes[:, own]).duplicated().to_numpy()
+    has_choices = "chosen" in table.header and any(map(table.distinct, table.named("rater")))
+    if has_choices and "participant" in table.header[:2]:
+        raise SocialcoreError(f"{table.source} holds ratings and choices. Read them apart.")
+    copies = pd.DataFrame(table.codes[:, table.original]).duplicated().to_numpy()
     table = table.without(copies, "a submission was saved twice")
     if "submission" not in table.header:
         return table
@@ -229,8 +227,9 @@ def _chicago(table: Table, given: TableSettings) -> Keys:
     traits = [name for name, own in norms.items() if own.min() >= 1 and 1 < own.max() <= 7]
     traits = [n for n in traits if not vocabulary.is_statistic(n) and n not in given.columns.ignore]
     labels = list(dict.fromkeys(table.keep(~is_model).cells(face)))
-    keys: Keys = {"layout": "means", "columns": {"face": table.titles[face]}}
-    return keys | {
+    return {
+        "layout": "means",
+        "columns": {"face": table.titles[face]},
         "traits": list(filter(None, traits)) or None,
         "skip": {table.titles[face]: labels},
     }

@@ -54,9 +54,13 @@ def _filled(settings: TableSettings, guesses: Keys) -> TableSettings:
 def _roles(table: Table, platform: Platform, settings: TableSettings) -> Keys:
     """Return the columns that name the rater, the face and the trait."""
     chosen, form, taken = settings.columns, settings.headers or "", named_columns(table, settings)
-    free = [c for c, name in enumerate(table.header) if name not in table.added]
-    free = [c for c in free if table.codes[:, c].any() and taken.get(c) in _MAY_HAVE_A_ROLE]
-    free = [c for c in free if table.titles[c] not in (settings.traits or [])]
+    free = [
+        column
+        for column in table.original
+        if table.codes[:, column].any()
+        and taken.get(column) in _MAY_HAVE_A_ROLE
+        and table.titles[column] not in (settings.traits or [])
+    ]
 
     def named(*spellings: str) -> list[int]:
         return [column for column in table.named(*spellings) if column in free]
@@ -105,10 +109,9 @@ def _may_name_traits(table: Table, column: int, face: str | None) -> bool:
     labels = table.distinct(column)
     if all(map(numeral, labels)) and not table.named(*vocabulary.RATING):
         return False
-    faces = table.distinct(table.column(face)) if face else []
-    if len(labels) != len(faces) or len(labels) < 4:
+    if not face or len(labels) != len(table.distinct(table.column(face))) or len(labels) < 4:
         return True
-    pairs = np.unique(table.codes[:, [column, table.column(face or "")]], axis=0)
+    pairs = np.unique(table.codes[:, [column, table.column(face)]], axis=0)
     return len(pairs) > len(labels) + 1
 
 
@@ -118,9 +121,9 @@ def _one(table: Table, columns: list[int], role: str) -> str | None:
     rows = pd.DataFrame(table.codes[:, columns])
     if len(columns) > 1 and (rows.nunique() < len(rows.drop_duplicates())).any():
         raise Doubt(
-            f"{table.source}: several columns could hold the {role} ({listed(titles)}).",
-            [{"columns": {role: titles[i]}} for i in rows.nunique().nlargest(4).index],
+            f"{table.source}: several columns could hold the {role} ({listed(titles)}). "
             f"Set `columns: {role}` to the right one.",
+            [{"columns": {role: titles[i]}} for i in rows.nunique().nlargest(4).index],
         )
     return titles[0] if titles else None
 
@@ -130,18 +133,17 @@ def _face_column(
 ) -> Keys:
     """Return the column of faces, or several pictures a row, or none if headers name the faces."""
     rated = numbers(table, platform, settings, free)
-    titles = {column: table.header[column] for column in rated}
+    titles = table.headers(rated)
     if platform.key in ("qualtrics", "sosci") and not settings.layout:
         if any(map(names.is_image, table.header)):
             return {}
-        forms: list[Keys] = [{"headers": form} for form in grids(titles, "face")]
         are_coded = 2 * sum(bool(_QUESTION.search(name)) for name in titles.values()) > len(titles)
         raise Doubt(
             f"{table.source} is a {'Qualtrics' if platform.key == 'qualtrics' else 'SoSci'} "
             "export, whose columns may not say which face and trait they are about. Set "
             "`questions` to a table with the header `column,face,trait` and rows such as "
             "`12_Q3,face12.jpg,trustworthy`.",
-            [] if are_coded else forms or [{"layout": "face_columns"}],
+            [] if are_coded else grids(titles, "face") or [{"layout": "face_columns"}],
         )
     named = [column for column in table.named(*vocabulary.FACE) if column in free]
     named = [c for c in named if not table.distinct(c)[0].endswith((".csv", ".txt", ".xlsx"))]
@@ -154,16 +156,16 @@ def _face_column(
         return {"face": _one(table, found, "face")}
     if not rater and all(map(numeral, table.header[1:])) and not table.named("id"):
         raise Doubt(
-            f"{table.source} seems to have no header: its first row is {listed(table.header)}.",
-            [{"header_rows": 0}] if "." in "".join(table.header) else [],
+            f"{table.source} seems to have no header: its first row is {listed(table.header)}. "
             "Add a row that names the columns, or set `header_rows: 0`.",
+            [{"header_rows": 0}] if "." in "".join(table.header) else [],
         )
     return {} if _headers_are_faces(table, titles, rater) else _by_place(table, free, rated, rater)
 
 
 def _are_side_by_side(table: Table, pictures: list[int], answers: dict[int, str]) -> bool:
     """Tell whether a row shows several pictures, each with answers that are named after it."""
-    shown = {column: table.header[column] for column in pictures}
+    shown = table.headers(pictures)
     if {picture for picture, _ in headers.beside(shown, answers).values()} == set(pictures):
         return True
     if len({re.sub(r"(?i)\d+|left|right", "", name) for name in shown.values()}) > 1:
@@ -172,18 +174,17 @@ def _are_side_by_side(table: Table, pictures: list[int], answers: dict[int, str]
     said = [name for name in table.header if re.search("(?i)cho[si]|select|resp|pick|win", name)]
     raise Doubt(
         f"{table.source} has several pictures a row ({listed(shown.values())}), and its "
-        "headers do not say which rating is about which.",
-        [{"layout": "choices", "columns": sides | {"chosen": name}} for name in said],
+        "headers do not say which rating is about which. "
         "Give each rating's header the number of its picture, or set `columns: face` if only one "
         "was rated, or `layout: choices` if raters chose between them.",
+        [{"layout": "choices", "columns": sides | {"chosen": name}} for name in said],
     )
 
 
 def _headers_are_faces(table: Table, titles: dict[int, str], rater: str | None) -> bool:
     """Numbered headers could be traits or raters too, so something else must point to faces."""
     faces = list(filter(vocabulary.is_face, titles.values()))
-    others = [name for name in titles.values() if name not in faces]
-    others = [n for n in others if not (vocabulary.is_detail(n) or vocabulary.is_personal(n))]
+    others = [n for n in titles.values() if n not in faces and not _is_background(n)]
     if len(faces) <= max(1, len(others)) or all(map(vocabulary.is_account, faces)):
         return False
     if rater or all(map(names.is_image, faces)):
@@ -193,13 +194,25 @@ def _headers_are_faces(table: Table, titles: dict[int, str], rater: str | None) 
     return bool(about_raters or is_plain) and not all(map(vocabulary.is_numbered_rater, faces))
 
 
+def _is_background(header: str) -> bool:
+    """Tell whether a header describes the rater or the trial, as `age` and `block` do."""
+    return vocabulary.is_personal(header) or vocabulary.is_detail(header)
+
+
+def _may_name_faces(header: str, texts: list[str]) -> bool:
+    """Tell a column of ids from one of times, facts about raters, traits or answers in words."""
+    return not (
+        _MOMENT.fullmatch(texts[0])
+        or vocabulary.is_personal(header)
+        or vocabulary.are_impressions(texts)
+        or vocabulary.usual_numbers(texts)
+    )
+
+
 def _by_place(table: Table, free: list[int], rated: Numbers, rater: str | None) -> Keys:
     """Return the face column that no name marks: `id`, or the first, if it lists each face once."""
     labels = [c for c in free if c not in rated or not table.header[c] or c in table.named("id")]
-    labels = [c for c in labels if not _MOMENT.fullmatch(table.distinct(c)[0])]
-    labels = [c for c in labels if not vocabulary.is_personal(table.header[c])]
-    labels = [c for c in labels if not vocabulary.are_impressions(table.distinct(c))]
-    labels = [c for c in labels if not vocabulary.usual_numbers(table.distinct(c))]
+    labels = [c for c in labels if _may_name_faces(table.header[c], table.distinct(c))]
     titles = [table.header[column] for column in rated if column not in labels]
     first = [c for c in table.named("id", "name") + free[:1] if c in labels][:1]
     asked = [len(table.distinct(column)) for column in table.named(*vocabulary.TRAIT)]
@@ -209,21 +222,19 @@ def _by_place(table: Table, free: list[int], rated: Numbers, rater: str | None) 
             return {"face": table.titles[column]}
     labels += [c for c in rated if vocabulary.numbers_faces(table.header[c])]
     labels.sort(key=lambda column: -len(table.distinct(column)))
-    options: list[Keys] = [{"columns": {"face": table.titles[column]}} for column in labels[:3]]
-    options += [
-        {"columns": {"face": table.titles[c]}} for c in rated if len(rated) < 4 and not labels
-    ]
-    titles = [n for n in titles if not (vocabulary.is_personal(n) or vocabulary.is_detail(n))]
+    options = table.options("face", labels[:3] if labels or len(rated) > 3 else rated)
+    titles = [name for name in titles if not _is_background(name)]
     has_traits = vocabulary.are_impressions(titles) and not any(map(vocabulary.is_face, titles))
     if rater:  # with a column a face, a rater has only a row a trait
         has_traits |= len(table) > len(table.header) * len(table.distinct(table.column(rater)))
-    wide: list[Keys] = [{"headers": f} for f in grids({c: table.header[c] for c in rated}, "face")]
-    wide = wide or ([] if has_traits else [{"layout": "face_columns"}])
+    wide = grids(table.headers(rated), "face")
+    if not (wide or has_traits):
+        wide = [{"layout": "face_columns"}]
     raise Doubt(
         f"{table.source} has no column that clearly names the faces: its columns are "
-        f"{listed(table.header, 30)}.",
-        wide + options if len(titles) > 5 else options + wide,
+        f"{listed(table.header, 30)}. "
         "Set `columns: face`, or `layout: face_columns` if each column is a face.",
+        wide + options if len(titles) > 5 else options + wide,
     )
 
 
@@ -232,8 +243,7 @@ def _no_answers(table: Table, settings: TableSettings) -> list[str]:
     reading = read(table, settings.model_copy(update={"scale": None}))
     given, found = set(reading.answers["rating"].unique()), list[str]()
     for column in reading.rated:
-        labels = table.value_labels.get(table.header[column], {})
-        found += filter(vocabulary.is_no_answer, labels.values())
+        found += filter(vocabulary.is_no_answer, table.codebook(column).values())
         _doubt_last_label(table, column, settings)
     if settings.platform == "sosci":  # -1 to -3 are its ways out, -8 is invalid and -9 unanswered
         rest = given - {-9, -8} or {1}
@@ -244,8 +254,8 @@ def _no_answers(table: Table, settings: TableSettings) -> list[str]:
 
 
 def _doubt_last_label(table: Table, column: int, settings: TableSettings) -> None:
-    """Where only a scale's ends have labels, a labelled code beyond them is no point of it."""
-    cells, labels = Cells.of(settings), table.value_labels.get(table.header[column], {})
+    """Stop at a labelled value beyond the scale's ends, such as 9 = Unsure: it may be missing."""
+    cells, labels = Cells.of(settings), table.codebook(column)
     kept = {float(c): own for c, own in labels.items() if numeral(c) and not cells.is_missing(own)}
     codes = sorted(code for code, own in kept.items() if not vocabulary.is_no_answer(own))
     is_apart = len(codes) > 2 and codes[-1] - codes[-2] < codes[-2] - codes[-3] - 1

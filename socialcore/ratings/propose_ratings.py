@@ -59,7 +59,7 @@ def rating_columns(
 ) -> tuple[Keys, dict[int, str]]:
     """Return the keys that say which columns are read, and why the others of numbers are not."""
     chosen, taken = settings.columns, named_columns(table, settings)
-    free = [c for c, name in enumerate(table.header) if c not in taken and name not in table.added]
+    free = [column for column in table.original if column not in taken]
     is_named = settings.traits and not chosen.trait and all(map(table.find, settings.traits))
     is_wide = settings.layout in ("face_columns", "rater_columns") or settings.headers
     if settings.questions:
@@ -72,20 +72,20 @@ def rating_columns(
     if not found:
         raise _no_numbers(table, free)
     numbered = [c for c in found if vocabulary.is_numbered_rater(table.header[c])]
-    plain = [c for c in found if c not in numbered and not _is_suspect(table.header[c])]
-    plain = [column for column in plain if not vocabulary.is_summary(table.header[column])]
+    others = [table.header[column] for column in found if column not in numbered]
+    plain = [name for name in others if not (_is_suspect(name) or vocabulary.is_summary(name))]
     by_rater = len(numbered) > max(1, len(plain)) and not (settings.layout or chosen.rater)
     if is_wide or by_rater or chosen.pictures:
         keys, dropped = _many_columns(table, found, settings, given)
         ignored = [table.titles[column] for column in sorted(reasons | dropped)]
         layout = "trials" if chosen.pictures else "rater_columns"
         return keys | {"layout": layout, "columns": {"ignore": ignored}}, reasons | dropped
-    reasons |= (dropped := _not_traits(table, found, settings))
-    kept = [column for column in found if column not in dropped]
+    reasons |= _not_traits(table, found, settings)
+    kept = [column for column in found if column not in reasons]
     if chosen.trait:
         kept = [c for c in table.named(*vocabulary.RATING) if c in found] or kept
     if not kept or (chosen.trait and len(kept) > 1):
-        options: list[Keys] = [{"columns": {"rating": table.titles[c]}} for c in kept or found]
+        options = table.options("rating", kept or found)
         raise Doubt(
             f"{table.source}: it is unclear which column holds the rating. Its columns are "
             f"{listed(table.header, 30)}. Set `columns: rating` to one of them.",
@@ -152,7 +152,7 @@ def _is_off(own: pd.Series, scale: tuple[float, float, float], margin: float) ->
 
 def _not_traits(table: Table, found: Numbers, settings: TableSettings) -> dict[int, str]:
     """Return the columns of numbers that describe a rater, face or trial, each with the reason."""
-    titles, chosen = {column: table.header[column] for column in found}, settings.columns
+    titles, chosen = table.headers(found), settings.columns
     suspects = {column for column, name in titles.items() if _is_suspect(name)}
     suspects |= found.keys() & table.named("height") if table.named("width") else set()
     faces, reasons = groups(*table.codes[:, list(map(table.column, chosen.faces))].T), {}
@@ -209,12 +209,14 @@ def _many_columns(
     table: Table, found: Numbers, settings: TableSettings, given: TableSettings
 ) -> tuple[Keys, dict[int, str]]:
     """For a column a face or a rater: return any further keys, and the columns that are neither."""
-    titles = {column: table.header[column] for column in found}
+    titles = table.headers(found)
     plain = {c: re.sub(r":1$", "", name) for c, name in titles.items()}  # PsyToolkit's ending
-    suspects = {c for c, name in plain.items() if _is_suspect(name) or vocabulary.is_personal(name)}
-    suspects |= {column for column, name in plain.items() if vocabulary.is_summary(name)}
-    suspects -= {c for c in titles if vocabulary.is_numbered_rater(titles[c])}
-    suspects -= {c for c in titles if names.is_image(titles[c])}
+    suspects = {
+        column
+        for column, name in plain.items()
+        if _is_suspect(name) or vocabulary.is_personal(name) or vocabulary.is_summary(name)
+        if not (vocabulary.is_numbered_rater(titles[column]) or names.is_image(titles[column]))
+    }
     anchors = [own for column, own in found.items() if column not in suspects and len(own)]
     scale, dropped = _scale_of(anchors or [*found.values()]), {}
     for column in suspects:
@@ -261,18 +263,23 @@ def _in_grid(titles: Mapping[int, str], form: str) -> dict[int, headers.Parts]:
         counts = Counter(parts.get(role) for parts in found.values())
         shared = {c: parts for c, parts in found.items() if counts[parts.get(role)] > 1}
         traits = {parts.get("trait") for parts in shared.values()} if role != "trait" else set()
-        ids = {c: parts for c, parts in found.items() if vocabulary.is_face(parts.get(role, ""))}
-        ids = {c: parts for c, parts in ids.items() if parts.get("trait") in traits}
+        ids = {
+            column: parts
+            for column, parts in found.items()
+            if vocabulary.is_face(parts.get(role, "")) and parts.get("trait") in traits
+        }
         found = shared | ids if 2 * len(shared) > len(found) else found
     return found
 
 
-def grids(titles: Mapping[int, str], role: str) -> list[str]:
-    """Return the forms under which most headers cross words with faces or raters, best first."""
+def grids(titles: Mapping[int, str], role: str) -> list[Keys]:
+    """Return the `headers` under which most columns cross words with the `role`, best first."""
     plain = {
-        c: t for c, t in titles.items() if not names.is_image(t) or vocabulary.is_impression(t)
+        column: name
+        for column, name in titles.items()
+        if not names.is_image(name) or vocabulary.is_impression(name)
+        if not vocabulary.is_personal(name)
     }
-    plain = {c: name for c, name in plain.items() if not vocabulary.is_personal(name)}
 
     def usual(pattern: str, share: float) -> list[str]:
         counts = Counter(text for name in plain.values() for text in {*re.findall(pattern, name)})
@@ -300,7 +307,7 @@ def grids(titles: Mapping[int, str], role: str) -> list[str]:
                 fitting[form] = (vocabulary.are_impressions(traits), len(others))
         if fitting:
             best = sorted(fitting, key=fitting.__getitem__, reverse=True)
-            return best[: 1 if fitting[best[0]][0] else 2]
+            return [{"headers": form} for form in best[: 1 if fitting[best[0]][0] else 2]]
     return []
 
 
@@ -313,7 +320,7 @@ def _no_numbers(table: Table, free: list[int]) -> Doubt:
     words = list(dict.fromkeys(known or [text for texts in said for text in texts]))
     return Doubt(
         f"{table.source} has no column of numeric ratings among {listed(table.header, 30)}."
-        + (f" Some columns hold words ({listed(words, 11)})." if words else ""),
+        + (f" Some columns hold words ({listed(words, 11)})." if words else "")
+        + " Give the number of each answer in words under `words`, such as 1 for Never.",
         [{"words": vocabulary.usual_numbers(known)}] if known else [],
-        "Give the number of each answer in words under `words`, such as 1 for Never.",
     )

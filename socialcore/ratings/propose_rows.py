@@ -1,5 +1,7 @@
 """Guessing which rows are no ratings: practice, catch trials, summaries, facts and other events."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
@@ -28,7 +30,7 @@ def rows_to_skip(
     is_declared |= given.layout in ("face_columns", "rater_columns")
     wanted = {names.fold(trait) for trait in given.traits or []}
     wanted |= {names.bare(check) for check in settings.screening.attention}
-    found = {}
+    found = defaultdict(list)
     for column, header in enumerate(table.header):
         role, labels = roles.get(column), table.distinct(column)
         if role not in (None, "face", "trait") or (header in table.added and not role):
@@ -44,15 +46,14 @@ def rows_to_skip(
     label = next(column for column in (face, rater, 0) if column is not None)
     if roles.get(label) != "trait":
         by_name = label == face and not given.columns.face
-        found[label] = found.get(label, []) + _summaries(table, label, by_name)
+        found[label] += _summaries(table, label, by_name)
         found[label] += _facts(table, label, bool(given.columns.face or given.columns.rater))
     if face is not None:
         blank, faces = table.codes[:, face] == 0, table.distinct(face)
         is_foot = blank.sum() <= min(3, len(table) - 3) and blank[len(table) - blank.sum() :].all()
         is_foot = is_foot and not (rater is not None and table.codes[blank, rater].any())
-        lacking = [text for text in faces if platform.is_log and text.lower() in MISSING]
-        lacking += [""] if blank.any() and (platform.is_log or is_foot) else []
-        found[face] = found.get(face, []) + lacking
+        found[face] += [text for text in faces if platform.is_log and text.lower() in MISSING]
+        found[face] += [""] if blank.any() and (platform.is_log or is_foot) else []
     return {table.titles[c]: list(dict.fromkeys(labels)) for c, labels in found.items() if labels}
 
 

@@ -128,7 +128,7 @@ def summed_up(reading: Reading, reasons: dict[int, str], notes: list[str]) -> Ra
     means, reliability = _means(rows, reading), choices.reliability(rows) if "loser" in rows else {}
     notes += _remarks(reading, reliability)
     spread = _spreads(reading)
-    normed = list(dict.fromkeys(str(t) for t in spread["trait"]))
+    normed = list(spread["trait"].unique())
     spread, doubts = credible(spread[spread["sd"] >= 0], means, normed, settings.scale)
     images = _about_faces(reading, settings.columns.image)
     spellings: dict[str, list[str]] = defaultdict(list)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, count, islice
+from itertools import chain, count, islice, pairwise, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -87,7 +87,7 @@ def _are_two_rows(upper: Row, lower: Row) -> bool:
     pairs = [pair for pair in zip(upper, lower, strict=False) if any(pair)]
     spans = any(
         above and below and (after in ("", above)) and beside not in ("", below)
-        for (above, below), (after, beside) in zip(pairs, pairs[1:], strict=False)  # noqa: RUF007
+        for (above, below), (after, beside) in pairwise(pairs)
     )
     is_words = not any(map(_NUMBER.fullmatch, lower))
     return spans and is_words and not all(pairs[0]) and sum(map(bool, upper)) > 1
@@ -95,13 +95,12 @@ def _are_two_rows(upper: Row, lower: Row) -> bool:
 
 def _joined(upper: Row, lower: Row) -> list[str]:
     """Return each column's lower name, after its group's where lower names recur."""
-    upper = [*upper, *[""] * (len(lower) - len(upper))]
-    lower = [*lower, *[""] * (len(upper) - len(lower))]
-    groups: Iterable[str] = accumulate(upper, lambda last, name: name or last)
-    return [
-        f"{group}_{own}" if own and lower.count(own) > 1 else own or above
-        for group, above, own in zip(groups, upper, lower, strict=True)
-    ]
+    joined = []
+    group = ""
+    for above, below in zip_longest(upper, lower, fillvalue=""):
+        group = above or group
+        joined.append(f"{group}_{below}" if below and lower.count(below) > 1 else below or above)
+    return joined
 
 
 def _fitted(

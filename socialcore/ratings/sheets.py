@@ -76,8 +76,12 @@ def _read_each(
 
 
 def _tables_among(files: list[str]) -> list[str]:
-    files = [name for name in files if not any(map(is_clutter, name.split("/")))]
-    files = [f for f in files if not PurePosixPath(f.lower()).name.startswith(_BESIDE_DATA)]
+    files = [
+        name
+        for name in files
+        if not any(map(is_clutter, name.split("/")))
+        and not PurePosixPath(name.lower()).name.startswith(_BESIDE_DATA)
+    ]
     usual = [name for name in files if name.lower().endswith(_USUAL)]
     return usual or [name for name in files if name.lower().endswith(_OTHER)]
 

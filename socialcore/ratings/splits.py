@@ -31,6 +31,9 @@ class Split(NamedTuple):
     opposed: bool = False
     """Whether two of its values order the faces in opposite ways, as a reversed scale does."""
 
+    def __str__(self) -> str:
+        return f"column '{self.name}' ({listed(self.levels, 4)})"
+
 
 def check_groups(reading: Reading, given: TableSettings) -> list[str]:
     """Stop where ratings of different things would be averaged, and say what else is averaged."""
@@ -52,18 +55,21 @@ def check_groups(reading: Reading, given: TableSettings) -> list[str]:
         if len(labels) > 1 and own.any():
             split = Split(table.titles[column], labels)
             split, stops = _judge(reading, given, answers[own], levels[own], split)
-            said = f"column '{split.name}' ({listed(labels, 4)})"
-            stopping += [(split, said)] if stops else []
-            notes += [f"Ratings are averaged over {said}, as repeats."] if split.within else []
+            if stops:
+                stopping.append(split)
+            if split.within:
+                notes.append(f"Ratings are averaged over {split}, as repeats.")
     if stopping:
-        raise Doubt(
-            f"{table.source}: {' and '.join(said for _, said in stopping[:4])} may name different "
-            "traits or pictures, whose ratings should not be averaged together.",
-            _options(reading, [split for split, _ in stopping]),
+        advice = (
             "Its values order the faces in opposite ways, as a reversed scale would."
-            if any(split.opposed for split, _ in stopping)
+            if any(split.opposed for split in stopping)
             else "Name it under `columns` as the trait, the rater or a part of the face, "
-            "keep one value with `select`, or list it under `columns: ignore` to average over it.",
+            "keep one value with `select`, or list it under `columns: ignore` to average over it."
+        )
+        raise Doubt(
+            f"{table.source}: {' and '.join(map(str, stopping[:4]))} may name different "
+            f"traits or pictures, whose ratings should not be averaged together. {advice}",
+            _options(reading, stopping),
         )
     return notes or _check_looks(reading, given, answers)
 
@@ -175,9 +181,9 @@ def _check_looks(reading: Reading, given: TableSettings, answers: pd.DataFrame) 
     problem = f"a rater typically answers {looks:,} times on one face and trait"
     if looks >= 10 and not (given.layout or given.columns.face or given.columns.ignore):
         raise Doubt(
-            f"{reading.table.source}: {problem}, so a column may be missing or misread.",
-            [{"layout": reading.settings.layout}],
+            f"{reading.table.source}: {problem}, so a column may be missing or misread. "
             "Name the right ones under `columns`.",
+            [{"layout": reading.settings.layout}],
         )
     order = answers.groupby("own").cumcount().to_numpy()
     is_open = 1 < looks < 10 and answers["trait"].nunique() == 1 and not given.columns.ignore

@@ -48,6 +48,19 @@ class Table:
             unique.append(name if name and seen[name] == 1 else f"{name}#{seen[name]}")
         return unique
 
+    @property
+    def original(self) -> list[int]:
+        """The columns that the file itself has."""
+        return [column for column, name in enumerate(self.header) if name not in self.added]
+
+    def headers(self, columns: Iterable[int]) -> dict[int, str]:
+        """Return the header of each of these columns."""
+        return {column: self.header[column] for column in columns}
+
+    def options(self, role: str, columns: Iterable[int]) -> list[Keys]:
+        """Return, for each of these columns, the keys that give it this role."""
+        return [{"columns": {role: self.titles[column]}} for column in columns]
+
     def named(self, *spellings: str) -> list[int]:
         """Return the columns with one of these headers, whatever their case and punctuation."""
         keys = ["" if name in self.added else names.squash(name) for name in self.header]
@@ -73,6 +86,10 @@ class Table:
         """Return the texts in a column, without the empty one."""
         return [self.texts[code] for code in pd.unique(self.codes[:, column]) if code]
 
+    def codebook(self, column: int) -> Mapping[str, str]:
+        """Return a column's value labels by their codes, as SPSS and Stata save them."""
+        return self.value_labels.get(self.header[column], {})
+
     def labels(self, column: int, *more: int) -> pd.Categorical:
         """Return a column's value labels or texts, joined by `_` to those of `more` columns."""
         if more:
@@ -81,7 +98,7 @@ class Table:
             joined = [r[0] and "_".join(map(names.without_suffix, filter(None, r))) for r in rows]
             return categorical([own or None for own in joined])[codes]
         codes, used = pd.factorize(self.codes[:, column])
-        labels = self.value_labels.get(self.header[column], {})
+        labels = self.codebook(column)
         return categorical([labels.get(self.texts[c], self.texts[c]) or None for c in used])[codes]
 
     def row(self, row: int) -> list[str]:

@@ -27,8 +27,7 @@ Sheets: TypeAlias = dict[str, Callable[[], Iterator[Row]]]
 
 
 def read_sheet(stream: IO[bytes], source: str, settings: TableSettings) -> Table:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and classes, which are not read
+    with warnings.catch_warnings(action="ignore"):  # about styles and classes, which are not read
         try:
             sheets, labels = _open(stream, PurePosixPath(source).suffix.lower())
             title = _choose(sheets, source, settings.sheet)
