@@ -1,7 +1,6 @@
 """`edit_photos` and `select`: the makers of stimuli that take a model."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from socialcore.api.models import load_model, model_file
+from socialcore.common.arguments import as_tuple, checked
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import IMAGE_SUFFIXES
 from socialcore.faces.photo_sets import AnyPath, Paths, as_paths
@@ -21,7 +21,6 @@ from socialcore.stimuli.editing.series import Editing, write_named
 from socialcore.stimuli.selection.candidates import Candidates
 from socialcore.stimuli.selection.select import Selection, Tolerance, choose
 from socialcore.stimuli.selection.sources import AnyTable, Joined, read_source
-from socialcore.studies.arguments import checked
 
 if TYPE_CHECKING:
     from socialcore.api.fitting import Fitted
@@ -79,7 +78,7 @@ def edit_photos(
     model, device
         As for `load_model`.
     editor : path, optional
-        An `editor.npz`. By default, that of the model's study.
+        An `editor.npz`. By default, that of the model's study. A Fitted has none.
 
     Returns
     -------
@@ -166,10 +165,11 @@ def select(
     """
     if count < 1 or (levels is not None and levels < 2) or not time_limit > 0:
         raise SocialcoreError("It takes a count of 1 or more, 2 or more levels, and some time.")
-    tables = [tables] if isinstance(tables, str | PathLike | pd.DataFrame) else tables
+    tables = as_tuple(tables)
+    if encoding != "utf-8-sig" and all(isinstance(table, pd.DataFrame) for table in tables):
+        raise SocialcoreError("`encoding` is for files, and has no use with DataFrames.")
     joined = Joined([read_source(t, n, encoding) for n, t in enumerate(tables, 1)], trait)
-    match = [match] if isinstance(match, str) else match
-    tolerances = match if isinstance(match, Mapping) else dict.fromkeys(match)
+    tolerances = match if isinstance(match, Mapping) else dict.fromkeys(as_tuple(match))
     if fold(trait) in map(fold, tolerances):
         raise SocialcoreError(f"The groups cannot both differ in '{trait}' and be matched on it.")
     candidates = Candidates(joined, [trait, *tolerances], where or {}, identity, images)

@@ -19,7 +19,9 @@ def task(
     ],
     output: Annotated[Path, Option(help="A new folder for the experiment.")],
     design: Annotated[str, Option(help="rate: one face at a time. choose: pairs.")] = "rate",
-    scale: Annotated[tuple[int, int], Option(help="The lowest and highest rating.")] = (1, 7),
+    scale: Annotated[
+        tuple[int, int] | None, Option(help="The lowest and highest rating; 1 7 by default.")
+    ] = None,
     faces_each: Annotated[int, Option(help="The most faces that one participant rates.")] = 120,
     traits_each: Annotated[int | None, Option(help="The most traits for one participant.")] = None,
     identity: Annotated[

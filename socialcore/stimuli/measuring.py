@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from socialcore.common.arguments import checked
 from socialcore.common.arrays import Floats, Pixels
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import write_text
@@ -21,10 +22,9 @@ from socialcore.faces.templates import FRL_POINTS, read_template, template_text
 from socialcore.faces.warp import hull
 from socialcore.features import measures, skin
 from socialcore.features.measures import REFERENCE_SHAPE
-from socialcore.stimuli.pictures import SHEET_FACES, Tile, check_sheet, to_lab, write_sheet
+from socialcore.stimuli.pictures import SHEET_FACES, Tile, check_sheet, light_of, write_sheet
 from socialcore.stimuli.portraits import look_at, refit
 from socialcore.stimuli.writing import Row
-from socialcore.studies.arguments import checked
 from socialcore.studies.templates import match_templates
 
 NAMES = [
@@ -164,12 +164,11 @@ def measure_face(pixels: Pixels, face: Face) -> dict[str, float]:
     """Return each measure in NAMES, for a face and the photo that it is in."""
     inside = hull(face.landmarks, (FRAME_SIZE, FRAME_SIZE))
     every = math.ceil(max(pixels.shape) / _LARGEST)
-    of_face = to_lab(face.pixels)[inside > 0, 0]
-    whole = to_lab(pixels[::every, ::every])[..., 0]
     values = [
         fwhr(face.landmarks),
         *pose(face),
-        *(of_face.mean(), of_face.std(), whole.mean(), whole.std()),
+        *light_of(face.pixels, inside > 0),
+        *light_of(pixels[::every, ::every]),
         *(value[0] for value in measures.measures(face.landmarks[None]).values()),
         *skin.skin(face),
     ]

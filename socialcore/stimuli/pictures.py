@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from types import EllipsisType
 
 import cv2
 import numpy as np
 from PIL import ImageOps
 
-from socialcore.common.arrays import Floats, Pixels
+from socialcore.common.arrays import Floats, Mask, Pixels
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import atomic
 from socialcore.common.progress import batched
@@ -26,6 +27,12 @@ Tile = tuple[Pixels, str]
 def to_lab(pixels: Pixels) -> Floats:
     """Return the picture in CIE L*a*b*, whose L* runs from 0 to 100."""
     return np.asarray(cv2.cvtColor(pixels.astype(np.float32) / 255, cv2.COLOR_RGB2Lab))
+
+
+def light_of(pixels: Pixels, region: Mask | EllipsisType = ...) -> tuple[float, float]:
+    """Return the mean and the standard deviation of CIE L*, in a region or the whole picture."""
+    lightness = to_lab(pixels)[region, 0]
+    return float(lightness.mean()), float(lightness.std())
 
 
 def photo_tile(file: Path, side: int) -> Pixels:

@@ -99,7 +99,7 @@ def refit(pixels: Pixels, face: Face) -> Face | None:
 def _median_fit(face: Face) -> Floats:
     mirrored = _fits(np.ascontiguousarray(face.pixels[:, ::-1]))[:, MIRROR]
     fits = np.vstack([_fits(face.pixels), mirrored * [-1, 1] + [FRAME_SIZE - 1, 0]])
-    return np.asarray(np.median(fits, axis=0))
+    return np.median(fits, axis=0)
 
 
 def _fits(pixels: Pixels) -> Floats:

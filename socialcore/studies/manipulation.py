@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
@@ -35,9 +34,9 @@ def check_manipulation(path: Path, ratings: Ratings, like: Mapping[str, str]) ->
     counterpart = _counterparts(list(rated), [*steps, *held], like)
     rows = []
     for edited in steps:
-        levels = sorted(rated.index.unique(edited))
+        levels = rated.index.unique(edited).sort_values()
         base = 0.0 if 0 in levels else levels[0]
-        for step in (level for level in levels if level != base):
+        for step in levels.drop(base):
             change = rated.xs(step, level=edited) - rated.xs(base, level=edited)
             # In a grid, each face's change is its mean over the other traits' levels.
             for trait, changes in change.groupby(level="").mean().items():
@@ -122,5 +121,5 @@ def _summary(changes: pd.Series) -> tuple[float, ...]:
     """Return the count, the mean and its 95% interval."""
     count = len(changes)
     mean = changes.mean()
-    margin = stdtrit(count - 1, 0.975) * changes.sem() if count > 1 else np.nan
+    margin = stdtrit(count - 1, 0.975) * changes.sem()
     return count, mean, mean - margin, mean + margin

@@ -94,13 +94,18 @@ def coverage_notes(unmatched: Sequence[str], unrated: Sequence[str], matched: in
     return notes
 
 
+def image_names(folder: Path) -> list[str]:
+    """Return the path of each image within a folder, which must hold some."""
+    if files := list_images(folder):
+        return [file.relative_to(folder).as_posix() for file in files]
+    raise SocialcoreError(f"{folder} is no folder of images.")
+
+
 def list_matches(
     spellings: Mapping[str, Sequence[str]], folder: Path, exclude: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Return `face`, `file` and `status` of every image and rated id, in natural order."""
-    files = [image.relative_to(folder).as_posix() for image in list_images(folder)]
-    if not files:
-        raise SocialcoreError(f"{folder} is no folder of images.")
+    files = image_names(folder)
     found = match_images(spellings, files, folder)
     rows = [
         [face, found.get(face, ""), "ok" if face in found else "no image"] for face in spellings

@@ -121,8 +121,8 @@ def _common_names(members: Sequence[Study], like: dict[str, str]) -> dict[str, d
 
 def _reversals(reverse: dict[str, bool], names: dict[str, dict[str, str]]) -> dict[str, bool]:
     """Return `reverse` under the pool's names. A trait may also go by its name in its own study."""
-    known = {f"{s}/{name}": f"{s}/{name}" for s in names for name in names[s].values()}
-    known = {f"{s}/{old}": f"{s}/{name}" for s in names for old, name in names[s].items()} | known
+    known = {f"{s}/{old}": f"{s}/{name}" for s in names for old, name in names[s].items()}
+    known |= {name: name for name in known.values()}
     if unknown := set(reverse) - set(known):
         raise SocialcoreError(f"`reverse` names {unknown.pop()!r}. Choose from {', '.join(known)}.")
     return {known[key]: backwards for key, backwards in reverse.items()}

@@ -1,6 +1,6 @@
 """The studies that socialcore knows by name, and where their files lie."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,8 @@ from socialcore.studies.locate import PATH_KEYS, study_folder
 class Preset:
     files: dict[str, tuple[str, ...]]
     """For each key, patterns of its file or folder at any depth. The first that fits is used."""
-    keys: dict[str, Any] = field(default_factory=dict)
-    obtain: str = ""
+    keys: dict[str, Any]
+    obtain: str
     reference: Reference | None = None
 
 
@@ -132,8 +132,7 @@ def in_words(columns: list[str]) -> dict[str, str]:
 
 def resolve(settings: StudySettings) -> tuple[Path, Path, StudySettings]:
     """Return the images' folder and the rating file, which exist, and the settings with presets."""
-    given = {key: getattr(settings, key) for key in settings.model_fields_set}
-    given = {key: value for key, value in given.items() if value is not None}
+    given = settings.model_dump(exclude_unset=True, exclude_none=True)
     given |= {key: given[key].expanduser() for key in PATH_KEYS if key in given}
     if settings.source:
         given = _preset_keys(settings.source, given) | given
@@ -159,7 +158,7 @@ def _preset_keys(source: str, given: dict[str, Any]) -> dict[str, Any]:
         if key in given or (key == "trials" and ("ratings" in given or "sheet" in given)):
             continue
         fits = (entry for pattern in patterns for entry in by_depth if _fits(entry, pattern))
-        if (found := next(fits, None)) is not None:
+        if found := next(fits, None):
             keys[key] = folder / found
         elif key in _REQUIRED:
             wanted = "images" if "." in patterns else f"'{patterns[-1]}'"

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from os.path import commonprefix
 from pathlib import Path
 
 import pandas as pd
@@ -59,7 +60,7 @@ def study_templates(
     return {file: str(template) for file, template in templates.items()}, words or None
 
 
-def _shared_folders(image: Path, template: Path) -> int:
-    pairs = zip(image.absolute().parents, template.absolute().parents, strict=False)
-    same = [names.fold(a.name) == names.fold(b.name) for a, b in pairs]
-    return [*same, False].index(False)
+def _shared_folders(*files: Path) -> int:
+    """Return how many folders have the same names, going up from the two files."""
+    upwards = [[names.fold(up.name) for up in file.absolute().parents] for file in files]
+    return len(commonprefix(upwards))  # noqa: RUF071

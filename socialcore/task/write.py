@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from socialcore.common.arguments import as_tuple, checked
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import list_files, write_text
 from socialcore.common.messages import log
 from socialcore.faces.photo_sets import AnyPath, Paths, check_empty
 from socialcore.ratings import names
-from socialcore.studies.arguments import checked
 from socialcore.task import hosts
 from socialcore.task.photos import copy_for_the_web, list_faces, write_key
 
@@ -67,7 +67,7 @@ def write_task(
     output: AnyPath,
     *,
     design: str = "rate",
-    scale: tuple[int, int] = (1, 7),
+    scale: tuple[int, int] | None = None,
     faces_each: int = 120,
     traits_each: int | None = None,
     identity: str | None = None,
@@ -96,8 +96,8 @@ def write_task(
         A new or empty folder. The key to the photos' codes is written beside it.
     design : {"rate", "choose"}
         Rate one face at a time, or say which of two looks more so.
-    scale : (lowest, highest)
-        The ratings on offer, within 0 to 10.
+    scale : (lowest, highest), default (1, 7)
+        The ratings on offer, within 0 to 10. A choice has none.
     faces_each : int
         The most faces that one participant rates. From more, they are dealt in turn.
     traits_each : int, optional
@@ -135,12 +135,10 @@ def write_task(
     --------
     >>> faces = socialcore.write_task("photos", ["trustworthy", "dominant"], "task", scale=(1, 9))
     """
-    traits = [trait.strip() for trait in ([traits] if isinstance(traits, str) else traits)]
-    questions = list(map(parse_question, [ask] if isinstance(ask, str) else ask))
+    traits = [trait.strip() for trait in as_tuple(traits)]
+    questions = list(map(parse_question, as_tuple(ask)))
     _check_names(traits, [question.column for question in questions])
-    _check_numbers(scale, repeats, checks, exposure)
-    if design not in COLUMNS:
-        raise SocialcoreError(f"`design` is rate or choose, not '{design}'.")
+    _check_trials(design, scale, repeats, checks, exposure)
     saving = hosts.host_settings(host, experiment_id, send_to, finish_url)
     output = Path(output)
     check_empty(output)
@@ -157,7 +155,7 @@ def write_task(
             "id": uuid.uuid4().hex,
             "design": design,
             "traits": traits,
-            "scale": scale,
+            "scale": scale or (1, 7),
             **dealing,
             "exposure": exposure,
             "repeats": repeats,
@@ -186,10 +184,14 @@ def write_task(
     return faces[["face", "file", "image", "person"] if identity else ["face", "file", "image"]]
 
 
-def _check_numbers(
-    scale: tuple[int, int], repeats: float, checks: int, exposure: float | None
+def _check_trials(
+    design: str, scale: tuple[int, int] | None, repeats: float, checks: int, exposure: float | None
 ) -> None:
-    if not 0 <= scale[0] < scale[1] <= 10:
+    if design not in COLUMNS:
+        raise SocialcoreError(f"`design` is rate or choose, not '{design}'.")
+    if scale and design == "choose":
+        raise SocialcoreError("A choice between two faces has no `scale`. Leave it out.")
+    if scale and not 0 <= scale[0] < scale[1] <= 10:
         raise SocialcoreError("The scale must rise, within 0 to 10, so that each answer has a key.")
     if not (0 <= repeats <= 1 and checks >= 0):
         raise SocialcoreError("`repeats` is 0 to 1, and `checks` 0 or more.")

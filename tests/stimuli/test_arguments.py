@@ -1,14 +1,18 @@
 """The arguments of the functions that make stimuli and tasks, and their commands' options."""
 
 import inspect
+import json
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
 import socialcore
 from socialcore import SocialcoreError
 from socialcore.cli import select, stimuli, task
+from socialcore.common.arguments import checked
 
 USUAL = {
     "average": {"photos": "a.png", "output": "out.png"},
@@ -46,6 +50,59 @@ def test_numpys_numbers_and_lists_will_do(photos, tmp_path):
     pair = photos / "001.png", photos / "002.png"
     table = socialcore.morph(*pair, tmp_path / "out", steps=np.int64(2), size=[128, 160])
     assert len(table) == 2
+
+
+@checked
+def received(
+    count: int | None = None,
+    size: tuple[int, int] | None = None,
+    by: float | Sequence[float] = (),
+    traits: str | Sequence[str] = (),
+    match: Mapping[str, float] | None = None,
+    grey: bool = False,
+):
+    return locals()
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "plain"),
+    [
+        *(("count", ten, 10) for ten in (10.0, np.int32(10), np.float32(10), np.array(10))),
+        ("size", [128.0, np.int64(160)], (128, 160)),
+        ("size", np.array([128.0, 160.0]), (128, 160)),
+        ("by", 1, 1),  # a batch records its levels as they were given
+        ("by", 1.0, 1.0),
+        ("by", [np.float32(0.5), np.int64(1)], (0.5, 1)),
+        ("by", range(2), (0, 1)),
+        ("by", np.array([[0.5], [1]]), (0.5, 1.0)),
+        *(
+            ("traits", kind(["a", "b"]), ("a", "b"))
+            for kind in (tuple, iter, np.array, pd.Series, pd.Index, pd.Categorical)
+        ),
+        ("match", {"age": np.float32(0.5)}, {"age": 0.5}),
+        *(("grey", yes, True) for yes in (1, np.True_)),
+    ],
+)
+def test_a_function_gets_plain_values(name, given, plain):
+    assert repr(received(**{name: given})[name]) == repr(plain)
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [("count", 2.5), ("count", "10"), ("count", np.nan), ("grey", "no"), ("size", (1, 2.5))],
+)
+def test_no_value_is_changed_to_fit_its_type(name, given):
+    with pytest.raises(SocialcoreError, match=f"`{name}` cannot be"):
+        received(**{name: given})
+
+
+def test_whole_floats_as_r_passes_them(photos, tmp_path, home):
+    traits = (trait for trait in ["kind"])
+    socialcore.write_task(photos, traits, tmp_path / "task", scale=[1.0, 9.0], faces_each=2.0)
+    text = (tmp_path / "task" / "settings.js").read_text()
+    settings = json.loads(text.removeprefix("const SETTINGS = ").removesuffix(";\n"))
+    assert repr([settings[key] for key in ("scale", "facesEach")]) == "[[1, 9], 2]"
+    assert settings["traits"] == ["kind"]
 
 
 def test_tables_may_come_from_a_glob(save):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from socialcore import SocialcoreError, load_model, select
+from socialcore import Fitted, SocialcoreError, load_model, select
 from socialcore.stimuli.selection import solve
 
 
@@ -177,6 +177,19 @@ def test_a_scorer_and_a_traits_usual_spellings_will_do(spelling):
     table = pd.DataFrame({"face": list("abcd"), "trustworthy": [0, 1, 2, 3]})
     balance = select(table, spelling, 1, model=scorer).balance
     assert balance["difference"][0] == pytest.approx(3 / scorer.model.summary("trustworthy").sd)
+
+
+def test_a_fitted_model_gives_its_standard_deviations(demo_model_file):
+    scorer = load_model(demo_model_file)
+    fitted = Fitted(*[pd.DataFrame()] * 4, scorer)
+    table = pd.DataFrame({"face": ["a", "b"], "happy": [2, 5]})
+    balance = select(table, "happy", 1, model=fitted).balance
+    assert balance["difference"][0] == pytest.approx(3 / scorer.model.summary("happy").sd)
+
+
+def test_an_encoding_is_refused_without_a_file():
+    with pytest.raises(SocialcoreError, match="`encoding` is for files"):
+        select(pool(9), "trust", 1, encoding="latin-1")
 
 
 def test_a_model_that_has_none_of_the_columns_is_refused():

@@ -81,6 +81,7 @@ def test_questions_about_the_rater(written, question):
         ({"traits": ["face"]}, "Reword"),
         ({"photos": ["photos/001.png", "001.PNG", "001.jpg"]}, "case or suffix"),
         ({"scale": (1, 100)}, "scale"),
+        ({"design": "choose", "scale": (1, 7)}, "no `scale`"),
         ({"design": "rank"}, "rate or choose"),
         ({"design": "choose", "identity": "^0"}, "two faces"),
         ({"identity": "("}, "not a valid pattern"),

@@ -6,7 +6,7 @@ jaw and the neck, which would otherwise show double.
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from statistics import mode
 from typing import Any, NamedTuple
 
@@ -65,20 +65,18 @@ class Blender:
         self.size = size
         self.zoom = 1 / scale_of(to_frame(shape[:68]))
         # Points round the canvas keep the surroundings rigid.
-        corners = np.array(
-            [(x, y) for x in (0, 0.5, 1) for y in (0, 0.5, 1) if (x, y) != (0.5, 0.5)]
-        )
-        self._border = (corners - 0.5) * (np.array(size) + 200 * self.zoom) + np.array(size) / 2
+        ways = [way for way in product((-0.5, 0, 0.5), repeat=2) if any(way)]
+        self._border = ways * (np.array(size) + 200 * self.zoom) + np.array(size) / 2
         self._face = hull(outline(shape[:68]), size) > 0
         self._spline = Spline(np.vstack([shape, self._border]), size, self.zoom)
 
-    def places(self, layer: Layer) -> Floats:
-        """Return the spot in the layer that each pixel of the canvas shows."""
-        border = transform(similarity(self.shape[:68], layer.points[:68]), self._border)
-        return self._spline.places(np.vstack([layer.points, border]))
+    def places(self, points: Floats) -> Floats:
+        """Return the spot that each pixel of the canvas shows, in a picture with these points."""
+        border = transform(similarity(self.shape[:68], points[:68]), self._border)
+        return self._spline.places(np.vstack([points, border]))
 
     def warp(self, layer: Layer, flow: Floats | None = None) -> Floats:
-        places = self.places(layer)
+        places = self.places(layer.points)
         if flow is not None:
             pixels = grid(self.size, self.size)
             places = sample(places - pixels, pixels + flow) + pixels + flow
@@ -200,7 +198,7 @@ def between(pair: Sequence[Portrait], size: Size | None, shares: list[float]) ->
     flow = (halfway.flow(one, other) - halfway.flow(other, one)) / 2
     for share in shares:
         blender = Blender((1 - share) * ends[0] + share * ends[1], size)
-        moved = sample(flow, blender.places(Layer(first.pixels, halfway.shape)))
+        moved = sample(flow, blender.places(halfway.shape))
         leaving = blender.warp(first, -share * moved)
         coming = blender.warp(last, (1 - share) * moved)
         yield blender.mean([(leaving, 1 - share), (coming, share)])

@@ -116,7 +116,7 @@ def head_points(photo: Pixels, face: Face) -> Floats:
     points, starts, edges = rays(_HAIRLINE)
     places = transform(shrunk, points).T[::-1]
     colours = np.dstack([map_coordinates(c, places, order=1, mode="nearest").T for c in lab.T.mT])
-    found = list(map(_hairline, colours, starts.astype(int), edges.astype(int)))
+    found = list(map(_hairline, colours, starts, edges))
     radii = gaussian_filter1d(median_filter(found, 3, mode="nearest"), 0.8)
     radii = np.maximum(np.minimum(radii, edges - _THINNEST_HAIR), starts)
     around, _, edges = rays(_HEAD)

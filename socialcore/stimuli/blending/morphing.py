@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from socialcore.common.arguments import as_tuple, checked
 from socialcore.common.arrays import Floats, to_pixels
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.progress import track
@@ -30,7 +31,6 @@ from socialcore.stimuli.writing import (
     step_names,
     write_manifest,
 )
-from socialcore.studies.arguments import checked
 
 
 @checked
@@ -174,7 +174,7 @@ def transform(
     --------
     >>> socialcore.transform("photos", "women", "men", "masculinity", by=[-0.5, 0.5], colour=False)
     """
-    levels = step_names(np.ravel(by).tolist())
+    levels = step_names(as_tuple(by))
     if not levels or not all(abs(level) <= MAX_LEVEL for level in levels):
         raise SocialcoreError("`by` is a share of the difference, such as 0.5: from -3 to 3.")
     if not (shape or colour):

@@ -9,18 +9,19 @@ from PIL import ImageColor
 from scipy.optimize import least_squares
 from scipy.special import expit, logit
 
+from socialcore.common.arguments import checked
 from socialcore.common.arrays import Floats, Mask, Pixels, to_pixels
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import log
 from socialcore.common.progress import track
-from socialcore.faces import frame
 from socialcore.faces.align import align
 from socialcore.faces.decode import decode
+from socialcore.faces.frame import invert, scale_of, transform
 from socialcore.faces.photo_sets import AnyPath, Paths
 from socialcore.faces.warp import Size, grid, hull
 from socialcore.stimuli.blending.head import behind
 from socialcore.stimuli.cut import WHOLE_HEAD, check_size, cut, filler, placement
-from socialcore.stimuli.pictures import to_lab
+from socialcore.stimuli.pictures import light_of, to_lab
 from socialcore.stimuli.portraits import Portrait, find_templates, open_portraits
 from socialcore.stimuli.writing import (
     MANIFEST,
@@ -30,7 +31,6 @@ from socialcore.stimuli.writing import (
     save_picture,
     write_manifest,
 )
-from socialcore.studies.arguments import checked
 
 _OVAL_CENTRE = np.array([167.5, 182])  # in the frame
 _OVAL_RADII = np.array([82, 116])
@@ -99,12 +99,12 @@ def prepare(
 
     def framed(portrait: Portrait, name: Path | None = None) -> tuple[Pixels, Floats, Mask]:
         """Return the cut, its landmarks, and the pixels that are matched."""
-        landmarks = frame.transform(place, portrait.face.landmarks)
+        landmarks = transform(place, portrait.face.landmarks)
         region = outside[..., 0] == 0 if oval else hull(landmarks, size) > 0
         return cut(decode(portrait.path), portrait.face, size, name, fill), landmarks, region
 
     cuts = map(framed, track(portraits, "Measuring"))
-    before = np.array([_light(pixels, region) for pixels, _, region in cuts])
+    before = np.array([light_of(pixels, region) for pixels, _, region in cuts])
     if match:
         log.warning(
             "Matching also evens out how light the faces' skin is. `match=False` leaves that."
@@ -125,7 +125,7 @@ def prepare(
         file = files[portrait.path]
         save_picture(file, made, portrait.path, prepared=True, oval=oval, grey=grey, matched=match)
         row = manifest_row(portrait.path, file)
-        row["luminance"], row["contrast"] = _light(made, region)
+        row["luminance"], row["contrast"] = light_of(made, region)
         rows.append(row | {"luminance_before": luminance, "contrast_before": contrast})
     return write_manifest(folder / MANIFEST, rows + failed)
 
@@ -141,9 +141,9 @@ def _colour(name: str) -> Pixels:
 
 def _outside_the_oval(size: Size, place: Floats) -> Floats:
     """Return (height, width, 1): 0 in the oval and 1 round it, with an edge one pixel wide."""
-    points = frame.transform(frame.invert(place), grid(size, size))
+    points = transform(invert(place), grid(size, size))
     radius = np.linalg.norm((points - _OVAL_CENTRE) / _OVAL_RADII, axis=2, keepdims=True)
-    return np.asarray((0.5 + (radius - 1) * _OVAL_RADII[0] * frame.scale_of(place)).clip(0, 1))
+    return np.asarray((0.5 + (radius - 1) * _OVAL_RADII[0] * scale_of(place)).clip(0, 1))
 
 
 def _matched(pixels: Pixels, region: Mask, goal: Floats, grey: bool) -> Pixels:
@@ -164,14 +164,8 @@ def _matched(pixels: Pixels, region: Mask, goal: Floats, grey: bool) -> Pixels:
         shift, stretch = least_squares(errors, [0, 0], args=[wanted]).x
         lab[..., 0] = 100 * expit(shift + np.exp(stretch) * odds)
         made = _to_rgb(lab, grey)
-        wanted = wanted + goal - _light(made, region)
+        wanted = wanted + goal - light_of(made, region)
     return made
-
-
-def _light(pixels: Pixels, region: Mask) -> tuple[float, float]:
-    """Return the mean and the standard deviation of the region's CIE L*."""
-    lightness = to_lab(pixels)[region, 0]
-    return float(lightness.mean()), float(lightness.std())
 
 
 def _to_rgb(lab: Floats, grey: bool) -> Pixels:

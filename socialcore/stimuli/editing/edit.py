@@ -41,10 +41,9 @@ class UneditableError(SocialcoreError):
 
 
 class Scored(NamedTuple):
-    """A picture with its face, its scores and dlib's identity descriptor."""
+    """A picture with its scores and dlib's identity descriptor."""
 
     pixels: Pixels
-    face: Face
     scores: Floats
     """(model's traits,)"""
     descriptor: Floats
@@ -68,7 +67,11 @@ def find_editor(model_file: Path | None, fitted_on: Mapping[str, Any]) -> Editor
     There, a model is <study>/models/<fit>.npz or <study>/models/<fit>/<trait>.npz.
     """
     study = fitted_on["name"]
-    model = (model_file or Path()).resolve()
+    if model_file is None:
+        raise SocialcoreError(
+            "A model that has no file has no editor beside it. Name an editor.npz with `editor`."
+        )
+    model = model_file.resolve()
     # Of several, the one whose name starts most like the model's: omi-editor for omi-fusion.
     beside = sorted(
         model.parent.glob("[!.]*-editor.npz"),
@@ -161,7 +164,7 @@ class PhotoEdit:
         if "dlib_descriptor" not in by_kind:
             by_kind["dlib_descriptor"] = dlib_descriptor.extract([face])
         scores = model.predict(features)[0].clip(*model.study["scale"] or (-np.inf, np.inf))
-        return Scored(pixels, face, scores, by_kind["dlib_descriptor"][0])
+        return Scored(pixels, scores, by_kind["dlib_descriptor"][0])
 
     def changes(self, edited: Scored, traits: Sequence[str]) -> Floats:
         """Return the change in each trait's score, in standard deviations."""

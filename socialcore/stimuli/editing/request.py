@@ -51,6 +51,8 @@ class Request:
             raise SocialcoreError(f"That grid has over {_MOST_FILES} pictures of each face.")
         if both := set(self.moved) & set(self.held):
             raise SocialcoreError(f"{min(both)!r} cannot be both moved and held.")
+        if both := set(self.held) & set(self.free):
+            raise SocialcoreError(f"{min(both)!r} cannot be both held and free.")
         check_size(self.size)
 
     @property

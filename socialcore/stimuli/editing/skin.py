@@ -50,7 +50,7 @@ class Skin:
         # Painted on, eyes and teeth would show double, so they take the change of the skin near
         # them. The broadest change is dropped, so that nobody's skin gets lighter or darker.
         colour = solid * smoothed(0.8) + (1 - solid) * smoothed(4) - smoothed(20)
-        return np.asarray(self.weight * np.dstack([colour[..., :3], solid * smoothed(3)[..., 3:]]))
+        return self.weight * np.dstack([colour[..., :3], solid * smoothed(3)[..., 3:]])
 
     def coordinates(self, landmarks: Floats, appearance: Floats) -> Floats:
         """Return the landmarks, then each patch's colour against the whole face's, as one vector.

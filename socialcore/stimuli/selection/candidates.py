@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from socialcore.common.arguments import as_tuple
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.files import list_images
 from socialcore.common.messages import listed
 from socialcore.faces.photo_sets import AnyPath
 from socialcore.ratings import names
 from socialcore.stimuli.selection.sources import Joined, match_ids
 from socialcore.studies.identity import number_people, people_in
+from socialcore.studies.matching import image_names
 
 
 class Candidates:
@@ -49,10 +50,8 @@ def _find_photos(joined: Joined, images: AnyPath | None) -> dict[str, Path]:
     """Return each face's photo in a folder, or else among the paths that a table lists."""
     if images:
         folder = Path(images)
-        files = [image.relative_to(folder).as_posix() for image in list_images(folder)]
-        if not files:
-            raise SocialcoreError(f"{folder} is no folder of images.")
-        return {face: folder / f for face, f in match_ids(joined.faces, files, str(folder)).items()}
+        matched = match_ids(joined.faces, image_names(folder), str(folder))
+        return {face: folder / file for face, file in matched.items()}
     for source in joined.sources:
         if files := [f for f in source.faces if names.is_image(f) and Path(f).is_file()]:
             matched = match_ids(joined.faces, files, source.name)
@@ -62,7 +61,7 @@ def _find_photos(joined: Joined, images: AnyPath | None) -> dict[str, Path]:
 
 def _is_among(joined: Joined, column: str, wanted: object) -> pd.Series:
     """Return whether each face has the wanted value, or one of several."""
-    values = list(map(str, wanted if isinstance(wanted, list | tuple) else [wanted]))
+    values = list(map(str, as_tuple(wanted)))
     texts = joined.column(column, as_text=True).fillna("").map(str).map(names.fold)
     for value in values:
         if names.fold(value) not in set(texts):

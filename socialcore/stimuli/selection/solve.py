@@ -39,7 +39,7 @@ class Problem:
     matches: dict[str, Match]
     count: int
     groups: int
-    apart: bool = False
+    apart: bool
     """Whether each group keeps to its own quantile of the trait."""
 
 

@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 from PIL import ExifTags, Image, ImageCms
 
-from socialcore import SocialcoreError, edit_photos
+from socialcore import Fitted, SocialcoreError, edit_photos
 from socialcore.faces.find import open_photo
 from socialcore.faces.frame import anchors_of
+from socialcore.scoring.scorer import Scorer
 from socialcore.stimuli.editing import batch
+from socialcore.stimuli.editing.editor import write_editor
 from socialcore.stimuli.editing.request import SAME_PERSON
 from socialcore.stimuli.writing import MARK
 from tests.faces.test_decode import display_p3, in_display_p3
@@ -31,6 +33,21 @@ def test_an_edit_scores_as_reported_and_touches_only_the_face(edit, photo, score
     changed[: bottom + margin, left - margin : right + margin] = False
     assert not changed.any()
     assert Image.open(output).text["Description"].startswith(MARK)
+
+
+def test_a_fitted_model_edits_as_its_file_does(editor, scorer, photo, tmp_path, monkeypatch):
+    fitted = Fitted(*[pd.DataFrame()] * 4, Scorer(scorer.model))
+    write_editor(file := tmp_path / "editor.npz", editor)
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir(tmp_path / "below")
+    with pytest.raises(SocialcoreError, match="has no editor beside it"):
+        edit_photos(photo, "happy", "stray", model=fitted)
+    one, other = (
+        edit_photos(photo, "happy", name, strength=np.array([[1]]), model=model, editor=file)
+        for name, model in {"fitted": fitted, "file": scorer.file}.items()
+    )
+    pd.testing.assert_frame_equal(one.drop(columns="file"), other.drop(columns="file"))
+    assert one["achieved"][0] > 0
 
 
 def test_a_series_rises_and_has_a_table(edit, photo, tmp_path):
@@ -153,6 +170,7 @@ def test_a_phones_jpeg_comes_out_upright_marked_and_without_its_place(edit, phot
         ("out.png", ["--free", "height"], "no edit holds 'height'"),
         ("out.png", ["--size", "5x5"], "from 128 to 4096"),
         ("out.png", ["--hold", "Happy"], "both moved and held"),
+        ("out.png", ["--hold", "age", "--free", "age"], "both held and free"),
         ("out.png", ["--hold", "tall"], "model has no trait 'tall'"),
         ("out.png", ["--trait", "noise"], "editor has no trait 'noise'"),
     ],
