@@ -1,6 +1,7 @@
 """Fine-tuning on one set of faces, with early stopping on a fifth of their people."""
 
 import copy
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -57,7 +58,7 @@ class FineTuner:
         """Fine-tune on the ratings of `rows` alone. A stopped call resumes from `checkpoint`."""
         train, validation = (rows[p] for p in hold_out(self.problem.people[rows], seed=self.seed))
         everyone = np.arange(len(self.frozen))
-        fits = _fit_parts(self.problem, train, validation)
+        fits = _fit_parts(self.problem, rows, validation)
         module = ImpressionNetwork(copy.deepcopy(self.tail), fits).to(self._device)
         module.pca.requires_grad_(self.settings.tune_pca)
         curves = self._train(module, train, validation, checkpoint)
@@ -68,7 +69,7 @@ class FineTuner:
         choices = _choices(fits)
         if len(self.targets) < len(intercepts):
             design = Design(self.features(module.tail, everyone))
-            refits = _fit_parts(replace(self.problem, designs=[design]), train, validation)
+            refits = _fit_parts(replace(self.problem, designs=[design]), rows, validation)
             for columns, fit in refits:
                 (fresh,), offsets = fit.primal()
                 other = ~np.isin(columns, self.targets)
@@ -168,7 +169,7 @@ class FineTuner:
         trained = [p.detach() for p in module.parameters() if p.requires_grad and self._samples]
         means = [p.clone() for p in trained]
         size = self.settings.batch_size
-        for step, batch in enumerate(np.array_split(order, -(-len(order) // size))):
+        for step, batch in enumerate(np.array_split(order, math.ceil(len(order) / size))):
             error, size = halving(partial(self._gradient, module, loss, batch, epoch + step), size)
             optimiser.step()
             losses.append(error)
@@ -212,10 +213,11 @@ def save_checkpoint(path: Path, content: object) -> None:
         torch.save(content, stream)
 
 
-def _fit_parts(problem: Problem, train: Indices, validation: Indices) -> list[tuple[Indices, Fit]]:
+def _fit_parts(problem: Problem, shown: Indices, validation: Indices) -> list[tuple[Indices, Fit]]:
+    """Each part's columns, and its regression on the `shown` faces, which include `validation`."""
     fits = []
     for rated, columns in problem.parts():
-        rows = np.intersect1d(rated, np.concatenate([train, validation]))
+        rows = np.intersect1d(rated, shown)
         held = np.flatnonzero(np.isin(rows, validation))
         fits.append((columns, problem.fit(fit_paper, rows, columns, held)))
     return fits

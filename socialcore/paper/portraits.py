@@ -34,11 +34,11 @@ def average_extremes(
 ) -> tuple[dict[str, list[Pixels]], int]:
     """Return each trait's average of its lowest and highest faces, and the most faces in one."""
     groups = {trait: extremes(column, most) for trait, column in ratings.items()}
-    pairs = {
+    averages = {
         trait: [average_face(faces_of(ids)) for ids in ends]
         for trait, ends in track(groups.items(), "Averaging faces")
     }
-    return pairs, max(len(lowest) for lowest, _ in groups.values())
+    return averages, max(len(lowest) for lowest, _ in groups.values())
 
 
 def correlate_measures(matrix: Floats, faces: Sequence[str], ratings: pd.DataFrame) -> pd.DataFrame:

@@ -74,8 +74,10 @@ def forward(network: nn.Module, images: Tensor) -> Tensor:
     return torch.cat([network(batch) for batch in batches]).to(images.device)
 
 
-def augment(images: Tensor, strength: float, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-    """Randomly mirrored, moved and relit images, and the (n, 2, 3) moves of their points.
+def augment(
+    images: Tensor, strength: float, rng: np.random.Generator
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Randomly mirrored, moved and relit images, and the move: (n, 2, 2) linear, (n, 2, 1) shift.
 
     At strength 1: up to 20° of rotation, 20% of scale, and a shift of 8% of the side.
     """
@@ -94,7 +96,7 @@ def augment(images: Tensor, strength: float, rng: np.random.Generator) -> tuple[
     grid = functional.affine_grid(torch.cat([back, -back @ shift], 2), list(images.shape), False)
     moved = functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
     gain = (1 + 0.25 * uniform(1, 1, 1)) * (1 + 0.08 * uniform(3, 1, 1))
-    return (moved * gain + 0.08 * uniform(1, 1, 1)).clamp(0, 1), torch.cat([linear, shift], 2)
+    return (moved * gain + 0.08 * uniform(1, 1, 1)).clamp(0, 1), linear, shift
 
 
 def train(
@@ -229,10 +231,8 @@ def augment_labelled(
     images: Tensor, shapes: Tensor, rng: np.random.Generator
 ) -> tuple[Tensor, Tensor]:
     """Augmented images, and their (n, 68, 2) landmarks moved with them."""
-    images, moves = augment(images, 1.0, rng)
-    linear = moves[:, :, :2]
-    shift = moves[:, None, :, 2]
-    moved = shapes @ linear.mT + shift
+    images, linear, shift = augment(images, 1.0, rng)
+    moved = shapes @ linear.mT + shift.mT
     mirrored = torch.linalg.det(linear)[:, None, None] < 0
     return images, torch.where(mirrored, moved[:, MIRROR], moved)
 

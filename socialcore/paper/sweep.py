@@ -103,18 +103,18 @@ def sweep_network(
     seed: int,
 ) -> dict[str, Any]:
     """Every layer's `scores` with the paper's regression, and the layers that are `unreached`."""
-    order = list(backbone.layers)
-    wanted = set(settings.layers.get(problem.label) or order)
-    layers = sorted(wanted, key=lambda layer: order.index(layer) if layer in order else -1)
+    depths = {layer: place / len(backbone.layers) for place, layer in enumerate(backbone.layers, 1)}
+    wanted = set(settings.layers.get(problem.label) or depths)
+    layers = sorted(wanted, key=lambda layer: depths.get(layer, 0))
     candidates, unreached = list_candidates(backbone, layers, settings.max_values)
     faces = track(faces, f"{problem.label}, all layers", len(problem.people))
     matrices = extract_candidates(backbone, candidates, faces, len(problem.people))
     tables = []
     for part, values in track(candidates, f"{problem.label}, regressions"):
         single = replace(problem, designs=[Design(matrices.pop(0).float().numpy())])
-        depth = (order.index(part.layer) + 1) / len(order) if part.layer in order else None
         about = {"layer": part.layer, "pool": str(part.pool or "whole"), "values": values}
-        tables.append(score_candidate(single, settings.repeats, seed).assign(**about, depth=depth))
+        table = score_candidate(single, settings.repeats, seed)
+        tables.append(table.assign(**about, depth=depths.get(part.layer)))
     record = network_of(backbone.recipe.network)
     scores = pd.concat(tables).assign(family=record.family).to_dict("list")
     file = backbone.recipe.weights

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch import Tensor, nn
 from torch.func import functional_call
 
@@ -164,16 +165,12 @@ class ImpressionNetwork(nn.Module):
         self.tail = tail
         centre = fits[0][1].kernels[0].centre
         projections, offsets, blocks = zip(*(_factorise(fit) for _, fit in fits), strict=True)
-        count = sum(len(columns) for columns, _ in fits)
-        ridge = [np.zeros((len(block), count)) for block in blocks]
-        means = np.zeros(count)
-        for (columns, fit), rows, block in zip(fits, ridge, blocks, strict=True):
-            rows[:, columns] = block
-            means[columns] = fit.means
+        by_trait = np.concatenate([columns for columns, _ in fits]).argsort()
+        means = np.concatenate([fit.means for _, fit in fits])
         projection = np.hstack(projections)
         self.centre = nn.Buffer(torch.tensor(centre, dtype=torch.float32))
         self.pca = _linear(projection, np.concatenate(offsets) + centre @ projection)
-        self.ridge = _linear(np.vstack(ridge), means)
+        self.ridge = _linear(block_diag(*blocks)[:, by_trait], means[by_trait])
 
     def forward(self, frozen: Tensor, correction: Tensor | float = 0.0) -> Tensor:
         """The frozen layers' output to (faces, traits). `correction` is added to the features."""

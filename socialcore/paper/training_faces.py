@@ -51,15 +51,14 @@ def faces_for(
     store: FaceStore, network: str, photos: list[dict[str, str]]
 ) -> tuple[Iterator[Face], Indices]:
     """Return the faces, and each one's person as a number. The Siamese network needs pairs."""
+    if network == "siamese":
+        counts = Counter(photo["person"] for photo in photos)
+        if reason := lack_of_pairs(counts.elements()):
+            raise SocialcoreError(reason)
+        photos = [photo for photo in photos if counts[photo["person"]] > 1]
     images = [
         ImageFile(Path(p["file"]), p["sha256"], Path(p["template"]) if "template" in p else None)
         for p in photos
     ]
-    people = [photo["person"] for photo in photos]
-    if network == "siamese" and (reason := lack_of_pairs(people)):
-        raise SocialcoreError(reason)
-    counts = Counter(people)
-    fewest = 2 if network == "siamese" else 1
-    kept = [row for row, person in enumerate(people) if counts[person] >= fewest]
-    numbers = np.unique(np.array(people)[kept], return_inverse=True)[1]
-    return (store.face(images[row]) for row in kept), numbers
+    _, people = np.unique([photo["person"] for photo in photos], return_inverse=True)
+    return map(store.face, images), people

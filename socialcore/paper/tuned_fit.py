@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from socialcore.common.arrays import Indices
+from socialcore.common.arrays import Indices, Mask
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import file_digest, read_json, write_json
 from socialcore.common.progress import track
@@ -80,7 +80,7 @@ def tune_and_score(
     curves = {}
     for number in track(np.unique(sample.folds), f"{name}, folds"):
         test = sample.folds == number
-        result = _tune_fold(tuner, np.flatnonzero(test), saved / f"fold-{number}.json")
+        result = _tune_fold(tuner, test, saved / f"fold-{number}.json")
         for stage, predicted in stages.items():
             predicted[test] = result[stage]
         curves[f"fold {number}"] = result["curves"]
@@ -111,10 +111,10 @@ def _targets(traits: list[str], trait: str | None) -> Indices:
     return np.flatnonzero([trait in (None, other) for other in traits])
 
 
-def _tune_fold(tuner: FineTuner, test: Indices, result: Path) -> Any:
+def _tune_fold(tuner: FineTuner, test: Mask, result: Path) -> Any:
     if not result.exists():
-        tuned = tuner.tune(np.delete(np.arange(len(tuner.frozen)), test), result.with_suffix(".pt"))
-        after = tuner.features(tuned.tail, test) @ tuned.weights + tuned.intercepts
+        tuned = tuner.tune(np.flatnonzero(~test), result.with_suffix(".pt"))
+        after = tuner.features(tuned.tail, np.flatnonzero(test)) @ tuned.weights + tuned.intercepts
         predictions = {"before": tuned.before[test].tolist(), "after": after.tolist()}
         write_json(result, predictions | {"curves": tuned.curves})
         result.with_suffix(".pt").unlink(missing_ok=True)

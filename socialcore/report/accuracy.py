@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from socialcore.common.messages import listed
 from socialcore.models.methods import READY_ROW
+from socialcore.models.splits import FOLDS
 from socialcore.report.overview import development_note
 from socialcore.report.plots import (
     LEVEL,
@@ -18,7 +18,7 @@ from socialcore.report.plots import (
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, INK, MARKERS, new_figure, panel
-from socialcore.report.words import code, interval, p_value, paragraphs, quoted, tabulate
+from socialcore.report.words import all_of, code, interval, p_value, paragraphs, quoted, tabulate
 from socialcore.studies.analysis.accuracy import MEAN
 from socialcore.studies.analysis.resampling import with_limits
 
@@ -37,8 +37,8 @@ def _style_of(results: Results, fit: str) -> tuple[str, str]:
 def accuracy(results: Results) -> Section:
     """The section on accuracy. Its first panel is also figures/accuracy.png."""
     text = (
-        f"Every face is predicted by a model fitted on the other {results.folds - 1} of "
-        f"{results.folds} folds. r is Pearson's correlation with the mean rating, and R² is "
+        f"Every face is predicted by a model fitted on the other {FOLDS - 1} of "
+        f"{FOLDS} folds. r is Pearson's correlation with the mean rating, and R² is "
         "1 − SSE/SST. Intervals come from resampling these predictions, so they leave out the "
         "variation that refitting would add. With nothing to learn, r tends to fall below zero."
     )
@@ -68,10 +68,8 @@ def _answer(results: Results) -> str:
         "not clearly different from": (gaps["pearson_low"] <= 0) & (gaps["pearson_high"] >= 0),
     }
     fits = gaps.index.map(lambda fit: "the ready model" if fit == READY_ROW else code(fit))
-    cases = [
-        f"{how} {listed(fits[rows], most=None)}" for how, rows in standing.items() if rows.any()
-    ]
-    subject = "On average over traits, it" if len(results.traits) > 1 else "It"
+    cases = [f"{how} {all_of(fits[rows])}" for how, rows in standing.items() if rows.any()]
+    subject = "On average over traits, it" if results.several_traits else "It"
     return f"{text} {subject} is {', and '.join(cases)}." if cases else text
 
 
@@ -106,7 +104,7 @@ def _by_trait(results: Results) -> Panel:
         caption += " No model can be expected to pass the ceiling."
     if results.consistency["split_half"].notna().any():
         caption += " Passing the raters' line does not mean beating people: see “Model and people”."
-    figure, _ = by_trait(results.traits, series, f"{results.folds}-fold r with the mean rating")
+    figure, _ = by_trait(results.traits, series, f"{FOLDS}-fold r with the mean rating")
     note = results.lines_note + (" * development score" if results.development_fits else "")
     caption += " (analysis/accuracy.csv)"
     return panel("Accuracy by trait and fit", caption, figure, png=True, note=note)
@@ -128,7 +126,7 @@ def _differences(results: Results) -> Panel | None:
     draw_rows(below, gaps, MEAN)
     mark_zero(below)
     above.set_xlabel(
-        "r, as a mean over traits" if len(results.traits) > 1 else "r with the mean rating"
+        "r, as a mean over traits" if results.several_traits else "r with the mean rating"
     )
     below.set_xlabel(f"that r, less the r of {short(results.headline)}")
     caption = (
@@ -175,5 +173,11 @@ def _scatter(results: Results) -> Panel:
 def _table(results: Results) -> pd.DataFrame:
     scores = results.of_fit("accuracy").loc[results.traits]
     scores["p"] = [p_value(p, results.settings.permutations) for p in scores["p_corrected"]]
-    titles = {"trait": "trait", "faces": "faces", "pearson": "r", "r2": "R²"}
-    return tabulate(scores, titles | {"p": "p, corrected over traits"}, 3)
+    titles = {
+        "trait": "trait",
+        "faces": "faces",
+        "pearson": "r",
+        "r2": "R²",
+        "p": "p, corrected over traits",
+    }
+    return tabulate(scores, titles, 3)

@@ -31,7 +31,16 @@ from socialcore.report.style import (
     new_figure,
     panel,
 )
-from socialcore.report.words import code, count, number, paragraphs, percent, quoted, tabulate
+from socialcore.report.words import (
+    all_of,
+    code,
+    count,
+    number,
+    paragraphs,
+    percent,
+    quoted,
+    tabulate,
+)
 from socialcore.studies.analysis.audit import FEWEST_PEOPLE
 from socialcore.studies.analysis.resampling import clear_of_zero
 
@@ -75,9 +84,12 @@ def groups(results: Results) -> Section:
             for rows in batched(audit.index[audit["trait"] == trait], MOST_GROUPS_DRAWN)
         ]
     else:
-        names = list(audit.dropna(subset="pearson")["name"].unique())
-        starts = range(0, len(names), MOST_GROUPS_MAPPED)
-        panels = [_map(results, audit, names, at, statistic) for statistic in AXES for at in starts]
+        names = audit.dropna(subset="pearson")["name"].unique()
+        panels = [
+            _map(results, audit, statistic, some, continued=place > 0)
+            for statistic in AXES
+            for place, some in enumerate(batched(names, MOST_GROUPS_MAPPED))
+        ]
     text = paragraphs(
         _answer(results, audit),
         f"Each group is set against all other faces, for {code(results.headline)}. The gap in "
@@ -105,7 +117,7 @@ def _answer(results: Results, audit: pd.DataFrame) -> str:
     if audit["too_small"].all():
         fewest = results.settings.minimum_group
         return f"No group can be judged: each, or the rest beside it, has under {fewest} people."
-    on = " on " + audit["trait"].map(quoted) if len(results.traits) > 1 else ""
+    on = " on " + audit["trait"].map(quoted) if results.several_traits else ""
     audit = audit.assign(case=audit["name"].map(quoted) + on)
     judged = audit[~audit["too_small"]]
     gaps, uneven, missed = (
@@ -149,11 +161,11 @@ def _less_accurate(rows: pd.DataFrame) -> str:
 
 def _without_group(results: Results) -> str:
     lacking = results.groups.isna().sum()
-    cases = [f"{name} for {count(faces, 'face')}" for name, faces in lacking[lacking > 0].items()]
+    cases = [f"{name} for {count(faces, 'face')}" for name, faces in lacking.items() if faces]
     if not cases:
         return ""
     return (
-        f"The table of groups gives no {listed(cases, most=None)}. A face without a value is in "
+        f"The table of groups gives no {all_of(cases)}. A face without a value is in "
         "none of those groups."
     )
 
@@ -184,15 +196,15 @@ def _one_trait(results: Results, table: pd.DataFrame, trait: str) -> Panel:
 
 
 def _map(
-    results: Results, audit: pd.DataFrame, names: list[str], start: int, statistic: str
+    results: Results, audit: pd.DataFrame, statistic: str, names: list[str], continued: bool
 ) -> Panel:
-    """One statistic of every trait and of the groups from `start`, in the units of the table."""
+    """One statistic of every trait and of the groups in `names`, in the units of the table."""
     judged = ~audit["too_small"]
     missed = audit[f"{statistic}_low"] * audit[f"{statistic}_high"] > 0
     values, coloured, sure = (
         audit.assign(cell=cells)
         .pivot(index="trait", columns="name", values="cell")
-        .loc[traits_shown(results.traits), names[start : start + MOST_GROUPS_MAPPED]]
+        .loc[traits_shown(results.traits), names]
         for cells in (audit[statistic], judged, judged & missed)
     )
     name = AXES[statistic].replace("\n", " ")
@@ -209,7 +221,7 @@ def _map(
         figure.axes[0], values.to_numpy(float), limit, sure.to_numpy(bool), coloured.to_numpy(bool)
     )
     note = f"Bold: the {results.level} interval misses zero. Grey: too small to judge."
-    which = ", continued" if start else ""
+    which = ", continued" if continued else ""
     return panel(f"Groups: {name}{which}", f"{colours}. (analysis/audit.csv)", figure, note=note)
 
 
@@ -221,7 +233,7 @@ def _baseline(results: Results, audit: pd.DataFrame) -> Panel:
         Dots.of("the face, covariates held equal", table, "partial_pearson", GREEN, "^"),
     ]
     caption = (
-        f"The orange square is what {listed(audit['covariate'].unique(), most=None)} predict "
+        f"The orange square is what {all_of(audit['covariate'].unique())} predict "
         f"without a photo, on the same folds as {code(results.headline)}. The green triangle is "
         "the partial correlation: right of the line at zero, the face says something that the "
         "covariates do not. (analysis/covariates.csv)"

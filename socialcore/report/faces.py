@@ -5,7 +5,6 @@ import re
 import pandas as pd
 
 from socialcore.common.messages import listed
-from socialcore.ratings.screening import in_general
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
 from socialcore.report.words import count, quoted
@@ -34,14 +33,14 @@ def faces_left_out(results: Results) -> list[str]:
 
 
 def raters_left_out(results: Results) -> list[str]:
-    counts = results.dropped_raters["reason"].map(in_general).value_counts()
+    counts = results.dropped_raters.value_counts()
     return [f"{count(how_many, 'rater')} who {why}" for why, how_many in counts.items()]
 
 
 def faces_used(results: Results) -> Section:
-    faces = results.faces.reindex(columns=["face", "status", "note", "flags"])
+    faces = results.faces.set_index("face").reindex(columns=["status", "note", "flags"])
     used = faces[faces["status"] == "ok"]
-    left_out = faces.drop(used.index)
+    left_out = faces["status"][faces["status"] != "ok"]
     text = f"{len(used):,} of" if len(left_out) else "All"
     text += f" {len(faces):,} faces are used."
     if results.study.has_identities and results.named_people < len(used):
@@ -61,20 +60,20 @@ def faces_used(results: Results) -> Section:
         )
     why = {status: " ".join(words) for status, words in _WHY.items()}
     why["excluded"] = "listed under the study's `exclude`"
-    raters = results.dropped_raters
     notes = [("note", note) for note in results.study.notes if not _SHOWN_ELSEWHERE.match(note)]
     reading = [*results.study.reading.items(), *notes]
     tables = {
-        "Faces left out": _by_reason(left_out["face"], left_out["status"].replace(why), "faces"),
-        "Faces used, but worth a look": _by_reason(used["face"][warnings.index], warnings, "faces"),
-        "Raters left out": _by_reason(raters["rater"], raters["reason"].map(in_general), "raters"),
+        "Faces left out": _by_reason(left_out.replace(why), "faces"),
+        "Faces used, but worth a look": _by_reason(warnings, "faces"),
+        "Raters left out": _by_reason(results.dropped_raters, "raters"),
         "How the study was read": pd.DataFrame(reading, columns=["what", "as read"]),
     }
     shown = {title: table for title, table in tables.items() if len(table)}
     return Section("Faces", text, tables=shown)
 
 
-def _by_reason(ids: pd.Series, reasons: pd.Series, counted: str) -> pd.DataFrame:
-    groups = ids.groupby(reasons.to_numpy(object), sort=False)
-    rows = [(why, len(them), listed(them, _MOST_NAMED)) for why, them in groups]
+def _by_reason(reasons: pd.Series, counted: str) -> pd.DataFrame:
+    """A row for each reason, with the ids that have it. `reasons` is indexed by id."""
+    groups = reasons.groupby(reasons.to_numpy(object), sort=False)
+    rows = [(why, len(them), listed(them.index, _MOST_NAMED)) for why, them in groups]
     return pd.DataFrame(rows, columns=["why", counted, "which"])

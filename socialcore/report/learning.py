@@ -127,11 +127,12 @@ def _gain(gain: float) -> str:
 
 
 def _raters(table: pd.DataFrame) -> str:
-    if table["raters_for_80"].isna().all():
+    needed = table["raters_for_80"].dropna()
+    if needed.empty:
         return "Planning the number of raters needs single ratings from raters who agree."
-    hardest = table["raters_for_80"].idxmax()
+    hardest = needed.idxmax()
     few, many = (int(table.loc[hardest, name]) for name in TARGETS)
-    most = ", which needs the most," if table["raters_for_80"].count() > 1 else ""
+    most = ", which needs the most," if len(needed) > 1 else ""
     return (
         f"Mean ratings of {quoted(str(hardest))}{most} reach a reliability of 0.8 with "
         f"{count(few, 'rater')} a face, and 0.9 with {many:,}."

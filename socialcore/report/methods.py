@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from socialcore.common.messages import listed
 from socialcore.common.recipe import Recipe
 from socialcore.common.references import Reference, apa, in_text
 from socialcore.common.version import __version__
@@ -14,11 +13,12 @@ from socialcore.models.heads import MIN_FACES_TO_REFINE
 from socialcore.models.methods import method_of
 from socialcore.models.model import FittedModel
 from socialcore.models.shipped import SHIPPED
+from socialcore.models.splits import FOLDS
 from socialcore.models.wording import describe_parts, describe_recipe, describe_starts
 from socialcore.report import references as works
 from socialcore.report.faces import faces_left_out, raters_left_out
 from socialcore.report.results import Results
-from socialcore.report.words import count, number, percent, quoted
+from socialcore.report.words import all_of, count, number, percent, quoted
 from socialcore.studies.analysis.accuracy import MEAN
 from socialcore.studies.public import PRESETS
 
@@ -89,9 +89,9 @@ def _faces(results: Results, cite: _Citations) -> str:
     if study.has_identities:
         text += f" of {count(results.named_people, 'person', 'people')}"
     sources = [_source(results, cite, member) for member in study.members or [vars(study)]]
-    text += f" from {listed(sources, most=None)}."
+    text += f" from {all_of(sources)}."
     if left_out := faces_left_out(results):
-        text += f" We left out {listed(left_out, most=None)}."
+        text += f" We left out {all_of(left_out)}."
     return text
 
 
@@ -102,7 +102,7 @@ def _ratings(results: Results, cite: _Citations) -> str:
     text = f"The faces were {verb} {'by simulated raters ' if study.simulated else ''}on "
     if len(traits) <= 8:
         text += "the traits " if len(traits) > 1 else "the trait "
-        text += listed(map(quoted, traits), most=None)
+        text += all_of(map(quoted, traits))
     else:
         text += count(len(traits), "trait")
     if study.scale and not (study.pool or study.choice_reliability):
@@ -110,7 +110,7 @@ def _ratings(results: Results, cite: _Citations) -> str:
     has_gaps = results.rated.isna().any(axis=None)
     text += ", though not every face on every trait." if has_gaps else "."
     if left_out := raters_left_out(results):
-        text += f" We excluded {listed(left_out, most=None)}."
+        text += f" We excluded {all_of(left_out)}."
     if results.raters:
         text += f" The ratings that we used came from {count(results.raters, 'rater')}."
     return text + _outcome(results, cite)
@@ -134,7 +134,7 @@ def _outcome(results: Results, cite: _Citations) -> str:
     if study.adjusted_for_leniency:
         text += ", adjusted for each rater's leniency"
     elif names := [m["title"] for m in study.members if m["adjusted_for_leniency"]]:
-        text += f", adjusted for each rater's leniency in {listed(names, most=None)}"
+        text += f", adjusted for each rater's leniency in {all_of(names)}"
     return text + (", standardised within each study." if study.pool else ".")
 
 
@@ -219,7 +219,7 @@ def _ready(results: Results, prior: dict[str, Any]) -> str:
     text += f", a {SHIPPED[prior['name']].wording}." if prior["name"] in SHIPPED else "."
     if pairs := describe_starts(results.rated, prior["counterparts"]):
         text += (
-            f" Its scores of {listed(pairs, most=None)} were the starting point, and we also "
+            f" Its scores of {all_of(pairs)} were the starting point, and we also "
             "tested them alone, without any fitting to these ratings."
         )
     return text
@@ -231,21 +231,19 @@ def _describe(results: Results, cite: _Citations, fits: list[FittedModel]) -> st
     omi = PRESETS["omi"]
     if (title := omi.keys["title"]) in wording:
         wording = wording.replace(title, title + cite(omi.reference))
-    each = [
-        listed((cite.feature_set(block.recipe) for block in fit.blocks), most=None) for fit in fits
-    ]
+    each = [all_of(cite.feature_set(block.recipe) for block in fit.blocks) for fit in fits]
     if len(fits[0].blocks) > 1:
-        text = f"{wording}. Its features were {listed(each, most=None)}."
+        text = f"{wording}. Its features were {all_of(each)}."
     else:
         in_turn = "in turn " if len(fits) > 1 else ""
-        text = f"{wording}, {in_turn}{listed((f'on {features}' for features in each), most=None)}."
+        text = f"{wording}, {in_turn}{all_of(f'on {features}' for features in each)}."
     return text + _later_steps(fits[0], results.most_training_faces)
 
 
 def _testing(results: Results, cite: _Citations) -> str:
     settings = results.settings
     text = (
-        f"Accuracy was measured by {results.folds}-fold cross-validation, with all fitting and "
+        f"Accuracy was measured by {FOLDS}-fold cross-validation, with all fitting and "
         "tuning inside the training folds, as Pearson's r and R² between the pooled held-out "
         "predictions and the mean ratings. "
     )
@@ -261,7 +259,7 @@ def _testing(results: Results, cite: _Citations) -> str:
         f"tested against chance with {settings.permutations:,} permutations (one-sided), whose "
         "distribution was widened by √2 to allow for the dependence between folds"
     )
-    if len(results.traits) > 1:
+    if results.several_traits:
         text += ", and p values were corrected over traits by the maximum statistic"
         text += cite(works.WESTFALL)
     return text + "."
@@ -274,9 +272,9 @@ def _people(results: Results) -> str:
             "The model's worth in raters is the number of new raters whose mean would follow "
             "the noise-free consensus as closely, by the Spearman–Brown formula."
         )
-    if len(covariates := results.analyses["rater_group_pairs"]["covariate"].unique()):
+    if covariates := all_of(results.analyses["rater_group_pairs"]["covariate"].unique()):
         sentences.append(
-            f"We compared groups of raters, defined by {listed(covariates, most=None)}, "
+            f"We compared groups of raters, defined by {covariates}, "
             "by the correlations of their mean ratings with each other and with the model, "
             "corrected for each group's unreliability, with intervals from resampling both "
             "faces and raters."
@@ -285,11 +283,11 @@ def _people(results: Results) -> str:
 
 
 def _audit(results: Results) -> str:
-    covariates = results.analyses["audit"]["covariate"].unique()
-    if not len(covariates):
+    covariates = all_of(results.analyses["audit"]["covariate"].unique())
+    if not covariates:
         return ""
     return (
-        f"We compared groups of faces, defined by {listed(covariates, most=None)}, on "
+        f"We compared groups of faces, defined by {covariates}, on "
         "accuracy and on the residual at a given prediction, and fitted a ridge regression on "
         "that information alone as a baseline."
     )
@@ -303,7 +301,7 @@ def _result(results: Results) -> str:
         for name in ("pearson", "r2")
     )
     text = f"The main model reached r = {r}, and R² = {r2}"
-    text += ", as means over traits." if len(results.traits) > 1 else "."
+    text += ", as means over traits." if results.several_traits else "."
     if results.development_fits:
         which = "the main model" if results.headline in results.development_fits else "a model"
         text += (
@@ -331,6 +329,6 @@ def _later_steps(model: FittedModel, training_faces: int) -> str:
     if steps and training_faces >= MIN_FACES_TO_REFINE:
         text += (
             f" Where it had at least {MIN_FACES_TO_REFINE} training faces, it was followed by "
-            f"{listed(steps, most=None)}."
+            f"{all_of(steps)}."
         )
     return text

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from socialcore.common.messages import listed
 from socialcore.models.methods import READY_ROW, method_of
+from socialcore.models.splits import FOLDS
 from socialcore.models.wording import describe_counterparts
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
 from socialcore.report.words import (
+    all_of,
     code,
     count,
     interval,
@@ -17,6 +18,7 @@ from socialcore.report.words import (
     number,
     paragraphs,
     quoted,
+    some_quoted,
     tabulate,
 )
 from socialcore.studies.analysis.accuracy import MEAN
@@ -73,7 +75,7 @@ def _answer(results: Results) -> str:
     what = f"{above} of" if above else "any of the"
     what += f" {len(results.traits):,} traits"
     measure = "over all traits, the mean r"
-    if len(results.traits) == 1:
+    if not results.several_traits:
         what = quoted(results.traits[0])
         measure = "r"
     return (
@@ -122,13 +124,11 @@ def _which_to_use(results: Results) -> str:
         else f"it is clearly ahead of {code(results.headline)}."
     )
     if ahead := _ready_is_ahead(results):
-        text += (
-            f" For {listed(map(quoted, ahead), most=6)}, the ready model alone is clearly better."
-        )
+        text += f" For {some_quoted(ahead)}, the ready model alone is clearly better."
     scores = results.of_fit("accuracy", READY_ROW)
     if len(opposed := scores.index[scores["pearson_high"] < 0].intersection(results.traits)):
         text += (
-            f" Your scale for {listed(map(quoted, opposed), most=6)} runs against the ready "
+            f" Your scale for {some_quoted(opposed)} runs against the ready "
             "model's, which `informed` allows for."
         )
     return f"{text} {describe_counterparts(results.traits, ready['counterparts'])}"
@@ -154,14 +154,13 @@ def development_note(results: Results) -> str:
     if not results.development_fits:
         return ""
     return (
-        f"The scores of {listed(map(code, results.development_fits), most=None)} are development "
+        f"The scores of {all_of(map(code, results.development_fits))} are development "
         "scores: results on this study guided the design, so expect a little less from new data."
     )
 
 
 def summary(results: Results) -> Section:
     """What follows the opening's table."""
-    several = len(results.traits) > 1
     file = (
         f"The model is the file `models/{results.champions[ALL_TRAITS]}.npz` in this page's "
         f"folder. To score new photos with it, type {code(results.score_command)}."
@@ -169,9 +168,9 @@ def summary(results: Results) -> Section:
     headline = (
         f"This page follows {code(results.headline)} because it was named beforehand, not because "
         f"of its score. Better than chance means p ≤ {SIGNIFICANCE}"
-        f"{', corrected over traits' if several else ''}."
+        f"{', corrected over traits' if results.several_traits else ''}."
     )
-    title = "Each fit's score" + (", as a mean over traits" if several else "")
+    title = "Each fit's score" + (", as a mean over traits" if results.several_traits else "")
     text = paragraphs(
         _which_to_use(results),
         file,
@@ -189,9 +188,9 @@ def _without_consensus(results: Results) -> str:
     traits = table.index[table["p_agreement"] > AGREEMENT_LEVEL]
     if traits.empty:
         return ""
-    rest = " The means on this page still cover every trait." if len(results.traits) > 1 else ""
+    rest = " The means on this page still cover every trait." if results.several_traits else ""
     return (
-        f"The raters do not agree beyond chance on {listed(map(quoted, traits), most=6)}, "
+        f"The raters do not agree beyond chance on {some_quoted(traits)}, "
         f"which leaves little to learn.{rest}"
     )
 
@@ -202,8 +201,8 @@ def _fits(results: Results) -> pd.DataFrame:
     means["method"] = [method_of(fit).summary for fit in results.fits]
     titles = {
         "features": "fit",
-        "pearson": f"{results.folds}-fold r",
-        "r2": f"{results.folds}-fold R²",
+        "pearson": f"{FOLDS}-fold r",
+        "r2": f"{FOLDS}-fold R²",
         "method": "method",
     }
     return tabulate(means, titles, 3)

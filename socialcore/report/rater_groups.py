@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
-from socialcore.common.messages import listed
 from socialcore.report.plots import Dots, by_trait, note_omitted, rows_height, short, traits_shown
 from socialcore.report.results import Results
 from socialcore.report.sections import Panel, Section
@@ -22,7 +21,16 @@ from socialcore.report.style import (
     new_figure,
     panel,
 )
-from socialcore.report.words import code, interval, number, paragraphs, percent, quoted, tabulate
+from socialcore.report.words import (
+    code,
+    interval,
+    number,
+    paragraphs,
+    percent,
+    quoted,
+    some_quoted,
+    tabulate,
+)
 from socialcore.studies.analysis.rater_groups import FEWEST_FACES, FEWEST_RATERS
 from socialcore.studies.analysis.resampling import clear_of_zero
 
@@ -56,7 +64,7 @@ def taste(results: Results) -> Section | None:
     table = results.analyses["variance"].set_index("trait")
     if table.empty:
         return None
-    parts = table[[f"{part}_variance" for part in _PARTS]].set_axis(list(_PARTS), axis=1)
+    parts = pd.DataFrame({part: table[f"{part}_variance"] for part in _PARTS})
     parts["interaction_and_noise"] = parts["interaction_and_noise"].mask(parts["noise"].notna())
     shares = parts.div(parts.sum(axis=1), axis=0).dropna(axis=1, how="all")
     text = (
@@ -136,13 +144,13 @@ def _answer(results: Results, pairs: pd.DataFrame) -> str:
         verdict = "do not agree" if len(pairs) == 1 else "do not all agree"
     elif alike.any():
         verdict = "agree" if alike.all() else "agree, wherever the data can tell"
-    on = " on " + pairs["trait"].map(quoted) if len(results.traits) > 1 else ""
+    on = " on " + pairs["trait"].map(quoted) if results.several_traits else ""
     width = pairs["lead_high"] - pairs["lead_low"]
     pairs = pairs.assign(on=on, sureness=pairs["lead"].abs() / width)
     row = pairs.sort_values("agreement_high").iloc[0]
     pair = f"{quoted(row['group'])} and {quoted(row['other'])}"
     text = (
-        f"Groups of raters by {listed(map(quoted, pairs['covariate'].unique()), most=6)} "
+        f"Groups of raters by {some_quoted(pairs['covariate'].unique())} "
         f"{verdict}: "
         f"{pair if len(pairs) == 1 else f'the clearest difference is between {pair}, who'} "
         f"correlate at {interval(row, 'agreement')}{row['on']}, allowing for rater noise."

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
 
-from socialcore.common.messages import listed
 from socialcore.report.plots import (
     BESIDE,
     LEVEL,
@@ -41,6 +40,7 @@ from socialcore.report.words import (
     number,
     paragraphs,
     quoted,
+    some_quoted,
     tabulate,
 )
 from socialcore.studies.analysis.planning import TARGETS
@@ -171,13 +171,13 @@ def _agreement_text(results: Results) -> str:
         "then counts as noise, which sets the ceiling too low, and the model's worth too high, if "
         "the same raters rated most faces. Split halves, ICC and alpha need the single ratings."
     )
-    lacking = [quoted(trait) for trait in results.traits if trait not in results.consistency.index]
+    lacking = [trait for trait in results.traits if trait not in results.consistency.index]
     return paragraphs(
         _agreement_answer(results.consistency),
         _FROM_CHOICES if results.study.choice_reliability else "",
         text if len(table) else "",
         from_norms if len(norms) else "",
-        f"There are too few single ratings for {listed(lacking, most=6)}." if lacking else "",
+        f"There are too few single ratings for {some_quoted(lacking)}." if lacking else "",
     )
 
 
@@ -201,7 +201,7 @@ def _against_consensus(results: Results) -> Panel:
 
 
 def trait_structure(results: Results) -> Section | None:
-    if len(results.traits) < 2:
+    if not results.several_traits:
         return None
     table = results.analyses["components"]
     pairs = results.analyses["trait_correlations"].query("trait != other").dropna()
@@ -331,11 +331,11 @@ def _fair_comparison(results: Results, table: pd.DataFrame) -> tuple[str, list[P
 
 
 def _without_worth(table: pd.DataFrame) -> str:
-    traits = table.index[table["worth"].isna() & table["raters_per_face"].notna()].map(quoted)
+    traits = table.index[table["worth"].isna() & table["raters_per_face"].notna()]
     if traits.empty:
         return ""
     return (
-        f"No worth in raters is given for {listed(traits, most=6)}: that needs raters who "
+        f"No worth in raters is given for {some_quoted(traits)}: that needs raters who "
         "agree beyond chance, and predictions that vary."
     )
 

@@ -2,7 +2,6 @@
 
 import shlex
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from socialcore.common.messages import command
 from socialcore.common.settings import AnalysisSettings
 from socialcore.models.methods import READY_ROW, method_of
 from socialcore.models.model import FittedModel
-from socialcore.models.splits import FOLDS
+from socialcore.ratings.screening import in_general
 from socialcore.studies.analysis.accuracy import MEAN
 from socialcore.studies.info import Study
 from socialcore.studies.public import in_words
@@ -36,7 +35,7 @@ class Fits:
 
 
 class Results:
-    folds = FOLDS
+    """A study, its fits and their analyses, as the sections of the page ask for them."""
 
     def __init__(
         self,
@@ -50,6 +49,8 @@ class Results:
         """`place` is where the models are, for the command that scores with them."""
         self.study = study.info
         self.settings = settings
+        self.level = f"{100 * settings.confidence:g}%"
+        self.lines_note = f"Lines are {self.level} intervals."
         self.faces = sample.faces
         self.face_notes = face_notes
         self.rated = sample.rated
@@ -77,42 +78,26 @@ class Results:
             for name in ("audit", "within_groups")
         }
 
+        self.consistency = self.analyses["consistency"].set_index("trait")
+        scores = self.of_fit("accuracy")["pearson"].drop(MEAN)
+        self.traits = list(scores.sort_values(ascending=False, kind="stable").index)
+        """From the headline fit's most accurate trait to its least."""
+        self.several_traits = len(self.traits) > 1
+        self.compared = list(self.analyses["accuracy"]["features"].unique())
+        """The names of the fits, then the ready model if it has a counterpart to some trait."""
+
         trials = study.trials[study.trials["face"].isin(self.rated.index)]
         self.has_repeats = bool(trials["repeat"].any())
         known = self.consistency["raters"].count() == len(self.traits)
         self.raters = trials["rater"].nunique() if known else 0
         self.rater_covariates = list(study.raters)[1:]
-        self.dropped_raters = pd.DataFrame(
-            study.dropped_raters.items(), columns=["rater", "reason"]
-        )
+        self.dropped_raters = pd.Series(study.dropped_raters).map(in_general)
+        """Why each was left out, by rater."""
 
     def of_fit(self, analysis: str, fit: str | None = None) -> pd.DataFrame:
         """One fit's rows of an analysis, by trait; the headline fit's by default."""
         table = self.analyses[analysis]
         return table[table["features"] == (fit or self.headline)].set_index("trait")
-
-    @property
-    def compared(self) -> list[str]:
-        """The names of the fits, then the ready model if it has a counterpart to some trait."""
-        return list(self.analyses["accuracy"]["features"].unique())
-
-    @cached_property
-    def traits(self) -> list[str]:
-        """The traits, from the headline fit's most accurate to its least."""
-        scores = self.of_fit("accuracy")["pearson"].drop(MEAN)
-        return list(scores.sort_values(ascending=False, kind="stable").index)
-
-    @cached_property
-    def consistency(self) -> pd.DataFrame:
-        return self.analyses["consistency"].set_index("trait")
-
-    @property
-    def level(self) -> str:
-        return f"{100 * self.settings.confidence:g}%"
-
-    @property
-    def lines_note(self) -> str:
-        return f"Lines are {self.level} intervals."
 
     @property
     def development_fits(self) -> list[str]:

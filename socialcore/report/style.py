@@ -23,8 +23,6 @@ MARKERS = ("o", "s", "^", "v", "P", "X", "D")
 INK = "#1f2933"
 GREY = "#7b8794"
 FAINT = "#e4e7eb"
-WIDTH = 9.0
-"""Inches that fill the page on a laptop."""
 COLUMN = 4.0
 """Inches of a figure that can be read on a phone and on paper."""
 SMALL = 8
@@ -72,7 +70,7 @@ class _Figure(Figure):
 
 
 def new_figure(
-    width: float = WIDTH, height: float = 4.0, rows: int = 1, columns: int = 1, **options: Any
+    width: float, height: float = 4.0, rows: int = 1, columns: int = 1, **options: Any
 ) -> tuple[Figure, Any]:
     """A figure of that many inches, and its axes as `Figure.subplots(**options)` gives them.
 
@@ -82,6 +80,13 @@ def new_figure(
     mpl.rcParams.update(_style())
     figure = _Figure(figsize=(width, height), dpi=DPI, layout="constrained")
     return figure, figure.subplots(rows, columns, **options)
+
+
+def encode_png(image: Image.Image, **options: Any) -> bytes:
+    """The image as a PNG file's bytes. `options` are those of Pillow's `save`."""
+    stream = io.BytesIO()
+    image.save(stream, "PNG", **options)
+    return stream.getvalue()
 
 
 def to_png(figure: Figure) -> bytes:
@@ -137,15 +142,11 @@ def mark_simulated(png: bytes) -> bytes:
     ImageDraw.Draw(marked).text((size, size), SIMULATED, INK, font, anchor="lm")
     info = PngImagePlugin.PngInfo()
     info.add_text("Warning", SIMULATED)
-    stream = io.BytesIO()
-    marked.save(stream, "PNG", pnginfo=info, dpi=picture.info.get("dpi"))
-    return stream.getvalue()
+    return encode_png(marked, pnginfo=info, dpi=picture.info.get("dpi"))
 
 
 def write_picture(path: Path, picture: Pixels | bytes, simulated: bool) -> None:
     """Write pixels or a PNG's bytes to `path`, under a banner if the study is simulated."""
-    if not isinstance(picture, bytes):
-        Image.fromarray(picture).save(stream := io.BytesIO(), "PNG")
-        picture = stream.getvalue()
+    png = picture if isinstance(picture, bytes) else encode_png(Image.fromarray(picture))
     with atomic(path) as scratch:
-        scratch.write_bytes(mark_simulated(picture) if simulated else picture)
+        scratch.write_bytes(mark_simulated(png) if simulated else png)

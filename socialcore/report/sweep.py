@@ -7,10 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from socialcore.common.messages import listed
 from socialcore.report.sections import Panel, Section
 from socialcore.report.style import COLOURS, COLUMN, GREY, INK, MARKERS, new_figure, panel
-from socialcore.report.words import count, interval, number, paragraphs
+from socialcore.report.words import all_of, count, interval, number, paragraphs
 
 TITLE = "Do object networks beat face networks and geometry?"
 _FAMILIES = {
@@ -46,7 +45,7 @@ def sweep_section(
     best = {
         "network": networks["features"].map(titles),
         "family": networks["family"].map(_FAMILIES),
-        "layer chosen most often": [_layer(row) for _, row in networks.iterrows()],
+        "layer chosen most often": networks["layer"] + networks["pool"].map(_pooling),
         "test r": networks["test"],
         "SD over splits": networks["test_sd"],
     }
@@ -89,7 +88,7 @@ def _comparison(row: pd.Series) -> str:
 
 
 def _caveats(sweeps: Sweeps, networks: pd.DataFrame, missing: list[str]) -> str:
-    sentences = [f"Not measured: {listed(missing, most=None)}."] if missing else []
+    sentences = [f"Not measured: {all_of(missing)}."] if missing else []
     faces = networks.loc[networks["family"] == "faces", "features"]
     if len(faces) and not any(sweeps[name]["weights"] for name in faces):
         sentences.append(
@@ -100,9 +99,7 @@ def _caveats(sweeps: Sweeps, networks: pd.DataFrame, missing: list[str]) -> str:
         if sweep.get("weights"):
             sentences.append(f"{sweep['title']} has its weights from the file {sweep['weights']}.")
         if sweep.get("unreached"):
-            sentences.append(
-                f"{sweep['title']} lacks weights for {listed(sweep['unreached'], most=None)}."
-            )
+            sentences.append(f"{sweep['title']} lacks weights for {all_of(sweep['unreached'])}.")
     return " ".join(sentences)
 
 
@@ -119,9 +116,9 @@ def _titles(sweeps: Sweeps) -> dict[str, str]:
     return {name: s["title"] if uses[s["title"]] == 1 else name for name, s in sweeps.items()}
 
 
-def _layer(row: pd.Series) -> str:
-    pooled = {"whole": "", "class": ", class token"}
-    return str(row["layer"] + pooled.get(row["pool"], f", pooled to {row['pool']} a side"))
+def _pooling(pool: str) -> str:
+    """The words that follow a layer's name."""
+    return {"whole": "", "class": ", class token"}.get(pool, f", pooled to {pool} a side")
 
 
 def _depth_panel(layers: pd.DataFrame, titles: Mapping[str, str]) -> Panel:

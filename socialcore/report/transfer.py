@@ -2,13 +2,12 @@
 
 import pandas as pd
 
-from socialcore.common.messages import listed
 from socialcore.models.methods import preferred
 from socialcore.report.plots import Dots, by_trait, mark_zero, short
 from socialcore.report.results import Results
 from socialcore.report.sections import Section
 from socialcore.report.style import panel
-from socialcore.report.words import code, interval, number, paragraphs, quoted, tabulate
+from socialcore.report.words import all_of, code, interval, number, paragraphs, quoted, tabulate
 from socialcore.studies.info import StudyInfo
 
 _COLUMNS = {
@@ -34,7 +33,7 @@ def pooling(results: Results) -> Section | None:
         "The other studies' scales seem to run the other way for": table["left_out_high"] < 0,
     }
     verdict = " ".join(
-        f"{text} {listed(cases[rows], most=None)}." for text, rows in findings.items() if rows.any()
+        f"{text} {all_of(cases[rows])}." for text, rows in findings.items() if rows.any()
     )
     method = (
         f"Each r is that of {results.headline} on one study's faces: from its own folds alone, "

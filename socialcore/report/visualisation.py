@@ -17,6 +17,7 @@ from socialcore.report.style import (
     BLUE,
     DPI,
     GREY,
+    encode_png,
     panel,
     to_png,
 )
@@ -120,10 +121,8 @@ def _strips(pictures: Mapping[str, Sequence[Pixels]]) -> bytes:
     figure.set_dpi(dpi)
     for strip, plot in zip(strips, figure.axes, strict=True):
         plot.imshow(strip)
-    stream = io.BytesIO()
     drawn = Image.open(io.BytesIO(to_png(figure))).convert("RGB")
-    drawn.quantize(method=Image.Quantize.MEDIANCUT).save(stream, "PNG", dpi=(dpi, dpi))
-    return stream.getvalue()
+    return encode_png(drawn.quantize(method=Image.Quantize.MEDIANCUT), dpi=(dpi, dpi))
 
 
 def _shapes(mean_shape: Floats, shapes: Mapping[str, Floats]) -> Figure:

@@ -1,10 +1,12 @@
 """Numbers and lists as they stand in a sentence or a table."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
+
+from socialcore.common.messages import listed
 
 MISSING = "–"
 
@@ -38,6 +40,16 @@ def count(how_many: int, noun: str, plural: str | None = None) -> str:
 
 def quoted(name: str) -> str:
     return f"“{name}”"
+
+
+def all_of(names: Iterable[object]) -> str:
+    """The names as "a, b and c", however many there are."""
+    return listed(names, most=None)
+
+
+def some_quoted(names: Iterable[str]) -> str:
+    """The first six names in quotes, and a count of the rest."""
+    return listed(map(quoted, names), most=6)
 
 
 def code(name: str) -> str:

@@ -18,8 +18,10 @@ MOST_GROUPS = 12
 FEWEST_PEOPLE = 3
 """Below this a group is only counted: its scores would be those of individuals."""
 OTHERS = "(rarer groups)"
-STATISTICS = ("pearson", "rmse", "pearson_gap", "rating_gap", "prediction_gap", "residual")
-COLUMNS = ("covariate", "group", "trait", "faces", "people", "too_small", *with_limits(*STATISTICS))
+COLUMNS = (
+    *("covariate", "group", "trait", "faces", "people", "too_small"),
+    *with_limits("pearson", "rmse", "pearson_gap", "rating_gap", "prediction_gap", "residual"),
+)
 PENALTY = 1.0
 """The baseline's ridge penalty, fixed beforehand. It only tames groups of one or two faces."""
 BASELINE_STATISTICS = (
@@ -104,9 +106,9 @@ def within_groups(
     both ratings and predictions.
     """
     tables = []
-    for covariate in covariates:
+    for covariate, values in covariates.items():
         groups = pd.Series(None, rated.index, dtype=object)
-        for name, inside in form_groups(covariates[covariate]).items():
+        for name, inside in form_groups(values).items():
             groups[inside] = name
         y = rated.mask(predicted.isna()).mask(groups.isna(), axis=0)
         x = predicted.mask(y.isna())

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from socialcore.common.arrays import Floats
-from socialcore.studies.analysis.resampling import Bootstrap, count_people
+from socialcore.studies.analysis.resampling import Bootstrap, count_people, fisher_z
 
 # Fisher's z. Chance has a deviation of up to √2 in cross-validation, and the best fit is taken.
 _LEARNED = 3.5
@@ -26,8 +26,7 @@ def choose_champions(
     predicted = np.stack([table.to_numpy() for table in fits.values()])
     y = np.where(np.isnan(predicted).any(axis=0), np.nan, rated)  # the faces that all fits score
     draws = np.nan_to_num([bootstrap.moments(x, y).pearson for x in predicted])
-    best = draws[:, 0].max(axis=0).clip(-0.999, 0.999)
-    strength = np.arctanh(best) * np.sqrt(np.maximum(count_people(bootstrap.people, y), 3) - 3)
+    strength = fisher_z(draws[:, 0].max(axis=0), count_people(bootstrap.people, y))
     learned = strength >= min(_LEARNED, strength.max())
 
     def choose(scores: Floats) -> str:

@@ -15,7 +15,7 @@ from socialcore.common.settings import AnalysisSettings
 from socialcore.models.evaluation import Problem, predict_folds
 from socialcore.models.solvers.fit import Solver
 from socialcore.studies.analysis.moments import correlate
-from socialcore.studies.analysis.resampling import Bootstrap, count_people
+from socialcore.studies.analysis.resampling import Bootstrap, count_people, fisher_z
 from socialcore.studies.identity import MIN_PEOPLE
 
 _BACKWARDS = -2.33  # Fisher's z that chance falls below once in a hundred
@@ -42,8 +42,7 @@ def require_one_direction(
         people = count_people(problem.people[inside], y)
         r = correlate(y, _predict_from(problem, solver, ~inside, inside)[inside])
         usual = np.zeros(len(r)) if known is None else np.nan_to_num(correlate(y, known[inside]))
-        z = np.arctanh(r.clip(-0.999, 0.999)) * np.sqrt((people - 3).clip(0))
-        rows += zip(traits, repeat(study), r, usual, z)
+        rows += zip(traits, repeat(study), r, usual, fisher_z(r, people))
     table = pd.DataFrame(rows, columns=["trait", "study", "r", "usual", "z"]).dropna(subset="r")
     odd = {}
     for trait, rated in table.groupby("trait"):
@@ -83,12 +82,12 @@ def compare_pooling(
         y = problem.ratings[inside]
         alone = predict_folds(_restricted_to(problem, inside), solver, folds)
         left_out = _predict_from(problem, solver, ~np.isin(problem.people, people), inside)
-        single = bootstrap.moments(alone[inside], y)
+        single = bootstrap.moments(alone[inside], y).pearson
         joint = bootstrap.moments(pooled.to_numpy()[inside], y)
-        without = bootstrap.moments(left_out[inside], y)
-        gain = (joint.pearson - single.pearson).round(6)
+        without = bootstrap.moments(left_out[inside], y).pearson
+        gain = (joint.pearson - single).round(6)
         scores = bootstrap.summarise(
-            alone=single.pearson, pooled=joint.pearson, left_out=without.pearson, gain=gain
+            alone=single, pooled=joint.pearson, left_out=without, gain=gain
         )
         names = {"study": study, "trait": pooled.columns, "faces": joint.n[0].astype(int)}
         tables.append(pd.DataFrame(names | scores).query("faces > 0"))

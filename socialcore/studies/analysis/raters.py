@@ -47,6 +47,7 @@ FEWEST_REPEATS = 20
 VARIANCE_COLUMNS = (
     *("trait", "repeats", "face_variance", "rater_variance"),
     *("interaction_variance", "noise_variance", "interaction_and_noise_variance"),
+    *("private_taste", "private_taste_with_leniency"),
 )
 
 
@@ -182,12 +183,8 @@ def split_variance(trials: pd.DataFrame, rated: pd.DataFrame) -> pd.DataFrame:
             noise = (of_trait["spread"] * repeats).sum() / repeats.sum()
             interaction = np.maximum(0, v.residual - noise * (1 / of_trait["looks"]).mean())
             rest = interaction + noise
-        rows.append((trait, repeats.sum(), v.face, v.leniency, interaction, noise, rest))
-    table = pd.DataFrame(rows, columns=VARIANCE_COLUMNS).dropna(subset="face_variance")
-    face = table["face_variance"]
-    rater = table["rater_variance"]
-    private = table["interaction_variance"]
-    return table.assign(
-        private_taste=private / (face + private),
-        private_taste_with_leniency=(rater + private) / (face + rater + private),
-    )
+        private = interaction / (v.face + interaction)
+        with_leniency = (v.leniency + interaction) / (v.face + v.leniency + interaction)
+        variances = v.face, v.leniency, interaction, noise, rest
+        rows.append((trait, repeats.sum(), *variances, private, with_leniency))
+    return pd.DataFrame(rows, columns=VARIANCE_COLUMNS).dropna(subset="face_variance")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri, stdtrit
 
 from socialcore.common.arrays import Floats, Indices
+from socialcore.common.progress import batched
 from socialcore.common.settings import AnalysisSettings
 from socialcore.studies.analysis.moments import Moments, products, undefined_as_nan
 
@@ -31,8 +32,8 @@ class Bootstrap:
         rng = np.random.default_rng(self.settings.seed)
         count = self.people.max() + 1
         batches = []
-        for done in range(0, self.settings.resamples, BATCH):
-            drawn = rng.integers(count, size=(min(BATCH, self.settings.resamples - done), count))
+        for batch in batched(range(self.settings.resamples), BATCH):
+            drawn = rng.integers(count, size=(len(batch), count))
             times = np.array([np.bincount(row, minlength=count) for row in drawn], dtype=np.uint8)
             batches.append(times[:, self.people])
         return batches
@@ -89,6 +90,11 @@ def clear_of_zero(table: pd.DataFrame, name: str, confidence: float) -> pd.Serie
 def count_people(people: Indices, values: Floats) -> Indices:
     """How many people have a value, in each column of (faces, columns)."""
     return np.array([len(np.unique(people[known])) for known in np.isfinite(values).T])
+
+
+def fisher_z(r: Floats, people: Indices) -> Floats:
+    """Correlations in standard errors from zero, each measured on that many people."""
+    return np.asarray(np.arctanh(r.clip(-0.999, 0.999)) * np.sqrt((people - 3).clip(0)))
 
 
 def shuffle_people(people: Indices, count: int, rng: np.random.Generator) -> Indices:

@@ -32,9 +32,9 @@ def principal_components(rated: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def components_for(shares: pd.Series, wanted: float = 0.95) -> int:
-    """The fewest components whose cumulative share of the variance reaches `wanted`."""
-    return int((shares < wanted).sum()) + 1
+def components_for(shares: pd.Series) -> int:
+    """The fewest components whose cumulative share of the variance reaches 95%."""
+    return int((shares < 0.95).sum()) + 1
 
 
 @undefined_as_nan()

@@ -162,9 +162,9 @@ class Variances:
 
 def estimate_variances(trials: Trials, remove_leniency: bool = False) -> Variances:
     """One trait's rater noise, with its three components where the rater ids allow them."""
-    freedom = len(trials.face) - len(trials.counts)
     if trials.rater is not None and (crossed := _crossed(trials, trials.rater, remove_leniency)):
         return crossed
+    freedom = len(trials.face) - len(trials.counts)
     squares = np.bincount(trials.face, (trials.rating - trials.means[trials.face]) ** 2)
     pooled = np.full(len(squares), squares.sum() / freedom)
     within = np.divide(squares, trials.counts - 1, out=pooled, where=trials.counts > 1)
