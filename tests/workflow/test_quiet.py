@@ -67,7 +67,9 @@ def test_touch_tells_of_no_fit(finished, tmp_path):
     study = finished.copy(tmp_path)
     done = study.quietly("--touch", "--forcerun", "fit_models", "--", "results/mine/metrics.csv")
     assert done.returncode == 0, done.stdout
-    assert "Touching output file results/mine/metrics.csv" in done.stdout
+    model, log = study.out / "models/fusion.npz", study.out / "logs/fit_models/fusion.log"
+    assert model.stat().st_mtime > (finished.out / "models/fusion.npz").stat().st_mtime
+    assert log.read_text() == (finished.out / "logs/fit_models/fusion.log").read_text()
     assert not [words for words in ("Fitting", "Agreement", "Ready") if words in done.stdout]
 
 
