@@ -22,6 +22,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from ready_models.builds import BUILDS
 from socialcore.common.recipe import Recipe
 from socialcore.faces.frame import FRAME_SIZE
 from socialcore.features.catalogue import vgg16
@@ -29,7 +30,6 @@ from socialcore.features.devices import fastest_dtype
 from socialcore.features.hub import IMAGE_TOWER
 from socialcore.features.loading import write_state
 from socialcore.features.network import Extractor
-from socialcore.models.shipped import SHIPPED
 
 COSINE = 0.999
 # Multiplications and additions a face: VGG16 to conv5_2; SigLIP 2's patches and blocks.
@@ -47,7 +47,7 @@ def seeded_siglip2(file, name="siglip2", **sizes):
     network = SiglipVisionModel(SiglipVisionConfig(**sizes))
     state = network.state_dict()
     write_state(file, {IMAGE_TOWER + k.removeprefix(IMAGE_TOWER): v for k, v in state.items()})
-    recipe = Recipe.from_json(SHIPPED["ready-3"].feature_sets[name])
+    recipe = Recipe.from_json(BUILDS["ready-3"].feature_sets[name])
     return network, replace(recipe, size=network.config.image_size, mean=[0.5] * 3, std=[0.5] * 3)
 
 

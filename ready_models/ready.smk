@@ -24,8 +24,7 @@ rule make_ready_model:
         runtime=240,
         gpu=GPUS,
     params:
-        device=config["device"],
-        precision=PRECISION,
+        **DEVICE,
         cache=CACHE,
         code=[CODE["fits"], BUILDER],
     script:
@@ -51,8 +50,7 @@ rule learn_ready_editor:
         runtime=60,
         gpu=GPUS,
     params:
-        device=config["device"],
-        precision=PRECISION,
+        **DEVICE,
         cache=CACHE,
         code=[CODE["editor"], BUILDER],
     script:

@@ -24,7 +24,6 @@ from socialcore.models.build import fit_and_score
 from socialcore.models.derived import Terms, terms_of, with_terms
 from socialcore.models.evaluation import Problem
 from socialcore.models.model import FittedModel
-from socialcore.models.shipped import SHIPPED
 from socialcore.models.solvers.kernels import Design
 from socialcore.models.splits import assign_folds
 from socialcore.models.vocabulary import DERIVED, OPPOSITES, mix_of
@@ -38,10 +37,10 @@ _FACTORS = 16  # of real adults' embeddings, which a model keeps
 
 def fit_shipped(sample: Sample, images: StudyImages, name: str, device: str) -> FittedModel:
     """Fit the rated traits but the protected ones, and score them on OMI's published folds."""
-    shipped = SHIPPED[name]
+    build = BUILDS[name]
     rated = sample.rated[[trait for trait in sample.rated if not is_protected(trait)]]
-    recipes = {key: resolve(Recipe.from_json(entry)) for key, entry in shipped.feature_sets.items()}
-    every = BUILDS[name].dress_every
+    recipes = {key: resolve(Recipe.from_json(entry)) for key, entry in build.feature_sets.items()}
+    every = build.dress_every
     dressed = list(range(0, len(rated), every)) if every else []
     designs = []
     for key, recipe in recipes.items():
@@ -57,7 +56,7 @@ def fit_shipped(sample: Sample, images: StudyImages, name: str, device: str) -> 
     is_dressed = np.arange(len(people)) >= len(rated)
     rated = rated.iloc[people]
     problem = Problem(designs, rated.to_numpy(), people, name, prior, unscored=is_dressed)
-    solver = partial(fit_text_ridge, lean=BUILDS[name].lean)
+    solver = partial(fit_text_ridge, lean=build.lean)
     about = sample.info.for_models
     folds = assign_folds(people)
     model = fit_and_score(about, problem, solver, recipes, rated, folds, EvaluationSettings()).model

@@ -14,6 +14,7 @@ import pytest
 import torch
 from PIL import Image, ImageDraw
 
+from ready_models.builds import BUILDS
 from socialcore.common.recipe import Recipe
 from socialcore.faces import store as face_store
 from socialcore.faces.frame import FRAME_SIZE, Face
@@ -23,7 +24,6 @@ from socialcore.features import store as feature_store
 from socialcore.features.measures import REFERENCE_SHAPE
 from socialcore.features.resolve import resolve
 from socialcore.features.store import FeatureStore, features_key
-from socialcore.models.shipped import SHIPPED
 
 DATA = Path(__file__).parent / "data"
 PINS = DATA / "cache_versions.json"
@@ -32,7 +32,7 @@ RECIPES = {
     "geometry": Recipe("geometry"),
     "pixels": Recipe("pixels"),
     "dlib_descriptor": Recipe("dlib_descriptor"),
-    "siglip2": Recipe.from_json(SHIPPED["ready-2"].feature_sets["siglip2"]),
+    "siglip2": Recipe.from_json(BUILDS["ready-2"].feature_sets["siglip2"]),
     "dinov2_small": Recipe(
         network="facebook/dinov2-small",
         revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",

@@ -3,10 +3,9 @@
 import re
 import sys
 from collections.abc import Sequence
-from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -20,18 +19,6 @@ if TYPE_CHECKING:
     from socialcore.scoring.scorer import Scorer
 
 
-class Device(StrEnum):
-    auto = "auto"
-    cpu = "cpu"
-    cuda = "cuda"
-    mps = "mps"
-
-
-class Format(StrEnum):
-    csv = "csv"
-    json = "json"
-
-
 PhotosArgument = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")]
 ModelOption = Annotated[
     str | None,
@@ -41,8 +28,10 @@ ModelOption = Annotated[
         f"By default, {READY}.",
     ),
 ]
-DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
-FormatOption = Annotated[Format, typer.Option("--format", help="What to print.")]
+DeviceOption = Annotated[
+    Literal["auto", "cpu", "cuda", "mps"], typer.Option(help="Where the networks run.")
+]
+FormatOption = Annotated[Literal["csv", "json"], typer.Option("--format", help="What to print.")]
 SizeOption = Annotated[
     str | None, typer.Option(metavar="WxH", help="Align the face, and cut to this many pixels.")
 ]

@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from socialcore.cli.options import (
-    Device,
     DeviceOption,
-    Format,
     FormatOption,
     ModelOption,
     PhotosArgument,
@@ -57,8 +55,8 @@ def score(
         str | None,
         typer.Option(metavar="REGEX", help="A row for each person that this finds in the names."),
     ] = None,
-    output_format: FormatOption = Format.csv,
-    device: DeviceOption = Device.auto,
+    output_format: FormatOption = "csv",
+    device: DeviceOption = "auto",
 ) -> None:
     """Predict how raters would rate the face in each photo."""
     scorer = _open_quickly(model, device, trait or [])
@@ -89,15 +87,16 @@ def rank(
     model: ModelOption = None,
     sheet: Annotated[Path | None, typer.Option(help="Write a contact sheet here.")] = None,
     among: AmongOption = None,
-    output_format: FormatOption = Format.csv,
-    device: DeviceOption = Device.auto,
+    output_format: FormatOption = "csv",
+    device: DeviceOption = "auto",
 ) -> None:
     """Order photos by the impression that they would make on raters."""
     scorer = _open_quickly(model, device, [spec.rpartition("=")[0] or spec for spec in trait])
     import pandas as pd
 
+    from socialcore.faces.photo_sets import list_photos
     from socialcore.scoring import rank as ranking
-    from socialcore.stimuli.pictures import check_sheet, list_photos
+    from socialcore.stimuli.pictures import check_sheet
 
     if sheet:
         photos = list_photos(photos) or photos
@@ -122,7 +121,7 @@ def traits(model: ModelOption = None) -> None:
     """List a model's traits, rated or derived, with their r on real photographs."""
     from socialcore.scoring.scorer import list_traits
 
-    scorer = open_model(model, Device.cpu, [])
+    scorer = open_model(model, "cpu", [])
     show(list_traits(scorer).round(4))
     say(
         "An empty r has not been measured on real photographs. A ready model's r is a development "
@@ -141,7 +140,7 @@ def check(
     like: Annotated[
         list[str] | None, typer.Option(help="YOURS=MODEL'S: two names of one trait. Repeatable.")
     ] = None,
-    device: DeviceOption = Device.auto,
+    device: DeviceOption = "auto",
 ) -> None:
     """Print how well a model agrees with your raters, or how they rated a manifest's steps."""
     from socialcore.api import checking
@@ -164,14 +163,13 @@ def explain(
         typer.Option(help="The picture, .png or .jpg. By default, ./PHOTO-TRAIT-explained.png."),
     ] = None,
     model: ModelOption = None,
-    device: DeviceOption = Device.auto,
+    device: DeviceOption = "auto",
 ) -> None:
     """Draw where on a face its score comes from, and print each region's effect."""
     from socialcore.common.files import atomic, slugs
     from socialcore.faces.find import open_photo
     from socialcore.scoring import explain as explaining
-    from socialcore.stimuli.pictures import check_new
-    from socialcore.stimuli.writing import check_outputs
+    from socialcore.stimuli.pictures import check_new, check_picture
 
     scorer = open_model(model, device, [trait]).select(trait)
     (trait,) = scorer.traits
@@ -179,7 +177,7 @@ def explain(
         output = Path(f"{photo.stem}-{slugs([trait])[trait]}-explained.png")
         check_new([output])
     _, face = open_photo(photo)
-    check_outputs([photo], [output])
+    check_picture(output, [photo])
     _say_notice(scorer)
     explanation = explaining.explain(face, scorer)
     with atomic(output) as scratch:
@@ -223,14 +221,14 @@ def _scored(scorer: "Scorer", photos: list[Path], **options: bool) -> "Iterator[
         yield table
 
 
-def _print(tables: "Iterable[pd.DataFrame]", output_format: Format) -> None:
+def _print(tables: "Iterable[pd.DataFrame]", output_format: str) -> None:
     from socialcore.common.tables import to_csv
 
     for index, table in enumerate(t.round(4) for t in tables):
-        if output_format == Format.csv:
+        if output_format == "csv":
             sys.stdout.write(to_csv(table, header=index == 0))
         else:
             sys.stdout.write(",\n" if index else "[\n")
             sys.stdout.write(table.to_json(orient="records")[1:-1])
         sys.stdout.flush()
-    sys.stdout.write("\n]\n" if output_format == Format.json else "")
+    sys.stdout.write("\n]\n" if output_format == "json" else "")

@@ -10,7 +10,6 @@ from typer import Argument, Option
 
 import socialcore
 from socialcore.cli.options import (
-    Device,
     DeviceOption,
     ModelOption,
     PhotosArgument,
@@ -69,7 +68,7 @@ def edit(
     editor: Annotated[
         Path | None, Option(help="An editor.npz. By default, that of the model's study.")
     ] = None,
-    device: DeviceOption = Device.auto,
+    device: DeviceOption = "auto",
 ) -> None:
     """Change the impression that a face would make on raters, and print what was achieved."""
     given = arguments(locals())

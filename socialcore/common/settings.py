@@ -54,7 +54,7 @@ class CorpusSettings(Settings):
     images: Folder
     model: str | None = None
     """A shipped model's name, a model file, a study's results folder or an MLflow URI."""
-    traits: list[str] = Field(default=[])
+    traits: list[str] = []
     all_faces: bool = False
     intervals: bool = False
     percentiles: bool = False
@@ -146,9 +146,9 @@ class Config(Settings):
     training: TrainingSettings
     sweep: SweepSettings
     finetune: FinetuneSettings = FinetuneSettings()
-    transfer: dict[str, dict[str, str]] = Field(default={})
+    transfer: dict[str, dict[str, str]] = {}
     """Other studies to test the models on, each with its names for this study's traits."""
-    score: dict[str, Folder | CorpusSettings] = Field(default={})
+    score: dict[str, Folder | CorpusSettings] = {}
     """Folders of photos to score, each into <results>/scores/<name>.csv."""
     evaluation: EvaluationSettings = EvaluationSettings()
     analysis: AnalysisSettings = AnalysisSettings()

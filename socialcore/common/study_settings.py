@@ -64,7 +64,7 @@ class Columns(Settings):
     """The column that marks a rater's second look at a face with `true`, `1` or `repeat`."""
     image: str | None = None
     """A column with another name for each face's image."""
-    pictures: list[str] = Field(default=[])
+    pictures: list[str] = []
     """The columns of a row's several pictures, whose ratings are named after them."""
     left: str | None = None
     """For paired choices: the column of one face."""
@@ -72,7 +72,7 @@ class Columns(Settings):
     """For paired choices: the column of the other face."""
     chosen: str | None = None
     """For paired choices: the column with the chosen face, or its side."""
-    ignore: list[str] = Field(default=[])
+    ignore: list[str] = []
     """Columns to pass over."""
 
     @property
@@ -85,7 +85,7 @@ class Screening(Settings):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    attention: dict[str, float | bool | str] = Field(default={})
+    attention: dict[str, float | bool | str] = {}
     """Checks (a column, face or trait), each with its right answer or the column that holds it."""
     same_answer: bool = False
     """Drop raters who gave one answer throughout five or more ratings."""
@@ -114,9 +114,9 @@ class TableSettings(Settings):
     """How many rows name the columns. With 0, they are called `face`, `1`, `2` and so on."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where numbers such as 1,234 are ambiguous."""
-    missing: list[Text] = Field(default=[])
+    missing: list[Text] = []
     """Further codes for a missing rating, such as -99."""
-    words: dict[str, float] = Field(default={})
+    words: dict[str, float] = {}
     """The number that each answer in words stands for, such as 1 for Never."""
     scale: tuple[float, float] | None = None
     """The lowest and highest possible rating. A rating outside them is an error."""
@@ -124,13 +124,13 @@ class TableSettings(Settings):
     """The trait's name, for a table of one trait that does not name it."""
     traits: list[str] | None = Field(default=None, min_length=1)
     """The traits to keep. By default, all."""
-    spreads: dict[str, tuple[str, str]] = Field(default={})
+    spreads: dict[str, tuple[str, str]] = {}
     """For a column of means, the columns of its standard deviation and its count."""
-    select: dict[str, Values] = Field(default={})
+    select: dict[str, Values] = {}
     """Read only the rows with these values: for each column, one value or several."""
-    skip: dict[str, Values] = Field(default={})
+    skip: dict[str, Values] = {}
     """Leave out the rows with these values in these columns. An empty value is a blank cell."""
-    accept: list[Check] = Field(default=[])
+    accept: list[Check] = []
     """Checks that may not stop the reading."""
     keep_inattentive: bool = False
     """For `socialcore task`: keep the raters who failed its attention checks."""
@@ -142,7 +142,7 @@ class TableSettings(Settings):
     """The form of the rating columns' names, such as `{trait}_{face}` or `{trait}_{rater}`."""
     identity: str | None = None
     """Who is in each image: a column, a regular expression over file names, or a manifest.csv."""
-    rater_groups: list[str] = Field(default=[])
+    rater_groups: list[str] = []
     """Columns of the ratings that describe the rater, such as their sex, to compare raters by."""
     screening: Screening = Screening()
     """Reasons to drop a rater."""
@@ -195,15 +195,15 @@ class StudySettings(TableSettings):
     """Where a known study's files are. By default, $SOCIALCORE_DATA/<source>."""
     features: list[str] | None = Field(default=None, min_length=1)
     """This study's feature sets, unless the top-level `features` is given."""
-    exclude: list[Text] = Field(default=[])
+    exclude: list[Text] = []
     """Face ids to leave out. Quote those with leading zeros."""
     groups: Path | None = None
     """A table of face ids and covariates, such as sex or age, to break the scores down by."""
-    like: dict[str, str] = Field(default={})
+    like: dict[str, str] = {}
     """A trait's counterpart in the ready model, or in a pool, where their names differ."""
     pool: list[str] | None = Field(default=None, min_length=2)
     """Other studies to make this one of, each standardised within itself."""
-    reverse: dict[str, bool] = Field(default={})
+    reverse: dict[str, bool] = {}
     """In a pool, whether a study's scale runs backwards, as in `{mine/trustworthy: true}`."""
     lookalikes: bool | None = None
     """Keep look-alikes and morphs in one fold. By default, simulated look-alikes are not."""

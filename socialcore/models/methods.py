@@ -134,7 +134,7 @@ def solver_of(fit: str) -> "Solver":
 def feature_sets_of(fit: str, config: Mapping[str, Any]) -> list[str]:
     """Return the names of the feature sets that a fit needs."""
     if prior := prior_of(fit, config["features"]):
-        return list(SHIPPED[prior].feature_sets)
+        return SHIPPED[prior].feature_sets
     key = method_of(fit).features
     return list(config[key]) if key else [fit.split("-")[0]]
 

@@ -14,7 +14,6 @@ from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import atomic
 from socialcore.common.progress import batched
 from socialcore.faces.photo_sets import AnyPath, open_image
-from socialcore.faces.photo_sets import list_photos as list_photos
 from socialcore.faces.sheets import draw_sheet
 
 SHEET_FACES = 400

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from socialcore.common.messages import log
 from socialcore.common.tables import write_table
 from socialcore.faces.decode import FORMATS
 from socialcore.faces.photo_sets import Paths, as_paths, list_photos, relative_names
-from socialcore.stimuli.pictures import PICTURE_SUFFIXES, check_new, check_picture
+from socialcore.stimuli.pictures import PICTURE_SUFFIXES, check_new
 
 MANIFEST = "manifest.csv"
 MARK = "Edited by socialcore: this face has been altered."
@@ -57,12 +57,6 @@ def write_manifest(file: Path, rows: list[Row]) -> pd.DataFrame:
     write_table(file, table)
     log.info(f"{file} lists what was made.")
     return table
-
-
-def check_outputs(photos: Sequence[Path], outputs: Iterable[Path]) -> None:
-    """Refuse pictures' files that are of another kind, or are among the photos."""
-    for output in outputs:
-        check_picture(output, photos)
 
 
 def check_folder(folder: Path, files: Collection[Path] = ()) -> None:

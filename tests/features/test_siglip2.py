@@ -4,15 +4,15 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
+from ready_models.builds import BUILDS
 from socialcore.common.recipe import Part, Recipe
 from socialcore.features.backbone import Backbone, stack_frames
 from socialcore.features.hub import IMAGE_TOWER, tower_file
 from socialcore.features.resolve import resolve
-from socialcore.models.shipped import SHIPPED
 
 
 def test_the_plain_tower_equals_that_of_transformers(aligned):
-    recipe = resolve(Recipe.from_json(SHIPPED["ready-2"].feature_sets["siglip2"]))
+    recipe = resolve(Recipe.from_json(BUILDS["ready-2"].feature_sets["siglip2"]))
     recipe = replace(recipe, pool=None, layer_norm=False, parts=[Part("block12", "head")])
     backbone = Backbone(recipe, "cpu", torch.float32)
     frames = stack_frames(aligned[:1])

@@ -11,12 +11,12 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from ready_models.builds import BUILDS
 from socialcore import __version__
 from socialcore.common.recipe import Recipe
 from socialcore.common.references import apa
 from socialcore.common.tables import read_table, write_table
 from socialcore.models.file import read_model, write_model
-from socialcore.models.shipped import SHIPPED
 from socialcore.report.methods import Methods
 from socialcore.report.page import for_sharing
 from socialcore.report.sections import Panel, Section
@@ -106,7 +106,7 @@ def test_the_joint_ridges_share_of_the_weight_is_told(page, folder, tmp_path):
     model = read_model(copy / "models/fusion.npz")
     choices = {"weight_geometry": 0.3, "weight_siglip2": 0.0, "weight_joint": 0.9}
     summaries = [replace(summary, choices=choices) for summary in model.summaries]
-    siglip = Recipe.from_json(SHIPPED["ready-2"].feature_sets["siglip2"])
+    siglip = Recipe.from_json(BUILDS["ready-2"].feature_sets["siglip2"])
     blocks = [*model.blocks, replace(model.blocks[0], name="siglip2", recipe=siglip)]
     write_model(copy / "models/fusion.npz", replace(model, summaries=summaries, blocks=blocks))
     results = read_results(copy, list(FITS))

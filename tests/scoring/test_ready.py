@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from ready_models.builds import BUILDS
 from ready_models.card import model_card
 from socialcore import SocialcoreError, load_model
 from socialcore.api.models import model_file
@@ -64,16 +65,20 @@ def test_it_finds_its_own_editor_without_a_warning(name, caplog, recwarn):
 
 def test_the_configs_default_feature_sets_are_the_ready_models():
     config = yaml.safe_load((CHECK.parents[2] / "config.yaml").read_text())["feature_sets"]
-    assert all(config[name] == entry for name, entry in SHIPPED[READY].feature_sets.items())
+    assert all(config[name] == entry for name, entry in BUILDS[READY].feature_sets.items())
 
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_card_and_the_recipe_are_the_models_own(name):
     shipped = SHIPPED[name]
-    assert shipped.card.read_text(encoding="utf-8") == model_card(name, shipped.model)
-    assert "| London | attractive |" in shipped.card.read_text(encoding="utf-8")
+    card = shipped.model.with_suffix(".md").read_text(encoding="utf-8")
+    assert card == model_card(name, shipped.model)
+    assert "| London | attractive |" in card
     recipes = {block.name: block.recipe for block in read_model(shipped.model).blocks}
-    assert recipes == {k: resolve(Recipe.from_json(v)) for k, v in shipped.feature_sets.items()}
+    assert recipes == {
+        k: resolve(Recipe.from_json(v)) for k, v in BUILDS[name].feature_sets.items()
+    }
+    assert list(recipes) == shipped.feature_sets
 
 
 def test_a_batch_changes_no_score(ready, drawings):

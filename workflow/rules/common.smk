@@ -74,7 +74,7 @@ CODE = {
 
 ANALYSIS = config.get("analysis", {})
 SEED = config["evaluation"].get("seed", 0)
-PRECISION = os.environ.get("SOCIALCORE_PRECISION")
+DEVICE = {"device": config["device"], "precision": os.environ.get("SOCIALCORE_PRECISION")}
 GPUS = int(config["device"] == "cuda")
 # ./run has built the first environment already, and runs Snakemake in it.
 ENV = None if "SOCIALCORE_IN_CPU_ENV" in os.environ else str(ROOT / "envs/cpu.yaml")

@@ -45,7 +45,7 @@ checkpoint plan_scores:
         settings=lambda w: RUN.corpus(w.corpus),
         stamp=lambda w: RUN.photos_stamp(w.corpus),
         shard_size=config["shard_size"],
-        method=[CODE["scoring"], config["device"], PRECISION],
+        method=[CODE["scoring"], DEVICE],
         scored=lambda w: str(CORPUS / "scored").format(corpus=w.corpus),
     script:
         "../scripts/plan_scores.py"

@@ -44,7 +44,7 @@ rule extract_features:
     params:
         images=images_digest,
         device=config["device"],
-        precision=lambda w: RUN.is_network(w.features) and PRECISION,
+        precision=precision,
         cache=CACHE,
         code=[CODE["faces"], CODE["features"]],
     script:
@@ -72,7 +72,7 @@ rule gather_features:
     params:
         images=images_digest,
         device=config["device"],
-        precision=lambda w: RUN.is_network(w.features) and PRECISION,
+        precision=precision,
         code=[CODE["faces"], CODE["features"]],
     script:
         "../scripts/gather_features.py"

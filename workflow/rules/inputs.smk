@@ -23,7 +23,7 @@ def demo_drawings(w):
 
 def downloaded_study(w):
     omi = RUN.source(w.study) == "omi"
-    return [checkpoints.download_study.get(study=w.study).output.listing] if omi else []
+    return [checkpoints.download_study.get(study=w.study).output.done] if omi else []
 
 
 def pooled_studies(w):
@@ -61,6 +61,10 @@ def each_shard(pattern):
 def trained_weights(w):
     network = RUN.network_to_train(w.features)
     return [OUT / f"networks/{network}.safetensors"] if network else []
+
+
+def precision(w):
+    return DEVICE["precision"] if RUN.is_network(w.features) else None
 
 
 def matrices(study, *fits, folder=OUT):

@@ -116,12 +116,11 @@ rule sweep_layers:
         runtime=480,
         gpu=GPUS,
     params:
+        **DEVICE,
         recipe=lambda w: RUN.entry("feature_sets", w.features),
         obstacle=why_untrainable,
         settings=lambda w: RUN.sweep_settings(w.features),
         seed=SEED,
-        device=config["device"],
-        precision=PRECISION,
         cache=CACHE,
         code=CODE["paper"],
     script:
@@ -197,10 +196,9 @@ rule finetune_network:
         runtime=720,
         gpu=GPUS,
     params:
+        **DEVICE,
         settings={**config.get("finetune", {}), "features": None},
         seed=SEED,
-        device=config["device"],
-        precision=PRECISION,
         cache=CACHE,
         checkpoints=lambda w: str(RESULTS / w.study / f"work/checkpoints/{w.features}-finetuned"),
         code=CODE["paper"],
@@ -279,9 +277,8 @@ rule draw_units:
         runtime=120,
         gpu=GPUS,
     params:
+        **DEVICE,
         settings=config.get("visualisation", {}),
-        device=config["device"],
-        precision=PRECISION,
         code=[CODE["paper"], CODE["report"]],
     script:
         "../scripts/draw_units.py"

@@ -20,9 +20,9 @@ rule draw_demo:
 
 
 checkpoint download_study:
-    """Download One Million Impressions to $SOCIALCORE_DATA, and note where it is."""
+    """Download One Million Impressions to $SOCIALCORE_DATA."""
     output:
-        listing=OUT / "work/fetched.txt",
+        done=touch(OUT / "work/fetched.txt"),
     log:
         OUT / "logs/download_study.log",
     localrule: True

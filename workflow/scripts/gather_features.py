@@ -8,9 +8,9 @@ from socialcore.features.matrix import write_matrix
 from socialcore.studies.info import cache_key
 
 recipe = read_recipe(snakemake.input.recipe)
-shard_of = {key: shard for shard in map(np.load, snakemake.input.shards) for key in shard}
+shard_of = {key: shard for shard in snakemake.input.shards for key in np.load(shard)}
 planned = (row for row in read_json(snakemake.input.plan)["rows"] if row["status"] == "ok")
 keys = {row["face"]: cache_key(row) for row in planned if cache_key(row) in shard_of}
-rows = (shard_of[key][key] for key in keys.values())
+rows = (np.load(shard_of[key])[key] for key in keys.values())
 names = NAMES if recipe.kind == "geometry" else None
 write_matrix(snakemake.output.matrix, list(keys), rows, recipe, names)

@@ -5,20 +5,37 @@ serve to cancel noise, so adding them to a face does not give a face. These slop
 """
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from socialcore.common.arrays import Floats
-from socialcore.common.progress import batched
+from socialcore.common.progress import batched, track
 from socialcore.faces.frame import Face
 from socialcore.faces.warp import SIDE, symmetric
 from socialcore.ratings.names import fold
 from socialcore.stimuli.editing.editor import Editor, new_editor, roles_of
 from socialcore.stimuli.editing.skin import Skin
+from socialcore.studies.images import StudyImages
+from socialcore.studies.sample import Sample
 
 _BATCH = 64
+
+
+def learn_from_study(
+    sample: Sample, images: StudyImages, ready_scores: pd.DataFrame, groups: pd.DataFrame
+) -> Editor:
+    """Return a study's editor. The two tables stand in for an age, smile or sex that it lacks."""
+    rated = sample.rated
+    roles = roles_of(list(rated), sample.info.like)
+    others = stand_ins(ready_scores, groups).reindex(rated.index)
+    others = others.drop(columns=[*roles.values(), *rated], errors="ignore")
+    landmarks = np.stack([face.landmarks for face in images.faces(rated.index)])
+    faces = track(images.faces(rated.index), "Learning directions", len(rated))
+    editor = learn_editor(faces, landmarks, rated.join(others), sample.about)
+    return replace(editor, roles=roles | roles_of(list(others)))
 
 
 def learn_editor(

@@ -21,8 +21,8 @@ from socialcore.stimuli.editing.edit import PhotoEdit, find_editor, reached
 from socialcore.stimuli.editing.editor import STILL, read_editor
 from socialcore.stimuli.editing.render import render
 from socialcore.stimuli.editing.request import Request, unreached
-from socialcore.stimuli.pictures import check_new
-from socialcore.stimuli.writing import Row, check_outputs, save_picture
+from socialcore.stimuli.pictures import check_new, check_picture
+from socialcore.stimuli.writing import Row, save_picture
 
 
 class Editing:
@@ -55,7 +55,8 @@ class Editing:
 def write_named(photo: Path, output: Path, editing: Editing) -> pd.DataFrame:
     """Edit a photo into the file that the user named, or into a series beside it with a table."""
     files = editing.request.files(output)
-    check_outputs([photo], files)
+    for file in files:
+        check_picture(file, [photo])
     if is_series := len(files) > 1:
         check_new([*editing.request.all_files(output), output.with_suffix(".csv")])
     rows = write_series(photo, output, editing, keep_name=not is_series)
