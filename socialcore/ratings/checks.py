@@ -179,7 +179,7 @@ def _check_ids(reading: Reading) -> None:
 def _by_row(answers: pd.DataFrame) -> pd.DataFrame:
     """Return (the table's first rows, traits)."""
     first = answers[answers["row"] < answers["row"].min() + 5000]
-    wide = first.pivot_table("rating", "row", "trait", observed=True)
+    wide = first.pivot_table("rating", "row", "trait")
     return wide.set_axis(list(wide.columns), axis=1)
 
 
@@ -208,7 +208,7 @@ def _check_traits(reading: Reading, given: TableSettings) -> None:
                 odd[trait] = _OTHER_SCALE
             continue
         own = answers[(answers["trait"] == trait) & answers["row"].isin(values.index)]
-        steps = own.groupby("rater", observed=True, dropna=False)["rating"].diff().dropna()
+        steps = own.groupby("rater", dropna=False)["rating"].diff().dropna()
         if len(steps) >= 8 and ((steps > 0).all() or (steps == 0).all()):
             odd[trait] = "never falls within a rater, like a clock, a counter or a code"
         is_off &= values[trait].abs().max() > 11 or fractions[trait] > 0 or sizes[trait] == 0
@@ -242,7 +242,7 @@ def _check_agreement(reading: Reading, given: TableSettings, by_user: TableSetti
         raise Doubt(f"{reading.table.source}: as it is read, the ratings do not vary.")
     if reading.settings.layout == "means":
         return []
-    by_trait = answers.groupby("trait", observed=True)
+    by_trait = answers.groupby("trait")
     chances = pd.Series({trait: chance_of_agreement(own) for trait, own in by_trait}, dtype=float)
     is_flat = len(answers) >= 24 and answers["rating"].nunique() == 1
     is_tried = given.columns.rating != by_user.columns.rating

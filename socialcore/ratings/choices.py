@@ -58,7 +58,7 @@ def scores(choices: pd.DataFrame, source: str) -> pd.DataFrame:
     from scipy.sparse.csgraph import connected_components
 
     found = {}
-    for trait, own in choices.groupby("trait", observed=True):
+    for trait, own in choices.groupby("trait"):
         pairs, faces = _pairs(own)
         graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(faces), len(faces)))
         count, part = connected_components(graph, directed=False)
@@ -79,7 +79,7 @@ def reliability(choices: pd.DataFrame) -> dict[str, float]:
     It is the mean over random halves, and a trait with one rater has none.
     """
     found, rng = {}, np.random.default_rng(0)
-    for trait, own in choices.groupby("trait", observed=True):
+    for trait, own in choices.groupby("trait"):
         pairs, faces = _pairs(own)
         raters, agreement = pd.factorize(own["rater"].astype(object), sort=True)[0], []
         for _ in range(_SPLITS if raters.max() > 0 else 0):

@@ -65,5 +65,5 @@ def _doubt(means: pd.Series, sd: pd.Series, n: pd.Series, scale: tuple[float, fl
 
 def summarise(trials: pd.DataFrame) -> pd.DataFrame:
     """Single ratings as `face`, `trait`, `sd` and `n`, without the repeats."""
-    ratings = trials[~trials["repeat"].astype(bool)].groupby(["face", "trait"], observed=True)
+    ratings = trials[~trials["repeat"].astype(bool)].groupby(["face", "trait"])
     return ratings["rating"].agg(sd="std", n="count").dropna().reset_index()

@@ -198,7 +198,7 @@ def _means(rows: pd.DataFrame, reading: Reading) -> pd.DataFrame:
         return choices.scores(rows, reading.table.source).sort_index(key=lambda i: i.map(str))
     if reading.settings.adjust_leniency:
         rows = rows.assign(rating=without_leniency(rows))
-    means = rows.groupby(["face", "trait"], observed=True)["rating"].mean().unstack()
+    means = rows.groupby(["face", "trait"])["rating"].mean().unstack()
     means = means.reindex(list(rows["face"].unique()))
     means.index, means.columns = pd.Index(list(means.index), name="face"), list(means.columns)
     return means

@@ -18,7 +18,7 @@ def check_scale(reading: Reading) -> None:
     if reading.settings.scale:
         return
     answers, apart, gapped = reading.answers, set[float](), []
-    for _, ratings in answers.groupby("trait", observed=True)["rating"]:
+    for _, ratings in answers.groupby("trait")["rating"]:
         values, counts = np.unique(ratings, return_counts=True)
         own = _apart(values, counts)
         if reading.settings.platform == "qualtrics" and _has_gaps(values, counts, own):
@@ -55,10 +55,8 @@ def check_raters_scales(reading: Reading) -> None:
     answers = reading.answers
     if reading.settings.scale or answers["rating"].max() <= 50:
         return
-    raters = answers.groupby(["trait", "rater"], observed=True)["rating"].agg(
-        ["max", "std", "size"]
-    )
-    for trait, own in raters.query("size >= 8 and std > 0").groupby("trait", observed=True):
+    raters = answers.groupby(["trait", "rater"])["rating"].agg(["max", "std", "size"])
+    for trait, own in raters.query("size >= 8 and std > 0").groupby("trait"):
         short, long = (own["max"] <= 10).sum(), (own["max"] > 50).sum()
         if min(short, long) >= max(2, len(own) / 5) and len(own) - short - long < short / 4:
             raise Doubt(

@@ -65,7 +65,7 @@ def careless_raters(trials: pd.DataFrame, screening: Screening) -> dict[str, str
             if r < screening.min_repeat_agreement:
                 reasons[rater] = f"agreed poorly with their own repeats (r = {r:.2f})"
     if screening.same_answer:
-        spread = trials.groupby("rater", observed=True)["rating"].agg(["min", "max", "size"])
+        spread = trials.groupby("rater")["rating"].agg(["min", "max", "size"])
         flat = spread[(spread["min"] == spread["max"]) & (spread["size"] >= MIN_EVIDENCE)]
         for rater, answer, _, count in flat.itertuples():
             reasons[rater] = f"gave the answer {answer:g} to all {count} questions"
@@ -87,7 +87,7 @@ def _repeat_agreement(trials: pd.DataFrame) -> dict[str, float]:
     keys = ["rater", "face", "trait"]
     pairs = trials[~trials["repeat"]].merge(trials[trials["repeat"]], on=keys)
     agreement = {}
-    for rater, own in pairs.groupby("rater", observed=True):
+    for rater, own in pairs.groupby("rater"):
         first, again = own["rating_x"].to_numpy(), own["rating_y"].to_numpy()
         if len(own) >= MIN_EVIDENCE and (first != again).any():
             varies = np.ptp(first) > 0 and np.ptp(again) > 0
@@ -98,7 +98,7 @@ def _repeat_agreement(trials: pd.DataFrame) -> dict[str, float]:
 def without_leniency(trials: pd.DataFrame) -> pd.Series:
     """Each rating less its rater's leniency on that trait."""
     adjusted = trials["rating"].copy()
-    for _, own in trials.groupby("trait", observed=True):
+    for _, own in trials.groupby("trait"):
         faces, raters = pd.factorize(own["face"])[0], pd.factorize(own["rater"])[0]
         adjusted[own.index] -= _leniency(own["rating"].to_numpy(), faces, raters)[raters]
     return adjusted

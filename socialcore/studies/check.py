@@ -138,7 +138,7 @@ def _on_the_models_scale(
     if target is None:
         return rated
     scale = study.info.scale
-    ranges = study.trials.groupby("trait", observed=True)["rating"].agg(["min", "max", "size"])
+    ranges = study.trials.groupby("trait")["rating"].agg(["min", "max", "size"])
     ranges = ranges[ranges.index.isin(rated.columns)]
     ends = ranges[["min", "max"]].round().drop_duplicates()
     if scale is None and len(ends) == 1 and ranges["size"].sum() >= _RATINGS_THAT_SHOW_A_SCALE:

@@ -29,7 +29,7 @@ MIN_PEOPLE = 10
 def number_people(identity: pd.Series) -> Indices:
     """Return each face's person as 0, 1, …, (faces,). A face with no identity is a person alone."""
     codes, named = pd.factorize(identity.mask(identity == ""))
-    return np.where(codes >= 0, codes, len(named) + np.cumsum(codes < 0) - 1)
+    return np.asarray(np.where(codes >= 0, codes, len(named) + np.cumsum(codes < 0) - 1))
 
 
 def read_manifest(path: Path) -> pd.DataFrame:

@@ -47,6 +47,12 @@ def test_a_rater_group_must_describe_the_rater(read):
         read("face,rater,set,kind\na,r,x,1\nb,r,y,2\n", rater_groups=["set"])
 
 
+def test_a_raters_missing_group_stays_missing(read):
+    rows = "face,rater,site,kind\na,r,north,1\nb,r,north,2\na,s,,2\nb,s,,3\n"
+    sites = read(rows, rater_groups=["site"]).raters["site"]
+    assert sites.isna().to_dict() == {"r": False, "s": True}
+
+
 def test_choices_get_bradley_terry_scores():
     rng = np.random.default_rng(0)
     true = np.append(rng.normal(0, 1, 9), 50)  # the last face always wins

@@ -39,7 +39,7 @@ def form_groups(covariate: pd.Series) -> dict[str, Mask]:
     """A mask of the faces in each group. A quantity is cut into thirds; NaN is in no group."""
     if is_quantity(covariate):
         cuts = covariate.quantile([1 / 3, 2 / 3], interpolation="lower").unique()
-        bands = covariate.groupby(pd.cut(covariate, [-np.inf, *cuts, np.inf]), observed=True)
+        bands = covariate.groupby(pd.cut(covariate, [-np.inf, *cuts, np.inf]))
         return {
             f"{band.min():g} to {band.max():g}": covariate.index.isin(band.index)
             for _, band in bands

@@ -87,7 +87,7 @@ def _divide(
     raters = raters[raters.index.isin(trials["rater"].unique())]
     for covariate, values in raters.items():
         members = {name: raters.index[inside] for name, inside in form_groups(values).items()}
-        for trait, table in trials.groupby("trait", observed=True):
+        for trait, table in trials.groupby("trait"):
             parts = {name: table[table["rater"].isin(ids)] for name, ids in members.items()}
             yield str(covariate), str(trait), parts
 

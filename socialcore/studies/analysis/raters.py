@@ -171,7 +171,7 @@ def split_variance(trials: pd.DataFrame, rated: pd.DataFrame) -> pd.DataFrame:
     Without repeats, the interaction and the noise are known only as their sum.
     """
     trials = trials[trials["face"].isin(rated.index)].dropna(subset="rating")
-    looks = trials.groupby(["trait", "face", "rater"], observed=True)["rating"]
+    looks = trials.groupby(["trait", "face", "rater"])["rating"]
     cells = looks.agg(rating="mean", looks="count", spread="var").reset_index()
     rows = []
     for trait, v in variances_by_trait(cells.assign(repeat=False), rated, remove_leniency=False):

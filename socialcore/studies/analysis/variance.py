@@ -83,7 +83,7 @@ def trials_by_trait(trials: pd.DataFrame, faces: pd.Index) -> Iterator[tuple[str
         }
     )
     keep = ~trials["repeat"].astype(bool) & (first_looks["row"] >= 0) & trials["rating"].notna()
-    for trait, table in first_looks[keep].groupby("trait", observed=True):
+    for trait, table in first_looks[keep].groupby("trait"):
         rater = None
         if (table["rater"] >= 0).all():
             table = table.drop_duplicates(["row", "rater"])
