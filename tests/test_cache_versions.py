@@ -15,6 +15,7 @@ import torch
 from PIL import Image, ImageDraw
 
 from ready_models.builds import BUILDS
+from socialcore.common.files import file_digest
 from socialcore.common.recipe import Recipe
 from socialcore.faces import store as face_store
 from socialcore.faces.frame import FRAME_SIZE, Face
@@ -91,7 +92,7 @@ def write_photo(name, folder):
     picture.save(file)
     if name == "text":
         file.write_text("no picture")
-    return ImageFile(file, name, template)
+    return ImageFile(file, file_digest(file), template)
 
 
 def describe_face(store, image):

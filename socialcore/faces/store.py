@@ -4,6 +4,7 @@ A job that is stopped, or a study that gains an image, finds the rest already do
 vanishes is computed again, so nothing that uses a cache needs a lock.
 """
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import atomic, digest
 from socialcore.common.progress import prefetch, track
 from socialcore.faces.find import read, search
@@ -53,8 +55,7 @@ class FaceStore:
     def fill(self, images: Sequence[ImageFile], label: str) -> None:
         """Find the faces of those images that the cache lacks."""
         missing = [image for image in images if not self._file(image).exists()]
-        # Read as bytes: a file that has gone is an error, not an outcome to keep for its content.
-        photos = prefetch(read(image.path.read_bytes()) for image in missing)
+        photos = prefetch(read(_content(image)) for image in missing)
         for image, photo in zip(track(missing, label), photos, strict=True):
             seen = place(photo, image.template) if image.template else search(photo)
             largest = packed(seen.faces[0]) if seen.faces else {}
@@ -82,10 +83,18 @@ class FaceStore:
         return self.folder / f"{image.sha256}.npz"
 
     def _open(self, image: ImageFile) -> Any:
-        with suppress(FileNotFoundError):
-            return np.load(self._file(image))
-        self.fill([image], "Faces")
-        return np.load(self._file(image))
+        while True:
+            with suppress(FileNotFoundError):
+                return np.load(self._file(image))
+            self.fill([image], "Faces")
+
+
+def _content(image: ImageFile) -> bytes:
+    """Return the file's bytes. One that has gone or changed must not be cached as it was named."""
+    content = image.path.read_bytes()
+    if not image.template and hashlib.sha256(content).hexdigest() != image.sha256:
+        raise SocialcoreError(f"{image.path} has changed since it was listed. Run again.")
+    return content
 
 
 def packed(face: Face) -> dict[str, Any]:

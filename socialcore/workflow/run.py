@@ -51,7 +51,7 @@ class Run:
     def files_stamp(self, study: str) -> list[str]:
         """Return a value that changes with any file of the study. The demo's are made by a rule."""
         if self.source(study) == "demo":
-            return []
+            return [str(Path.cwd())]
         pooled = [stamp for member in self.members(study) for stamp in self.files_stamp(member)]
         return [study_stamp(self.settings(study)), *pooled, *self.base_folders]
 

@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from socialcore import SocialcoreError
+from socialcore.common.files import file_digest
 from socialcore.faces import find, store
 from socialcore.faces.align import align
 from socialcore.faces.decode import UnusableImageError, decode
@@ -61,12 +63,21 @@ def test_no_face_is_a_reason(shape):
 def test_the_store_does_each_image_once(drawings, tmp_path, monkeypatch):
     Image.fromarray(drawings[0]).save(tmp_path / "a.png")
     (tmp_path / "b.png").touch()
-    images = [store.ImageFile(tmp_path / f"{name}.png", name) for name in "ab"]
+    images = [store.ImageFile(file, file_digest(file)) for file in sorted(tmp_path.iterdir())]
     faces = store.FaceStore(tmp_path / "cache")
     faces.fill(images, "")
     monkeypatch.setattr(find, "decode_with_flags", None)
     faces.fill(images, "")
     assert [faces.outcome(image) for image in images] == [("ok", 1, ""), ("empty file", 0, "")]
+
+
+def test_a_photo_that_changed_after_it_was_listed_is_not_cached_as_the_old_one(drawings, tmp_path):
+    Image.fromarray(drawings[0]).save(file := tmp_path / "a.png")
+    listed = store.ImageFile(file, file_digest(file))
+    Image.fromarray(drawings[1]).save(file)
+    with pytest.raises(SocialcoreError, match="has changed since it was listed"):
+        store.FaceStore(tmp_path / "cache").face(listed)
+    assert not (tmp_path / "cache").exists()
 
 
 def test_omi_faces_are_found_as_small_ovals_on_white(real_data):

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from ready_models.dress import dress
+from socialcore.common.files import file_digest
 from socialcore.faces.find import open_photo
 from socialcore.faces.store import FaceStore, ImageFile
 from socialcore.features.backbone import stack_frames
@@ -20,7 +21,7 @@ def oval(face, colour):
 def test_a_flat_border_goes_on_in_place_of_streaks(aligned, tmp_path, turn):
     colour = (10, 200, 250)
     oval(aligned[0], colour).rotate(turn, expand=True).save(file := tmp_path / "oval.png")
-    face = FaceStore(tmp_path).face(ImageFile(file, "oval"))
+    face = FaceStore(tmp_path).face(ImageFile(file, file_digest(file)))
     streaked, padded = (stack_frames([face], pad)[0].numpy() for pad in (None, "flat"))
     assert (streaked[:, :40] != colour).any()
     assert (padded[:, :40] == colour).all()

@@ -31,7 +31,8 @@ with plain_errors():
         refuse_foreign(RESULTS / name)
 
 OUT = RESULTS / "{study}"
-# Aligned faces and features, by image content. It only saves time: a job computes what it lacks.
+# Aligned faces and features, by image content. It only saves time: a job with the param `cache`
+# computes what it lacks there from the photos in the plan, and adds that to it.
 CACHE = str(RESULTS / CACHE_NAME)
 
 # A study's ratings, matched to its photos. check_study writes them.
@@ -55,21 +56,21 @@ SAMPLE = {
     "folds": OUT / "work/folds.csv",
 }
 
-# Snakemake does not see imported code, so each rule has its stage's checksum among its params.
+# Snakemake does not see imported code, so each rule has its stage's checksum as the param `code`.
+# Like `digest`, `stamp` and `precision`, that param is there to rerun the job when it changes.
+FACES = ["faces/*", "studies/images.py"]
+FITS = [*FACES, "features/*", "models/**/*", "ready/*.np?", "studies/*"]
 CODE = {
     "demo": source_checksum("studies/demo/*"),
     "reading": source_checksum("ratings/*", "studies/*", "models/vocabulary.py"),
-    "faces": source_checksum("faces/*", "studies/images.py"),
-    "features": source_checksum("features/*", "studies/images.py"),
-    "fits": source_checksum("models/**/*", "ready/*.np?", "studies/*"),
-    "analysis": source_checksum("studies/analysis/*"),
-    "report": source_checksum("report/**/*", "tracking/experiments.py"),
-    "editor": source_checksum("stimuli/**/*"),
-    "paper": source_checksum("paper/*", "features/*", "models/**/*"),
-    "tracking": source_checksum("tracking/*"),
-    "scoring": source_checksum(
-        "faces/*", "features/*", "models/*", "scoring/*", "workflow/corpus.py"
-    ),
+    "faces": source_checksum(*FACES),
+    "features": source_checksum(*FACES, "features/*"),
+    "fits": source_checksum(*FITS),
+    "analysis": source_checksum(*FITS, "studies/analysis/*"),
+    "editor": source_checksum(*FITS, "stimuli/**/*"),
+    "paper": source_checksum(*FITS, "paper/*"),
+    "report": source_checksum(*FITS, "studies/analysis/*", "paper/*", "report/**/*", "tracking/*"),
+    "scoring": source_checksum(*FITS, "scoring/*", "workflow/corpus.py"),
 }
 
 ANALYSIS = config.get("analysis", {})

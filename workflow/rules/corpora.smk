@@ -28,7 +28,10 @@ rule download_model:
 
 
 checkpoint plan_scores:
-    """Keep the shards in `scored` that still hold, and deal the folder's other photos into new ones."""
+    """Deal the photos in the settings' `images` into shards.
+
+    A finished shard in `scored` is kept if it still holds, and is otherwise deleted.
+    """
     input:
         model=rules.download_model.output.model,
     output:
@@ -52,7 +55,10 @@ checkpoint plan_scores:
 
 
 rule score_photos:
-    """Score one shard. Its name changes with its photos and its model, so a new plan does not rerun it."""
+    """Score the photos that the plan lists for one shard.
+
+    A shard's name changes with its photos and its model, so a new plan does not rerun it.
+    """
     input:
         plan=ancient(CORPUS / "plan"),
         model=ancient(CORPUS / "model.npz"),

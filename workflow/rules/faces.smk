@@ -15,7 +15,7 @@ rule find_faces:
         mem_mb=2000,
         runtime=60,
     params:
-        images=images_digest,
+        digest=images_digest,
         cache=CACHE,
         code=CODE["faces"],
     script:
@@ -37,7 +37,7 @@ rule list_faces:
         mem_mb=1000,
         runtime=30,
     params:
-        images=images_digest,
+        digest=images_digest,
         code=CODE["faces"],
     script:
         "../scripts/list_faces.py"
@@ -46,7 +46,7 @@ rule list_faces:
 rule draw_contact_sheets:
     """Draw the landmarks on every face. It shows the photos, so it is no part of any report."""
     input:
-        info=ancient(OUT / "work/study.json"),
+        info=OUT / "work/study.json",
         plan=photo_plan,
         faces=OUT / "faces.csv",
     output:
@@ -59,7 +59,7 @@ rule draw_contact_sheets:
         mem_mb=1000,
         runtime=30,
     params:
-        images=images_digest,
+        digest=images_digest,
         cache=CACHE,
         code=CODE["faces"],
     script:
@@ -67,7 +67,10 @@ rule draw_contact_sheets:
 
 
 rule group_faces:
-    """Find copies, look-alikes and morphs, and deal the folds so that each group stays together."""
+    """Find copies, look-alikes and morphs, and deal the folds so that each group stays together.
+
+    It also marks copies of OMI's photos, by the descriptors that the package ships.
+    """
     input:
         info=OUT / "work/study.json",
         ratings=OUT / "ratings.csv",

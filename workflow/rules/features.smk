@@ -2,9 +2,12 @@
 
 
 rule download_weights:
-    """Pin a feature set's recipe, and download its network, since a cluster's nodes may be offline."""
+    """Pin a feature set's recipe. If it has a network, download that to the hub's cache.
+
+    The jobs that run the network read it from there, since a cluster's nodes may be offline.
+    """
     input:
-        given=lambda w: RUN.local_weights(w.features),
+        given=given_weights,
         trained=trained_weights,
     output:
         recipe=OUT / "work/recipes/{features}.json",
@@ -18,6 +21,7 @@ rule download_weights:
         runtime=60,
     params:
         recipe=lambda w: RUN.entry("feature_sets", w.features),
+        stamp=weights_stamp,
         code=CODE["features"],
     script:
         "../scripts/download_weights.py"
@@ -42,11 +46,11 @@ rule extract_features:
         runtime=120,
         gpu=lambda w: GPUS if RUN.is_network(w.features) else 0,
     params:
-        images=images_digest,
+        digest=images_digest,
         device=config["device"],
         precision=precision,
         cache=CACHE,
-        code=[CODE["faces"], CODE["features"]],
+        code=CODE["features"],
     script:
         "../scripts/extract_features.py"
 
@@ -70,9 +74,9 @@ rule gather_features:
         mem_mb=2000,
         runtime=30,
     params:
-        images=images_digest,
+        digest=images_digest,
         device=config["device"],
         precision=precision,
-        code=[CODE["faces"], CODE["features"]],
+        code=CODE["features"],
     script:
         "../scripts/gather_features.py"

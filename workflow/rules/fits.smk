@@ -25,7 +25,10 @@ checkpoint choose_fits:
 
 
 rule fit_models:
-    """Fit every trait in one job, since they share each split's decomposition."""
+    """Fit every trait in one job, since they share each split's decomposition.
+
+    `prior` names the model in socialcore/ready/ that the fit starts from, if it does.
+    """
     input:
         **SAMPLE,
         matrices=lambda w: matrices(w.study, w.fit),
@@ -138,6 +141,6 @@ rule measure_transfer:
         runtime=30,
     params:
         traits=lambda w: config.get("transfer", {}).get(w.other, {}),
-        code=[CODE["fits"], CODE["analysis"], CODE["report"]],
+        code=CODE["report"],
     script:
         "../scripts/measure_transfer.py"

@@ -3,7 +3,7 @@
 import time
 from functools import cache
 
-from socialcore.common.files import read_json
+from socialcore.common.files import read_json, stamp_of
 from socialcore.models.methods import preferred
 
 STARTED = time.time()
@@ -27,7 +27,10 @@ def downloaded_study(w):
 
 
 def pooled_studies(w):
-    groups = (of_study(STUDY, member, f"{member}/") for member in RUN.members(w.study))
+    groups = (
+        of_study(STUDY | {"plan": SAMPLE["plan"]}, member, f"{member}/")
+        for member in RUN.members(w.study)
+    )
     return {name: file for group in groups for name, file in group.items()}
 
 
@@ -56,6 +59,15 @@ def each_shard(pattern):
 
 
 # Features
+
+
+def given_weights(w):
+    return RUN.local_weights(w.features)
+
+
+def weights_stamp(w):
+    """Return a value that changes even if the user's weights are replaced with an older file."""
+    return [stamp_of(file) for file in given_weights(w)]
 
 
 def trained_weights(w):

@@ -20,7 +20,7 @@ rule find_training_faces:
         source=lambda w: RUN.training_photos(w.study),
         stamp=lambda w: RUN.training_stamp(w.study) or images_digest(w),
         cache=CACHE,
-        code=CODE["faces"],
+        code=CODE["paper"],
     script:
         "../scripts/find_training_faces.py"
 
@@ -69,7 +69,7 @@ rule describe_network:
         runtime=5,
     params:
         obstacle=why_untrainable,
-        images=images_digest,
+        digest=images_digest,
         code=CODE["report"],
     script:
         "../scripts/describe_network.py"
@@ -78,7 +78,7 @@ rule describe_network:
 rule download_to_sweep:
     """Download a network for the sweep. One that fails is left out, and tried again in the next run."""
     input:
-        given=lambda w: RUN.local_weights(w.features),
+        given=given_weights,
     output:
         result=OUT / "work/downloads/{features}.json",
     log:
@@ -91,6 +91,7 @@ rule download_to_sweep:
         runtime=60,
     params:
         recipe=lambda w: RUN.entry("feature_sets", w.features),
+        stamp=weights_stamp,
         attempt=download_attempt,
         code=CODE["features"],
     script:
@@ -102,7 +103,7 @@ rule sweep_layers:
     input:
         **SAMPLE,
         downloaded=lambda w: rules.download_to_sweep.output if RUN.has_download(w.features) else [],
-        given=lambda w: RUN.local_weights(w.features),
+        given=given_weights,
         trained=lambda w: [] if why_untrainable(w) else trained_weights(w),
     output:
         scores=OUT / "sweep/networks/{features}.json",
@@ -118,6 +119,7 @@ rule sweep_layers:
     params:
         **DEVICE,
         recipe=lambda w: RUN.entry("feature_sets", w.features),
+        stamp=weights_stamp,
         obstacle=why_untrainable,
         settings=lambda w: RUN.sweep_settings(w.features),
         seed=SEED,
@@ -169,13 +171,16 @@ rule compare_networks:
         runtime=5,
     params:
         repeats=config["sweep"]["repeats"],
-        code=[CODE["paper"], CODE["report"]],
+        code=CODE["report"],
     script:
         "../scripts/compare_networks.py"
 
 
 rule finetune_network:
-    """Make a fit like those of fit_models, by fine-tuning. If stopped, it resumes from `checkpoints`."""
+    """Make a fit like those of fit_models, by fine-tuning.
+
+    If it is stopped, it resumes from the folder `checkpoints`, which it deletes at the end.
+    """
     input:
         **SAMPLE,
         matrix=OUT / "features/{features}.npz",
@@ -251,7 +256,7 @@ rule portray_traits:
     params:
         settings=config.get("visualisation", {}),
         cache=CACHE,
-        code=[CODE["paper"], CODE["report"]],
+        code=CODE["report"],
     script:
         "../scripts/portray_traits.py"
 
@@ -279,6 +284,6 @@ rule draw_units:
     params:
         **DEVICE,
         settings=config.get("visualisation", {}),
-        code=[CODE["paper"], CODE["report"]],
+        code=CODE["report"],
     script:
         "../scripts/draw_units.py"

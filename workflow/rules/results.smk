@@ -150,7 +150,8 @@ rule track_fits:
     """Log each fit as an MLflow run and a registered model.
 
     It is the only writer to the store, and runs where Snakemake does, since SQLite is unsafe on NFS.
-    The store is no output, since it keeps the history of every run.
+    The store is no output, since it keeps the history of every run. It also gets the files that
+    the `runs` name, and the code that scores. A shared store knows the study by work/project.txt.
     """
     input:
         info=OUT / "work/study.json",
@@ -175,6 +176,6 @@ rule track_fits:
         runtime=60,
     params:
         uri=tracking_uri(RESULTS),
-        code=CODE["tracking"],
+        code=CODE["report"],
     script:
         "../scripts/track_fits.py"

@@ -33,7 +33,7 @@ checkpoint download_study:
         runtime=60,
     params:
         settings=lambda w: RUN.settings(w.study),
-        places=RUN.base_folders,
+        stamp=RUN.base_folders,
     script:
         "../scripts/download_study.py"
 
