@@ -225,7 +225,7 @@ def test_a_face_that_vanishes_is_found_again(read, tmp_path, monkeypatch):
     image = write_photo("plain", tmp_path)
     before = describe_face(store, image)
     assert search.call_count == 1
-    (store.folder / "plain.npz").unlink()
+    (store.folder / f"{image.sha256}.npz").unlink()
     read(store, image)
     assert search.call_count == 2
     np.testing.assert_equal(describe_face(store, image), before)

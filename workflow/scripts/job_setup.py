@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 # A job's environment need not have socialcore. A checkout comes first. A wheel is found among the
 # host's packages, which Snakemake puts last on the path.
-sys.path.insert(0, str(Path(__file__).parents[2]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from socialcore.common.files import read_json
 from socialcore.workflow.job import log_to
