@@ -236,12 +236,13 @@ def test_a_vector_that_vanishes_is_computed_again_even_without_its_face(tmp_path
     images = [write_photo(name, tmp_path) for name in ("plain", "dark")]
     store = FeatureStore(FaceStore(tmp_path / "cache"), RECIPES["pixels"])
     before = store.matrix(images, "")
-    (store.folder / "dark.npy").unlink()
+    dark = images[1].sha256
+    (store.folder / f"{dark}.npy").unlink()
     for file in store.faces.folder.iterdir():
         file.unlink()
     np.testing.assert_array_equal(store.matrix(images, ""), before)
-    assert (store.folder / "dark.npy").exists()
-    assert [file.stem for file in store.faces.folder.iterdir()] == ["dark"]
+    assert (store.folder / f"{dark}.npy").exists()
+    assert [file.stem for file in store.faces.folder.iterdir()] == [dark]
 
 
 def test_recipe_precision_and_version_each_change_the_key(tmp_path, monkeypatch):
