@@ -72,8 +72,9 @@ class _Command(TyperCommand):
             return option.secondary_opts[0]
         if value is None or option.is_flag:
             return option.opts[0]
-        only_item = re.fullmatch(r"\['(\w+)'\]", value)
-        return f"{option.opts[0]} {only_item[1] if only_item else value}"
+        value = re.sub(r"^\['(\w+)'\]$", r"\1", value)  # a list of one
+        value = re.sub(r"^\{'(.+)': '(.+)'\}$", r"'\1=\2'", value)  # one pair
+        return f"{option.opts[0]} {value}"
 
 
 app = typer.Typer(

@@ -156,9 +156,7 @@ def _on_the_models_scale(
 
 def _pair_traits(traits: list[str], known: list[str], like: Mapping[str, str]) -> dict[str, str]:
     names = counterparts(traits, known, like)
-    cure = (
-        f"Pair them with `like`, as in '{traits[-1]}={known[0]}'. The model has {', '.join(known)}."
-    )
+    cure = f"Pair them as in `like={ {traits[-1]: known[0]} }`. The model has {', '.join(known)}."
     if not names:
         raise SocialcoreError(f"The model has none of the traits {listed(traits)}. {cure}")
     if renamed := [f"{trait} with {name}" for trait, name in names.items() if trait != name]:
