@@ -99,7 +99,7 @@ def restored(release, unpack, process):
 @pytest.fixture(scope="module")
 def rerun(release, unpack, process):
     folder = unpack(release.fixtures)
-    with pytest.MonkeyPatch.context() as patch:  # the precision that the releases fitted it in
+    with pytest.MonkeyPatch.context() as patch:  # the precision of the expected scores
         patch.setenv("SOCIALCORE_PRECISION", "float32")
         process(folder, "run", "--cores", "2")
     return folder
