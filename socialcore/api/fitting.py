@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from html import escape
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from socialcore.api.embedding import feature_set
+from socialcore.common.arguments import checked
 from socialcore.common.config import features_of
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import listed, log
@@ -61,7 +63,8 @@ class Fitted:
     faces: pd.DataFrame
     model: Scorer
 
-    def save(self, path: str | Path) -> None:
+    @checked
+    def save(self, path: str | PathLike[str]) -> None:
         """Write the model's file, which `load_model` and `socialcore score --model` open."""
         write_model(Path(path).expanduser(), self.model.model)
 

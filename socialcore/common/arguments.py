@@ -27,7 +27,7 @@ def checked(function: Callable[P, T]) -> Callable[P, T]:
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
         bound = inspect.signature(function).bind(*args, **kwargs)
         for name, value in bound.arguments.items():
-            if name not in ("photos", "model"):
+            if name not in ("self", "photos", "model"):
                 bound.arguments[name] = _as_annotated(name, value, function.__annotations__[name])
         return function(*bound.args, **bound.kwargs)
 

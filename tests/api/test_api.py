@@ -72,6 +72,8 @@ def test_a_readings_keys_repeat_it(save):
 
 def test_a_saved_model_scores_alike_and_states_its_version(fitted, tmp_path):
     fitted.save(tmp_path / "mine.model")
+    with pytest.raises(SocialcoreError, match="`path`"):
+        fitted.save(3)
     opened = socialcore.load_model(tmp_path / "mine.model")
     pd.testing.assert_frame_equal(opened.score("new"), fitted.model.score("new"))
     assert opened.model.study["socialcore"] == socialcore.__version__
