@@ -10,6 +10,7 @@ from sklearn.datasets import load_sample_image
 from benchmarks.accuracy.check_photos import DAMAGE, eye_distance, masked, outcomes
 from socialcore import load_model
 from socialcore.common.errors import SocialcoreWarning
+from socialcore.common.files import file_digest
 from socialcore.faces import find
 from socialcore.faces.align import align
 from socialcore.faces.detect import detect, locate_landmarks
@@ -134,7 +135,8 @@ def test_flags_reach_the_table_of_faces(drawings, tmp_path, monkeypatch):
     rows = []
     for name, pixels in {"a": drawings[0], "b": drawings[0] // 6, "c": drawings[0][:9]}.items():
         Image.fromarray(pixels).save(tmp_path / name, "PNG")
-        rows.append({"face": name, "file": name, "sha256": name, "status": "ok", "identity": ""})
+        row = {"face": name, "file": name, "status": "ok", "identity": ""}
+        rows.append(row | {"sha256": file_digest(tmp_path / name)})
     monkeypatch.setattr("socialcore.studies.images.MIN_FACES", 2)
     plan = {"folder": str(tmp_path), "templates": {}, "rows": rows}
 
