@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
+from socialcore.common.config import Device
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import warn
 from socialcore.models.file import read_model
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from socialcore.api.fitting import Fitted
 
 _MLFLOW_SCHEMES = ("models:/", "runs:/")
-_DEVICES = ("auto", "cpu", "cuda", "mps")
+_DEVICES = get_args(Device)
 
 
 def load_model(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from socialcore.common.config import Device
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import say
 from socialcore.models.shipped import READY, SHIPPED
@@ -28,9 +29,7 @@ ModelOption = Annotated[
         f"By default, {READY}.",
     ),
 ]
-DeviceOption = Annotated[
-    Literal["auto", "cpu", "cuda", "mps"], typer.Option(help="Where the networks run.")
-]
+DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
 FormatOption = Annotated[Literal["csv", "json"], typer.Option("--format", help="What to print.")]
 SizeOption = Annotated[
     str | None, typer.Option(metavar="WxH", help="Align the face, and cut to this many pixels.")

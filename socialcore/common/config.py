@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from socialcore.common.errors import SocialcoreError
 
-_PACKAGE = Path(__file__).parents[1]
-WORKFLOW = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parent
+PACKAGE = Path(__file__).parents[1]
+WORKFLOW = PACKAGE / "_workflow" if (PACKAGE / "_workflow").is_dir() else PACKAGE.parent
 """The folder of the Snakefile and the default config.yaml, in a wheel or a checkout."""
 DEFAULT_FEATURES = ["siglip2", "siglip2_large"]
 """Not in config.yaml, so that a top-level `features` is always the user's own."""
@@ -18,6 +18,8 @@ CACHE = "_cache"
 SCORES = "scores"
 """The folder, beside the studies', of the tables that the `score` key asks for."""
 STUDY_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]*"
+
+Device = Literal["auto", "cpu", "cuda", "mps"]
 
 
 def with_defaults(config: Any) -> Any:

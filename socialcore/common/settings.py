@@ -6,12 +6,12 @@ python -m socialcore.common.settings > workflow/schemas/config.schema.json
 import json
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import yaml
 from pydantic import Field, TypeAdapter, ValidationError
 
-from socialcore.common.config import DEFAULT_FEATURES, with_defaults
+from socialcore.common.config import DEFAULT_FEATURES, Device, with_defaults
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import warn
 from socialcore.common.recipe import Recipe
@@ -137,7 +137,7 @@ class Config(Settings):
     feature_sets: dict[str, Recipe]
     results: Annotated[str, Field(min_length=1)]
     """The output folder, which also holds the default MLflow store."""
-    device: Literal["auto", "cpu", "cuda", "mps"]
+    device: Device
     """`auto` uses a GPU if PyTorch sees one. `cuda` also selects its environment and resource."""
     shard_size: Annotated[int, Field(ge=1)]
     """Images a job."""

@@ -12,7 +12,6 @@ from socialcore.common.messages import listed, log
 from socialcore.common.recipe import Recipe
 from socialcore.common.settings import AnalysisSettings
 from socialcore.faces.thumbprints import are_copies
-from socialcore.features.matrix import read_matrix
 from socialcore.models.model import FittedModel, mark_photos
 from socialcore.models.wording import unrated_notes
 from socialcore.scoring.scorer import Scorer
@@ -22,9 +21,9 @@ from socialcore.studies.analysis.resampling import Bootstrap
 from socialcore.studies.grouping import in_omi, morph_links
 from socialcore.studies.identity import number_people
 from socialcore.studies.images import StudyImages
-from socialcore.studies.info import Study, read_info
+from socialcore.studies.info import Study
 from socialcore.studies.lookalikes import are_among, find_people
-from socialcore.studies.results import files_of, study_of
+from socialcore.studies.results import known_faces
 from socialcore.studies.sample import Sample
 from socialcore.studies.traits import counterparts
 
@@ -174,11 +173,8 @@ def _seen(scorer: Scorer, images: StudyImages, ids: pd.Index, descriptors: Float
     seen |= are_copies(images.thumbprints(ids), model.thumbprints)
     if model.study["source"] == "omi" or "prior" in model.study:
         seen |= in_omi(descriptors)
-    folder = study_of(scorer.file) if scorer.file else None
-    known = folder and folder / "features/dlib_descriptor.npz"
-    if folder and known and known.exists() and files_of(folder).info.exists():
-        lookalikes = read_info(files_of(folder).info).lookalikes
-        seen |= are_among(descriptors, read_matrix(known).matrix, lookalikes)
+    if scorer.file and (known := known_faces(scorer.file)):
+        seen |= are_among(descriptors, *known)
     elif model.study["source"] != "omi":
         unknown = "its training photos" if model.photos is None else "resized training photos"
         unknown = "cropped copies or other photos of its people" if model.thumbprints else unknown

@@ -10,12 +10,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from socialcore.common.arrays import Floats
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import read_json, slugs, write_json, write_text
 from socialcore.common.tables import read_by_face, read_table
+from socialcore.features.matrix import read_matrix
 from socialcore.models.methods import READY_ROW, preferred
 from socialcore.models.model import FittedModel
 from socialcore.models.vocabulary import find_trait
+from socialcore.studies.info import read_info
 from socialcore.studies.sample import data_digest
 
 ALL_TRAITS = "(all)"
@@ -78,6 +81,20 @@ def study_of(model: Path) -> Path | None:
         if parent.name == "models" and (parent.parent / "faces.csv").exists():
             return parent.parent
     return None
+
+
+def known_faces(model: Path) -> tuple[Floats, bool] | None:
+    """Return dlib's descriptors of the faces of a model's study, and its `lookalikes` setting.
+
+    Away from a results folder that holds both, return None.
+    """
+    if not (folder := study_of(model)):
+        return None
+    descriptors = folder / "features/dlib_descriptor.npz"
+    info = folder / "work/study.json"
+    if not (descriptors.exists() and info.exists()):
+        return None
+    return read_matrix(descriptors).matrix, read_info(info).lookalikes
 
 
 def champion_file(folder: Path, traits: Sequence[str] = ()) -> Path:

@@ -8,11 +8,11 @@ from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from typing import Any
 
+from socialcore.common.config import PACKAGE
 from socialcore.common.recipe import Recipe
 from socialcore.features.catalogue import network_of
 from socialcore.features.resolve import plain_loader
 
-_PACKAGE = Path(__file__).parents[1]
 # Whole, since a process keeps the first bundle that it loads, whichever models follow.
 _SUBPACKAGES = ("api", "common", "faces", "features", "models", "scoring", "studies")
 _LIBRARIES = (
@@ -24,10 +24,10 @@ _distributions = cache(packages_distributions)  # half a second
 
 def zip_library(folder: Path) -> Path:
     """Write the code that scoring can need to `library.zip` in the folder, and return its path."""
-    files = [file for name in _SUBPACKAGES for file in sorted((_PACKAGE / name).rglob("*.py"))]
+    files = [file for name in _SUBPACKAGES for file in sorted((PACKAGE / name).rglob("*.py"))]
     with zipfile.ZipFile(folder / "library.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        for file in [_PACKAGE / "__init__.py", *files]:
-            archive.write(file, file.relative_to(_PACKAGE.parent))
+        for file in [PACKAGE / "__init__.py", *files]:
+            archive.write(file, file.relative_to(PACKAGE.parent))
     return folder / "library.zip"
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from socialcore.common.config import features_of
+from socialcore.common.config import PACKAGE, features_of
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import digest, file_digest, list_files, list_images, stamp_of
 from socialcore.features.catalogue import network_of
@@ -17,12 +17,11 @@ from socialcore.paper.photos import lack_of_pairs, list_photos
 from socialcore.studies.locate import data_root, study_folder, study_stamp
 
 Entry = dict[str, Any]
-_PACKAGE = Path(__file__).parents[1]
 
 
 def source_checksum(*patterns: str) -> str:
     """Return a checksum of the package's files that match, and of those that all layers share."""
-    files = {file for pattern in ("common/*", *patterns) for file in _PACKAGE.glob(pattern)}
+    files = {file for pattern in ("common/*", *patterns) for file in PACKAGE.glob(pattern)}
     sources = (file for file in sorted(files) if file.is_file() and file.suffix != ".pyc")
     return digest([file_digest(file) for file in sources])
 

@@ -140,6 +140,11 @@ def download_attempt(w):
     return last["attempt"] if "recipe" in last else STARTED
 
 
+def visualisation_keys(*keys):
+    """Return the settings that a rule uses, so that changing the others does not rerun it."""
+    return {key: value for key, value in config.get("visualisation", {}).items() if key in keys}
+
+
 def experiments(w):
     """Return the names of the report's further sections, each of which is an MLflow run too."""
     names = [f"finetune-{features}" for features in RUN.tuned(w.study)]

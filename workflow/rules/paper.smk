@@ -254,7 +254,7 @@ rule portray_traits:
         mem_mb=memory(1500, 2),
         runtime=30,
     params:
-        settings=config.get("visualisation", {}),
+        settings=visualisation_keys("average_of"),
         cache=CACHE,
         code=CODE["report"],
     script:
@@ -283,7 +283,7 @@ rule draw_units:
         gpu=GPUS,
     params:
         **DEVICE,
-        settings=config.get("visualisation", {}),
+        settings=visualisation_keys("units", "steps", "seed"),
         code=CODE["report"],
     script:
         "../scripts/draw_units.py"
