@@ -1,8 +1,5 @@
 """Distances and slopes between all pairs of landmarks. NumPy only."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from socialcore.common.arrays import Floats
@@ -14,8 +11,7 @@ NAMES = [
     for measure in ("distance", "slope")
     for i, j in zip(FIRST, SECOND, strict=True)
 ]
-_STARTS = np.flatnonzero(np.diff(FIRST)) + 1  # where the pairs' first landmark changes
-_FACES_A_THREAD = 1000
+_BLOCK = 12_000  # pairs × faces. More would leave the cache, and each block would get new pages.
 _TINY = np.float32(1e-12)
 
 
@@ -28,17 +24,15 @@ def distances_and_slopes(landmarks: Floats) -> Floats:
     # Faces run along the last axis, so that each step works on long, contiguous rows.
     points = np.ascontiguousarray(landmarks.T, dtype=np.float32)
     result = np.empty((2, PAIRS, len(landmarks)), dtype=np.float32)
-    blocks = np.split(result, _STARTS, axis=1)
-
-    def fill(first: int) -> None:
-        distances, slopes = blocks[first]
-        dx, dy = points[:, first + 1 :] - points[:, first, None]
+    step = 1 + _BLOCK // max(len(landmarks), 1)
+    for start in range(0, PAIRS, step):
+        pairs = np.s_[start : start + step]
+        gaps = points.take(SECOND[pairs], axis=1)
+        gaps -= points.take(FIRST[pairs], axis=1)
+        dx, dy = gaps
+        distances, slopes = result[:, pairs]
         dy *= dy
         dy += np.square(dx, out=distances)
         np.sqrt(dy, out=distances)
         np.divide(np.abs(dx, out=dx), np.add(distances, _TINY, out=dy), out=slopes)
-
-    threads = min(os.cpu_count() or 1, 1 + len(landmarks) // _FACES_A_THREAD)
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(fill, range(len(blocks))))
     return result.reshape(2 * PAIRS, -1).T
