@@ -13,7 +13,7 @@ from socialcore.models.file import read_model
 from socialcore.models.model import TraitSummary
 from socialcore.models.shipped import BY_GROUP, SHIPPED
 from socialcore.models.wording import PROTECTED_TRAITS, describe_recipe
-from socialcore.scoring.scorer import real_tests
+from socialcore.scoring.traits import real_tests
 
 _TESTS = """\
 **The mean r over eleven tests is {mean:.2f}. That is a development score**, since these studies

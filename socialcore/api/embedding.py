@@ -44,9 +44,9 @@ def embed(photos: Photos, features: str = "siglip2", *, device: str | None = Non
     >>> socialcore.embed("faces/", "geometry")["nose_width"]
     """
     config = project_config()
-    recipe = feature_set(features, config)
     if device is not None:
         check_device(device)
+    recipe = feature_set(features, config)
     photos = list(each_photo(photos))
     index = pd.Index([name_of(photo, row) for row, photo in enumerate(photos)], name="file")
     with TemporaryDirectory() as scratch:

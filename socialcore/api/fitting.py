@@ -8,12 +8,14 @@ import pandas as pd
 from socialcore.api.embedding import feature_set
 from socialcore.api.findings import Findings
 from socialcore.api.fitted import Fitted
+from socialcore.api.models import cached_faces
 from socialcore.common.config import features_of
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import listed, log
 from socialcore.common.recipe import Recipe
 from socialcore.common.settings import Config, project_config
 from socialcore.common.study_settings import StudySettings
+from socialcore.common.tables import to_csv
 from socialcore.features.matrix import FeatureMatrix
 from socialcore.models.methods import default_fits, feature_sets_of, fit_names, method_of, prior_of
 from socialcore.ratings.read import Ratings, RatingSource
@@ -27,7 +29,7 @@ from socialcore.studies.identity import MIN_FACES
 from socialcore.studies.images import cached_images, list_faces
 from socialcore.studies.info import Study
 from socialcore.studies.informed import choose_prior
-from socialcore.studies.sample import Sample, in_use
+from socialcore.studies.sample import Sample, data_digest, in_use
 from socialcore.studies.study import given_study, load_study
 
 
@@ -86,7 +88,9 @@ def fit(
 
         descriptors = features_named("dlib_descriptor").matrix
         seed = config.evaluation.seed
-        sample, _, notes = group_faces(study.info, study.means, faces, cached, descriptors, seed)
+        persons, folds, _, notes = group_faces(study.info, faces, cached, descriptors, seed)
+        digest = data_digest(cached.plan, to_csv(study.means.reset_index()).encode())
+        sample = Sample(study.info, cached.plan, study.means, faces, persons, folds, digest)
         method = method or _default_method(sample, config)
         matrices = {name: features_named(name) for name in feature_sets_of(method, dict(config))}
     prior = prior_of(method, features)
@@ -98,7 +102,7 @@ def fit(
     )
     accuracy = scores.iloc[:-1].drop(columns="features").set_index("trait")  # the last is the mean
     findings = Findings(study, sample, notes, config, matrices, outcome)
-    scorer = Scorer(model, config.device)
+    scorer = Scorer(model, config.device, store=cached_faces())
     return Fitted(accuracy, predictions.copy(), sample.rated.copy(), faces.copy(), scorer, findings)
 
 

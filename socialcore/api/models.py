@@ -1,13 +1,15 @@
 """Where a model comes from: the package, a file, a results folder or MLflow."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from socialcore.common.config import Device
+from socialcore.common.config import CACHE, Device, results_folder
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import warn
+from socialcore.faces.store import FaceStore
 from socialcore.models.file import read_model
 from socialcore.models.shipped import READY, SHIPPED
 from socialcore.scoring.scorer import Scorer
@@ -24,6 +26,8 @@ def load_model(
     source: "str | Path | Scorer | Fitted | None" = None, device: str = "auto"
 ) -> Scorer:
     """Open a model, to score photos with.
+
+    A photo that is in the cache of this folder's results is not computed again.
 
     Parameters
     ----------
@@ -45,13 +49,22 @@ def load_model(
     given = source if isinstance(source, Scorer) else getattr(source, "model", None)
     if isinstance(given, Scorer):
         stays = device in ("auto", given.device)
-        return given if stays else Scorer(given.model, device, given.file)
+        return given if stays else Scorer(given.model, device, given.file, given.store)
     file = model_file(source)  # type: ignore[arg-type]
-    scorer = Scorer(read_model(file), device, file)
     # MLflow is loading a registered model, of any age: a server must not look healthy before it is.
     if isinstance(source, Path) and (source.parent.parent / "MLmodel").is_file():
+        scorer = Scorer(read_model(file), device, file)
         scorer.warm_up()
-    return scorer
+        return scorer
+    return Scorer(read_model(file), device, file, cached_faces())
+
+
+def cached_faces() -> FaceStore | None:
+    """Return the cache of this folder's results, if it has one."""
+    with suppress(SocialcoreError, OSError):  # another program's config.yaml must not stop scoring
+        if (cache := results_folder(None) / CACHE).is_dir():
+            return FaceStore(cache.absolute())
+    return None
 
 
 def check_device(device: object) -> None:

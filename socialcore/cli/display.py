@@ -43,8 +43,10 @@ STAGES = {
     "score_photos": "Scoring photos",
 }
 _BAR = "{desc} |{bar:16}| {n}/{total} jobs, {elapsed}{postfix}"
-# In its log, a job's own bar is a bare count that vanishes when it is done.
-_IN_QUIET_JOBS = {QUIET: "1", "TQDM_BAR_FORMAT": "{desc} {n_fmt}/{total_fmt}", "TQDM_LEAVE": ""}
+# In its log, a job's own bar is a count that vanishes when it is done.
+_COUNT = "{desc} {n_fmt}/{total_fmt}, {remaining} left"
+_IN_QUIET_JOBS = {QUIET: "1", "TQDM_BAR_FORMAT": _COUNT, "TQDM_LEAVE": ""}
+_PAUSE = 10  # seconds between the counts that a file gets in place of a bar
 _MOST_FILES = 5
 
 
@@ -81,6 +83,7 @@ class LogHandler(LogHandlerBase):
         self._since = time.time() - 1  # files' clocks are coarser
         self._running: dict[int, tuple[str | None, Path]] = {}
         self._done = self._total = 0
+        self._counted = 0.0
         self._said: set[str] = set()
         self._held: list[str] = []
         """Snakemake's errors, and its words before the run starts. Shown if no job explains."""
@@ -165,12 +168,16 @@ class LogHandler(LogHandlerBase):
         logs = [read_log(log, self._since) for _, log in self._running.values()]
         for message in (message for log in logs for message in log.messages):
             self._say_once(message)
+        status = ", ".join(log.status for log in logs if log.status)
+        if status and self._bar.disable and time.time() > self._counted + _PAUSE:
+            self._counted = time.time()
+            say(f"[{self._done}/{self._total} jobs] {status}")
         if logs and not self._bar.disable:
             stages = (stage for stage, _ in self._running.values() if stage)
             self._bar.desc = next(stages, self._bar.desc)
             self._bar.n = self._done
             self._bar.total = self._total
-            self._bar.set_postfix_str(", ".join(log.status for log in logs if log.status))
+            self._bar.set_postfix_str(status)
 
     def _fail(self, job: Any) -> None:
         self._refresh()

@@ -121,12 +121,12 @@ def rank(
     if sheet:
         title = f"Raters' predicted impression ({', '.join(trait)}), not what anyone is like"
         label = "Simulated. " if scorer.model.study["simulated"] else ""
-        ranking.write_sheet(sheet, ranked, label + title)
+        ranking.write_sheet(sheet, ranked, label + title, scorer.store)
 
 
 def traits(model: ModelOption = None) -> None:
     """List a model's traits, rated or derived, with their r on real photographs."""
-    from socialcore.scoring.scorer import list_traits
+    from socialcore.scoring.traits import list_traits
 
     scorer = open_model(model, "cpu", [])
     show(list_traits(scorer).round(4))
@@ -186,7 +186,7 @@ def explain(
     if not output:
         output = Path(f"{photo.stem}-{slugs([trait])[trait]}-explained.png")
         check_new([output])
-    _, face = scorer.open(photo)
+    face = scorer.open(photo).face
     check_picture(output, [photo])
     _say_notice(scorer)
     explanation = explaining.explain(face, scorer)
@@ -221,9 +221,7 @@ def _files(scorer: "Scorer", photos: list[Path]) -> list[Path]:
 
 def _scored(scorer: "Scorer", files: list[Path], **options: bool) -> "Iterator[pd.DataFrame]":
     """Yield the scores batch by batch, and say which faces are unlike the training faces."""
-    from socialcore.common.progress import track
-
-    for table in scorer.stream(track(files, "Scoring"), details=True, **options):
+    for table in scorer.stream(files, details=True, **options):
         for file, flags in table.loc[table["flags"] != "", ["file", "flags"]].to_numpy():
             say(f"{file}: unlike the training faces ({flags}), so its scores are less sure.")
         yield table

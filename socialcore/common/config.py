@@ -48,7 +48,8 @@ def results_folder(given: Path | None) -> Path:
     import yaml
 
     try:
-        config = yaml.safe_load(Path("config.yaml").read_bytes()) or {}
+        config = yaml.safe_load(Path("config.yaml").read_bytes())
     except yaml.YAMLError as error:
         raise SocialcoreError(f"config.yaml is not valid YAML: {error}") from None
-    return Path(config.get("results", "results")).expanduser()
+    named = config.get("results") if isinstance(config, dict) else None
+    return Path(named if isinstance(named, str) else "results").expanduser()

@@ -5,7 +5,7 @@ Text that a spreadsheet would take for a formula is written behind an apostrophe
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import pandas as pd
@@ -29,10 +29,18 @@ def unquote(cell: object) -> object:
     return cell[1:] if isinstance(cell, str) and cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
+def _with_text(table: pd.DataFrame, change: Callable[[object], object]) -> pd.DataFrame:
+    """Return the table with its headers changed, and the cells of each column that is no number."""
+    changed = table.rename(columns=change)
+    for place, kind in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            changed.isetitem(place, table.iloc[:, place].map(change))
+    return changed
+
+
 def to_csv(table: pd.DataFrame, header: bool = True) -> str:
     """Return the table as CSV text, without its index."""
-    safe = table.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(_quote))
-    safe = safe.rename(columns=_quote)
+    safe = _with_text(table, _quote)
     return str(safe.to_csv(index=False, header=header, float_format="%.10g", lineterminator="\n"))
 
 
@@ -43,8 +51,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 def read_table(path: Path, text: Collection[str] = TEXT_COLUMNS) -> pd.DataFrame:
     """Read what `write_table` wrote. Columns named in `text` are never parsed as numbers."""
     table = pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""])
-    table = table.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(unquote))
-    return table.rename(columns=unquote)
+    return _with_text(table, unquote)
 
 
 def read_covariates(path: Path) -> pd.DataFrame:

@@ -62,8 +62,13 @@ def network_detector() -> Any:
     return dlib.cnn_face_detection_model_v1(_weights("mmod_human_face_detector.dat"))
 
 
-@cache
 def landmarker() -> Any:
+    with ONE_AT_A_TIME:  # or two threads would each load it
+        return _landmarker()
+
+
+@cache
+def _landmarker() -> Any:
     return dlib.shape_predictor(_weights("shape_predictor_68_face_landmarks.dat"))
 
 

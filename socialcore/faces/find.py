@@ -22,8 +22,7 @@ from socialcore.common.arrays import Floats, Pixels
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import list_images, skipped_note
 from socialcore.common.messages import log
-from socialcore.common.progress import prefetch
-from socialcore.faces import helper
+from socialcore.common.progress import in_threads
 from socialcore.faces.align import align
 from socialcore.faces.decode import Photo, UnusableImageError, as_photo, decode_with_flags
 from socialcore.faces.detect import (
@@ -43,7 +42,6 @@ from socialcore.faces.frame import Face, scale_of
 
 Photos = Photo | Iterable[Photo]
 NOT_HUMAN = "no human face found"
-_AHEAD = 16
 DOUBTFUL = 0.3  # the least `likeness` of a face that the first attempt missed
 _CLEAR = 0.7
 _LEAD = 0.4  # that a later attempt needs, so that a face is not exchanged for itself
@@ -140,20 +138,9 @@ def _array_items(array: NDArray[Any]) -> Iterable[object]:
 
 
 def look(photos: Iterable[Photo], all_faces: bool = False) -> Iterator[Seen]:
-    """Yield each photo with its faces. The next one is decoded while this one is searched."""
-    for seen in prefetch(map(read, photos)):
+    """Yield each photo with its faces. The next ones are decoded while this one is searched."""
+    for seen in in_threads(read, photos):
         yield search(seen, all_faces)
-
-
-def faces_in(photos: Iterable[Photo], all_faces: bool = False) -> Iterator[Seen]:
-    """Yield what `look` does, perhaps without the pixels. A helper process works ahead."""
-    if not helper.is_running():
-        return look(photos, all_faces)
-    return helper.each(partial(_faces_alone, all_faces=all_faces), photos, _AHEAD)
-
-
-def _faces_alone(photo: Photo, all_faces: bool) -> Seen:
-    return search(read(photo), all_faces)._replace(pixels=None)
 
 
 def read(photo: Photo) -> Seen:

@@ -50,7 +50,7 @@ def photo_flags(face: Face) -> list[str]:
         "cropped": _is_cropped(face),
         "red-blue-swapped": max(_skin_warmth(face)) < MIN_WARMTH,
     }
-    return [*(name for name, applies in found.items() if applies), *face.doubts]
+    return list(dict.fromkeys([*(name for name in found if found[name]), *face.doubts]))
 
 
 def is_dark(face: Face) -> bool:

@@ -1,7 +1,7 @@
 """A second process for dlib, which holds the GIL, so that a network can load and run meanwhile.
 
 Only the command line starts one: a library that starts processes breaks scripts and notebooks.
-Standard library only, so that it can start before anything slow is imported.
+This module imports nothing slow, so that the helper can start first.
 """
 
 import multiprocessing
@@ -9,14 +9,13 @@ import os
 import signal
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
-from itertools import islice
 from typing import Any, TypeVar
 
 from socialcore.common.errors import SocialcoreError
+from socialcore.common.progress import map_ahead
 
 T = TypeVar("T")
 _pool: ProcessPoolExecutor | None = None
@@ -40,16 +39,13 @@ def each(function: Callable[[Any], T], items: Iterable[Any], ahead: int) -> Iter
     """Map the function over the items. A helper starts at once, and keeps `ahead` of the caller."""
     if _pool is None:
         return map(function, items)
-    submitted = (_pool.submit(function, item) for item in items)
     with _as_an_error():
-        return _answers(deque(islice(submitted, ahead)), submitted)
+        return _answers(map_ahead(_pool, function, items, ahead))
 
 
-def _answers(waiting: deque[Future[T]], more: Iterator[Future[T]]) -> Iterator[T]:
+def _answers(coming: Iterator[T]) -> Iterator[T]:
     with _as_an_error():
-        while waiting:
-            waiting.extend(islice(more, 1))
-            yield waiting.popleft().result()
+        yield from coming
 
 
 @contextmanager

@@ -16,7 +16,7 @@ import numpy as np
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import digest, read_cached, write_cached
-from socialcore.common.progress import prefetch, track
+from socialcore.common.progress import track_threads
 from socialcore.faces.find import read, search
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import Face
@@ -54,17 +54,23 @@ class FaceStore:
 
     def fill(self, images: Sequence[ImageFile], label: str) -> None:
         """Find the faces of those images that the cache lacks."""
-        missing = [image for image in images if not read_cached(self._file(image))]
-        photos = prefetch(read(_content(image)) for image in missing)
-        for image, photo in zip(track(missing, label), photos, strict=True):
-            seen = place(photo, image.template) if image.template else search(photo)
-            largest = packed(seen.faces[0]) if seen.faces else {}
-            if seen.pixels is not None:
-                largest["thumbprint"] = thumbprint(seen.pixels)
-            flags = " ".join(photo_flags(seen.faces[0])) if seen.faces else ""
-            stored = BytesIO()
-            np.savez(stored, status=seen.status, count=len(seen.faces), flags=flags, **largest)
-            write_cached(self._file(image), stored.getvalue())
+        missing = [image for image in images if not self.has(image)]
+        for _ in track_threads(self._find, missing, label):
+            pass
+
+    def _find(self, image: ImageFile) -> None:
+        photo = read(_content(image))
+        seen = place(photo, image.template) if image.template else search(photo)
+        largest = packed(seen.faces[0]) if seen.faces else {}
+        if seen.pixels is not None:
+            largest["thumbprint"] = thumbprint(seen.pixels)
+        flags = " ".join(photo_flags(seen.faces[0])) if seen.faces else ""
+        stored = BytesIO()
+        np.savez(stored, status=seen.status, count=len(seen.faces), flags=flags, **largest)
+        write_cached(self._file(image), stored.getvalue())
+
+    def has(self, image: ImageFile) -> bool:
+        return bool(read_cached(self._file(image)))
 
     def outcome(self, image: ImageFile) -> Outcome:
         with self._open(image) as stored:
@@ -85,7 +91,7 @@ class FaceStore:
 
     def _open(self, image: ImageFile) -> Any:
         while not (stored := read_cached(self._file(image))):
-            self.fill([image], "Faces")
+            self._find(image)
         return np.load(BytesIO(stored))
 
 

@@ -72,10 +72,6 @@ class Spline:
         coarse = self._weights @ (other - self._points).astype(np.float32)
         return np.asarray(cv2.resize(coarse.reshape(self._coarse), cells))
 
-    def places(self, other: Floats) -> Floats:
-        """Return each pixel's spot on the `other` face, for `sample`."""
-        return grid(self._size, self._size) + self.offsets(other, self._size)
-
     def pull(self, picture: Floats, landmarks: Floats) -> Floats:
         """Return a picture on the grid, warped from these landmarks to the spline's."""
         places = to_cells(_GRID + self.offsets(landmarks))

@@ -18,6 +18,7 @@ from socialcore.faces.frame import CROPS, FRAME_SIZE, Face
 from socialcore.features.catalogue import is_timm, network_of
 from socialcore.features.devices import choose_device, fastest_dtype
 from socialcore.features.loading import load_network
+from socialcore.features.plain_vit import pack
 
 
 class _ReachedError(Exception):
@@ -25,10 +26,14 @@ class _ReachedError(Exception):
 
 
 class Backbone:
-    """The network of a resolved recipe. Gradients flow through every method."""
+    """The network of a resolved recipe. Gradients flow through every method, unless `packed`."""
 
     def __init__(
-        self, recipe: Recipe, device: str | torch.device = "auto", dtype: torch.dtype | None = None
+        self,
+        recipe: Recipe,
+        device: str | torch.device = "auto",
+        dtype: torch.dtype | None = None,
+        packed: bool = False,
     ):
         self.recipe = recipe
         self.device = choose_device(device) if isinstance(device, str) else device
@@ -44,6 +49,8 @@ class Backbone:
         self.size = record.size if record.builder else (recipe.size or 224,) * 2
         self._mean = self._per_channel(recipe.mean or record.mean)
         self._std = self._per_channel(recipe.std or record.std)
+        if packed and self.device.type == "cpu":  # first, so that no layer is copied twice
+            pack(self.network, self.dtype)
         self.network.to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         if not record.builder and not record.loader:  # our own hold nothing random
             self._require_steady()

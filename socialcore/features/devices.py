@@ -11,6 +11,10 @@ from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import log
 
 APPLE_GPU = torch.device("mps")
+_APPLE_FULL = (
+    "MPS backend out of memory",
+    "Invalid buffer size",
+)  # a plain RuntimeError
 T = TypeVar("T")
 
 
@@ -21,6 +25,8 @@ def choose_device(name: str = "auto") -> torch.device:
             f"`device` is {name}, but PyTorch sees no GPU. Set it to auto or cpu."
         )
     on_card = name in ("auto", "cuda") and torch.cuda.is_available() and _card_runs()
+    if on_card and os.environ.get("SOCIALCORE_PRECISION") == "float32":
+        torch.backends.cudnn.allow_tf32 = False  # by default, convolutions keep 10 bits of 23
     return torch.device("cuda" if on_card else "cpu")
 
 
@@ -61,7 +67,8 @@ def halving(work: Callable[[int], T], size: int) -> tuple[T, int]:
     while True:
         try:
             return work(size), size
-        except torch.OutOfMemoryError:
-            if size == 1:
+        except RuntimeError as error:
+            is_full = isinstance(error, torch.OutOfMemoryError)
+            if size == 1 or not (is_full or str(error).startswith(_APPLE_FULL)):
                 raise
             size //= 2

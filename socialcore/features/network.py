@@ -19,7 +19,6 @@ from socialcore.common.recipe import Recipe
 from socialcore.faces.frame import Face
 from socialcore.features.backbone import Backbone, noise_frame, stack_frames
 from socialcore.features.devices import APPLE_GPU, halving
-from socialcore.features.plain_vit import pack
 
 BATCH_SIZES = {"cpu": 8, "mps": 16, "cuda": 256}
 _AGREES = 1e-3  # the error that Apple's GPU may have, as a share of the features' length
@@ -27,13 +26,12 @@ _AGREES = 1e-3  # the error that Apple's GPU may have, as a share of the feature
 
 class Extractor:
     def __init__(self, recipe: Recipe, device: str = "auto") -> None:
-        self.backbone = Backbone(recipe, device)
+        self.backbone = Backbone(recipe, device, packed=True)
         if device != "cpu" and torch.backends.mps.is_available():
             self.backbone = _on_apple_gpu(self.backbone)
         self.batch_size = BATCH_SIZES[self.backbone.device.type]
         if self.backbone.device.type == "cpu":
             self.batch_size *= torch.get_num_threads()
-            pack(self.backbone.network, self.backbone.dtype)
         self._idle = [self.backbone]
 
     def __call__(self, batches: Iterable[Sequence[Face]]) -> Iterator[Floats]:

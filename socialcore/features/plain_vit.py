@@ -86,7 +86,7 @@ def pack(network: nn.Module, dtype: torch.dtype) -> None:
     if CAN_PACK and dtype == torch.bfloat16 and cpu_has_bfloat16():
         for name, module in list(network.named_modules()):
             if isinstance(module, Dense):
-                network.set_submodule(name, PackedDense(module))
+                network.set_submodule(name, PackedDense(module.to(dtype)))
 
 
 def _placed(grid: Tensor, places: Tensor) -> Tensor:

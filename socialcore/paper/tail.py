@@ -17,7 +17,7 @@ from torch.func import functional_call
 
 from socialcore.common.arrays import Floats, Indices
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.progress import batched, prefetch
+from socialcore.common.progress import batched
 from socialcore.faces.frame import FRAME_SIZE, Face
 from socialcore.features.backbone import Backbone, channels_first, pool, stack_frames
 from socialcore.features.catalogue import network_of
@@ -114,7 +114,7 @@ def in_batches(
     def compute(pixels: Tensor, size: int) -> list[T]:
         return [work(part.to(backbone.device)) for part in pixels.split(size)]
 
-    for batch in prefetch(batched(faces, size)):
+    for batch in batched(faces, size):
         results, size = halving(partial(compute, stack_frames(batch, backbone.recipe.pad)), size)
         yield from results
 

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from socialcore.common.errors import SocialcoreError
-from socialcore.faces.find import look
 from socialcore.faces.saving import write_drawing
 from socialcore.faces.sheets import draw_sheet
+from socialcore.faces.store import FaceStore
 from socialcore.models.model import FittedModel, column_of
+from socialcore.scoring.finding import find_each
 
 _Z_90 = 1.645  # half a 90% interval, in standard deviations of the error
 _Z_SURE = 0.674  # a gap of this many errors has the order right three times in four
@@ -58,10 +59,12 @@ def rank(scores: pd.DataFrame, weights: Mapping[str, float], model: FittedModel)
     return table.assign(close_to_next=lead < _Z_SURE * 2**0.5 * error)
 
 
-def write_sheet(path: Path, ranked: pd.DataFrame, title: str) -> None:
+def write_sheet(
+    path: Path, ranked: pd.DataFrame, title: str, store: FaceStore | None = None
+) -> None:
     """Draw the highest-ranked faces on a contact sheet, in order."""
     top = ranked[ranked["status"] == "ok"].head(SHEET_PHOTOS)
-    faces = [face.pixels for seen in look(top["file"]) for face in seen.faces[:1]]
+    faces = [face.pixels for found in find_each(top["file"], False, store) for face in found.faces]
     tiles = [cv2.resize(f, (224, 224), interpolation=cv2.INTER_AREA) for f in faces]
     labels = [
         f"{row.rank}. {Path(row.file).name}\n{row.impression:+.2f} SD"

@@ -1,10 +1,9 @@
-"""A fitted model with the networks that it needs, ready to score photos, and how well it does."""
+"""A fitted model with the networks that it needs, ready to score photos."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import compress
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,21 +12,21 @@ import pandas as pd
 
 from socialcore.common.arrays import Floats, Pixels
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.files import file_digest
 from socialcore.common.progress import batched, track
-from socialcore.common.tables import read_table
 from socialcore.faces.decode import Photo, UnusableImageError
 from socialcore.faces.detect import SURE, detector, landmarker, likeness
-from socialcore.faces.find import NOT_HUMAN, Photos, each_photo, faces_in, name_of, open_photo
+from socialcore.faces.find import NOT_HUMAN, Photos, each_photo, name_of, open_photo
 from socialcore.faces.flags import is_dark, photo_flags
 from socialcore.faces.frame import Face
+from socialcore.faces.store import FaceStore
 from socialcore.features.extractors import Extractor, make_extractor
 from socialcore.features.measures import BLANK_FACE
+from socialcore.features.store import FeatureStore
 from socialcore.models.file import read_model
 from socialcore.models.model import PERCENTILES, FeatureBlock, FittedModel, column_of
-from socialcore.models.shipped import READY, REAL_PHOTOGRAPHS, SHIPPED
-from socialcore.models.vocabulary import DERIVED, OPPOSITES
+from socialcore.models.shipped import READY, SHIPPED
 from socialcore.models.wording import model_notice
+from socialcore.scoring.finding import Found, checksum_of, find_each
 
 MAX_REACH = 1.25  # times the distance that holds 99% of the training faces
 HUMAN_REACH = 1.15  # the same for OMI's faces, within which lie real ones, even in a mask
@@ -43,6 +42,24 @@ class _Row(NamedTuple):
     face_index: int | None
     status: str
     face: Face | None
+    checksum: str = ""
+
+
+class _Judged(NamedTuple):
+    """All that a face's features tell."""
+
+    scores: Floats
+    is_unusual: bool
+    is_no_human: bool
+
+
+class Opened(NamedTuple):
+    """A decoded photo and its largest face."""
+
+    pixels: Pixels
+    face: Face
+    features: Callable[[], list[Floats]]
+    """Returns the face's features, which are computed at most once."""
 
 
 class Scorer:
@@ -56,15 +73,25 @@ class Scorer:
         What its scores are not, and whose data and licence stand behind them.
     """
 
-    def __init__(self, model: FittedModel, device: str = "auto", file: Path | None = None) -> None:
+    def __init__(
+        self,
+        model: FittedModel,
+        device: str = "auto",
+        file: Path | None = None,
+        store: FaceStore | None = None,
+    ) -> None:
+        """`store` is a cache to read faces and features from. Scoring never adds to it."""
         self.model = model
         self.device = device
         self.file = file
+        self.store = store
+        self._compared: dict[str, _Judged] = {}  # the photos of `among`, by checksum
+        self._loaded: list[Extractor] = []
         self._lock = threading.Lock()  # a network's hooks serve one pass at a time
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the networks and the lock out of a pickle. A copy loads its own networks."""
-        return Scorer, (self.model, self.device, self.file)
+        return Scorer, (self.model, self.device, self.file, self.store)
 
     def __repr__(self) -> str:
         return f"<Scorer {self.model.fit} of {self.model.study['title']}: {', '.join(self.traits)}>"
@@ -130,9 +157,7 @@ class Scorer:
         details: bool = False,
     ) -> Iterator[pd.DataFrame]:
         """Yield the table of `score` a few rows at a time, so that memory stays flat."""
-        if photos is None:
-            raise SocialcoreError("`photos` is None. Give a photo, a folder or a list of them.")
-        for batch in batched(_rows(photos, all_faces), _BATCH):
+        for batch in self._batches(photos, all_faces, "Scoring"):
             yield self._table(batch, intervals, percentiles, details or all_faces)
 
     def select(self, traits: str | Sequence[str]) -> "Scorer":
@@ -154,7 +179,7 @@ class Scorer:
         names = [traits] if isinstance(traits, str) or not np.iterable(traits) else list(traits)
         if not names:
             raise SocialcoreError("`traits` is empty. Name one trait or more.")
-        return Scorer(choose_traits(self.model, names), self.device, self.file)
+        return Scorer(choose_traits(self.model, names), self.device, self.file, self.store)
 
     def among(self, photos: Photos) -> "Scorer":
         """Return a scorer whose percentiles and standard deviations are among these photos.
@@ -168,14 +193,24 @@ class Scorer:
         --------
         >>> socialcore.load_model().among("my_set/").score("new.jpg", percentiles=True)
         """
-        table = self.score(track(list(each_photo(photos)), "Scoring those to compare with"))
-        scores = table[list(map(column_of, self.traits))].dropna().to_numpy()
+        compared = {}
+        rows = []
+        for batch in self._batches(photos, False, "Scoring those to compare with"):
+            for index, judged in self._judge(batch).items():
+                compared[batch[index].checksum] = judged
+                rows += [] if judged.is_no_human else [judged.scores]
+        scores = np.array(rows).clip(*self._scale)
         if len(np.unique(scores, axis=0)) < _FEWEST_TO_COMPARE:
             raise SocialcoreError(
                 f"Percentiles need {_FEWEST_TO_COMPARE} different faces or more to be among."
             )
         model = replace(self.model, derived=(), lexicon=None)
-        return Scorer(model.among(scores, f"your {len(scores):,} photos"), self.device, self.file)
+        model = model.among(scores, f"your {len(scores):,} photos")
+        scorer = Scorer(model, self.device, self.file, self.store)
+        scorer._compared = {checksum: judged for checksum, judged in compared.items() if checksum}
+        scorer._loaded = self._loaded
+        scorer._lock = self._lock
+        return scorer
 
     def warm_up(self) -> None:
         """Download and load now what the first photo would otherwise wait for."""
@@ -183,59 +218,94 @@ class Scorer:
         landmarker()
         self.features([BLANK_FACE])
 
-    def open(self, photo: Photo) -> tuple[Pixels, Face]:
+    def open(self, photo: Photo) -> Opened:
         """Return the decoded photo and its largest face. Raise if `score` would give it none."""
         pixels, face = open_photo(photo)
-        if likeness(face.pixels) <= SURE and self.is_no_human(face, *self.features([face])):
+        features = cache(lambda: self.features([face], [checksum_of(photo)]))
+        if likeness(face.pixels) <= SURE and self.is_no_human(face, *features()):
             raise UnusableImageError(f"{name_of(photo, 0)}: {NOT_HUMAN}.")
-        return pixels, face
+        return Opened(pixels, face, features)
 
-    def features(self, faces: Sequence[Face]) -> list[Floats]:
-        """Return one (faces, features) matrix for each of the model's blocks."""
-        with self._lock:
-            coming = [extract([faces]) for extract in self._extractors]  # a helper begins now
-            return list(map(next, coming))
+    def features(self, faces: Sequence[Face], checksums: Sequence[str] = ()) -> list[Floats]:
+        """Return one (faces, features) matrix for each of the model's blocks.
+
+        `checksums` are of the photos whose largest faces these are, which the cache may know.
+        """
+        blocks = [self._stored(checksums or [""] * len(faces), b) for b in self.model.blocks]
+        lacking = [[at for at, row in enumerate(rows) if row is None] for rows in blocks]
+        if any(lacking):
+            with self._lock:
+                coming = [  # a helper begins now
+                    (rows, places, extract([[faces[at] for at in places]]))
+                    for rows, places, extract in zip(blocks, lacking, self._load(), strict=True)
+                    if places
+                ]
+                for rows, places, matrices in coming:
+                    for at, row in zip(places, next(matrices), strict=True):
+                        rows[at] = row
+        return list(map(np.stack, blocks))
+
+    def _stored(self, checksums: Sequence[str], block: FeatureBlock) -> list[Any]:
+        """Return each photo's features in the cache, or None."""
+        if not (self.store and any(checksums)):
+            return [None] * len(checksums)
+        return list(map(FeatureStore(self.store, block.recipe, self.device).stored, checksums))
 
     def predict(self, faces: Sequence[Face]) -> Floats:
         """Return (faces, traits) scores, not yet held within the study's scale."""
         return self.model.predict(self.features(faces))
 
-    @cached_property
-    def _extractors(self) -> list[Extractor]:
+    def _load(self) -> list[Extractor]:
         with _LOADING:
-            extractors = [make_extractor(block.recipe, self.device) for block in self.model.blocks]
-        for extractor in extractors:  # on a GPU, even one photo is filled up to a whole batch
-            extractor.batch_size = min(extractor.batch_size, _BATCH)
-        return extractors
+            for block in self.model.blocks[len(self._loaded) :]:
+                extractor = make_extractor(block.recipe, self.device)
+                # On a GPU, even one photo is filled up to a whole batch.
+                extractor.batch_size = min(extractor.batch_size, _BATCH)
+                self._loaded.append(extractor)
+        return self._loaded
+
+    def _batches(self, photos: Photos, all_faces: bool, label: str) -> Iterator[list[_Row]]:
+        """Yield the rows of a few photos at a time, under a progress bar."""
+        if photos is None:
+            raise SocialcoreError("`photos` is None. Give a photo, a folder or a list of them.")
+        listed: Any = each_photo(photos)
+        # Anything else may make its photos one by one, so it is not counted first.
+        total = len(listed := list(listed)) if isinstance(photos, Collection | Path) else None
+        batches = batched(find_each(listed, all_faces, self.store), _BATCH)
+        for batch in track(batches, label, total, len):
+            yield [row for found in batch for row in _rows(found)]
+
+    def _judge(self, batch: list[_Row]) -> dict[int, _Judged]:
+        """Return what is made of each row that has a face, by its position."""
+        known = (self._compared.get(row.checksum) for row in batch)
+        judged = {at: one for at, one in enumerate(known) if one}
+        if new := {at: row.face for at, row in enumerate(batch) if row.face and at not in judged}:
+            features = self.features(list(new.values()), [batch[at].checksum for at in new])
+            for at, scores, *rows in zip(new, self.model.predict(features), *features, strict=True):
+                is_unusual = _is_beyond(MAX_REACH, rows, self.model.blocks)
+                judged[at] = _Judged(scores, is_unusual, self.is_no_human(new[at], *rows))
+        return judged
 
     def _table(
         self, batch: list[_Row], intervals: bool, percentiles: bool, details: bool
     ) -> pd.DataFrame:
-        faces = {index: row.face for index, row in enumerate(batch) if row.face}
-        features = []
         scores = np.full((len(batch), len(self.traits)), np.nan)
-        if faces:
-            features = self.features(list(faces.values()))
-            scores[list(faces)] = self.model.predict(features)
-        verdicts = map(self.is_no_human, faces.values(), *features)
-        refused = list(compress(faces, verdicts))
-        for index in refused:
-            batch[index] = _Row(batch[index].file, None, NOT_HUMAN, None)
-        scores[refused] = np.nan
+        extras = {}
+        for at, judged in self._judge(batch).items():
+            if judged.is_no_human:
+                batch[at] = _Row(batch[at].file, None, NOT_HUMAN, None)
+                continue
+            scores[at] = judged.scores
+            if details and (face := batch[at].face):
+                flags = photo_flags(face) + (["unusual"] if judged.is_unusual else [])
+                extras[at] = [" ".join(flags), *face.box]
         table = pd.DataFrame(batch, columns=_Row._fields).astype({"face_index": "Int64"})
-        table = table.drop(columns="face").join(self._readable(scores, intervals, percentiles))
+        table = table.drop(columns=["face", "checksum"])
+        table = table.join(self._readable(scores, intervals, percentiles))
         if not details:
             return table
-        rows = map(self._details, faces.values(), *features)
-        extra = pd.DataFrame(rows, list(faces), DETAILS).astype(dict.fromkeys(BOX, "Int64"))
-        return table.join(extra.drop(refused)).fillna({"flags": ""})
-
-    def _details(self, face: Face, *vectors: Floats) -> list[Any]:
-        """Return the face's flags and box. It is `unusual` if far from the training faces."""
-        flags = photo_flags(face)
-        if _is_beyond(MAX_REACH, vectors, self.model.blocks):
-            flags.append("unusual")
-        return [" ".join(flags), *face.box]
+        extra = pd.DataFrame(extras.values(), list(extras), DETAILS)
+        return table.join(extra.astype(dict.fromkeys(BOX, "Int64"))).fillna({"flags": ""})
 
     def is_no_human(self, face: Face, *vectors: Floats) -> bool:
         """Return whether the first detector doubts a well-lit face that is far from OMI's."""
@@ -254,9 +324,13 @@ class Scorer:
             for block in self.model.blocks
         ]
 
+    @property
+    def _scale(self) -> tuple[float, float]:
+        return self.model.study["scale"] or (-np.inf, np.inf)
+
     def _readable(self, scores: Floats, intervals: bool, percentiles: bool) -> pd.DataFrame:
         """Return the scores held within the study's scale, and the columns that go with them."""
-        low, high = self.model.study["scale"] or (-np.inf, np.inf)
+        low, high = self._scale
         pairs = list(zip(self.model.summaries, scores.T, strict=True))
         columns = {column_of(trait.name): score.clip(low, high) for trait, score in pairs}
         for trait, score in pairs:
@@ -274,49 +348,15 @@ class Scorer:
         return pd.DataFrame(columns)
 
 
+def _rows(found: Found) -> list[_Row]:
+    """Return a row for each of a photo's faces that is to be scored, or one row if it has none."""
+    name, status, faces, checksum = found
+    rows = [_Row(name, index, status, face, checksum) for index, face in enumerate(faces)]
+    return rows or [_Row(name, None, status, None)]
+
+
 def _is_beyond(
     reach: float, vectors: Sequence[Floats], blocks: Sequence[FeatureBlock | None]
 ) -> bool:
     pairs = zip(vectors, blocks, strict=True)
     return any(b and np.linalg.norm(x - b.centre) > reach * b.reach for x, b in pairs)
-
-
-def _rows(photos: Photos, all_faces: bool) -> Iterator[_Row]:
-    """Yield a row for each face that is to be scored, and one for each photo without any."""
-    for position, seen in enumerate(faces_in(each_photo(photos), all_faces)):
-        name = name_of(seen.photo, position)
-        if not seen.faces:
-            yield _Row(name, None, seen.status, None)
-        for index, face in enumerate(seen.faces if all_faces else seen.faces[:1]):
-            yield _Row(name, index, seen.status, face)
-
-
-def list_traits(scorer: Scorer) -> pd.DataFrame:
-    """Return `trait`, `source`, the mean r on real photographs, its `tests`, and `made_of`.
-
-    A study's own model gives its ten-fold r, unless its faces are drawn or generated.
-    """
-    model = scorer.model
-    all_tests = real_tests(scorer.file)
-    rows = []
-    for trait in [*model.summaries, *model.derived]:
-        if model.study["simulated"] or model.study["source"] == "omi":
-            tests = all_tests[all_tests["trait"] == trait.name]
-            accuracy = [tests["pearson"].mean(), "; ".join(tests["test"])]
-        else:
-            accuracy = [trait.scores["cv_pearson"], "its own study, ten-fold"]
-        made_of = _made_of(trait.name) if trait.source == "derived" else ""
-        rows.append([trait.name, trait.source, *accuracy, made_of])
-    return pd.DataFrame(rows, columns=["trait", "source", "pearson", "tests", "made_of"])
-
-
-def _made_of(trait: str) -> str:
-    if trait in OPPOSITES:
-        return f"100 - {OPPOSITES[trait]}"
-    return DERIVED[trait].replace(" ", " + ").replace("+ -", "- ") + " + its words"
-
-
-def real_tests(file: Path | None) -> pd.DataFrame:
-    """Return the tests on real photographs that were measured with this very model file."""
-    table = read_table(REAL_PHOTOGRAPHS, text=["checksum"])
-    return table[table["checksum"] == (file and file_digest(file)[:12])]

@@ -1,6 +1,7 @@
 """Cutting photos to one size, with each face's eyes and mouth in the same place."""
 
 from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -17,6 +18,7 @@ WHOLE_HEAD = 0.8
 """The `fill` that leaves room for the hair."""
 _HEAD = 0.75  # the share of the frame's width that holds a head and its ears
 _PLAIN = 2  # levels of 255, by which a plain backdrop varies
+_SIDES: Any = np.s_[0, :], np.s_[-1, :], np.s_[:, 0], np.s_[:, -1]
 
 
 def size_of(picture: Pixels) -> Size:
@@ -39,7 +41,7 @@ def placement(size: Size, fill: float = 1) -> Floats:
 def cut(photo: Pixels, face: Face, size: Size, name: Path | None = None, fill: float = 1) -> Pixels:
     """Return the aligned head in a picture of this size. With a `name`, warn of any filler."""
     matrix = to_cut(face, size, fill)
-    if name and (filled := unseen(photo, matrix, size).mean()) > 0.01:
+    if name and (filled := Extent.of(photo).unseen(matrix, size).mean()) > 0.01:
         log.warning(
             f"{name}: {filled:.0%} of the cut lies outside the photo, and is filled in plain."
         )
@@ -49,17 +51,29 @@ def cut(photo: Pixels, face: Face, size: Size, name: Path | None = None, fill: f
     return np.asarray(cv2.warpAffine(photo, matrix, size, None, cv2.INTER_CUBIC, 0, backdrop))
 
 
-def unseen(photo: Pixels, matrix: Floats, size: Size) -> Mask:
-    """Return the pixels of a picture, made by this transform, for which the photo has nothing.
+class Extent(NamedTuple):
+    """A photo's size, and whether its top, bottom, left and right are all one plain backdrop."""
 
-    A side of the photo that is all one plain backdrop can be continued, and so leaves none.
-    """
-    ends = np.zeros(np.add(photo.shape[:2], 2), np.uint8)
-    for side in np.s_[0, :], np.s_[-1, :], np.s_[:, 0], np.s_[:, -1]:
-        ends[side] |= np.mean((photo[side] - _backdrop(photo)) ** 2) > _PLAIN**2
-    shifted = matrix @ [[1, 0, -1], [0, 1, -1], [0, 0, 1]]
-    moved = cv2.warpAffine(ends, shifted, size, None, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)
-    return np.asarray(moved, bool)
+    size: Size
+    plain_sides: list[bool]
+
+    @classmethod
+    def of(cls, photo: Pixels) -> Self:
+        backdrop = _backdrop(photo)
+        plain = [bool(np.mean((photo[side] - backdrop) ** 2) <= _PLAIN**2) for side in _SIDES]
+        return cls(size_of(photo), plain)
+
+    def unseen(self, matrix: Floats, size: Size) -> Mask:
+        """Return the pixels of a picture, made by this transform, for which the photo has nothing.
+
+        A plain side can be continued, and so leaves none.
+        """
+        ends = np.zeros(np.add(self.size[::-1], 2), np.uint8)
+        for side, is_plain in zip(_SIDES, self.plain_sides, strict=True):
+            ends[side] |= not is_plain
+        shifted = matrix @ [[1, 0, -1], [0, 1, -1], [0, 0, 1]]
+        moved = cv2.warpAffine(ends, shifted, size, None, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)
+        return np.asarray(moved, bool)
 
 
 def _backdrop(photo: Pixels) -> Floats:

@@ -12,7 +12,7 @@ from socialcore.common.arrays import Floats, Pixels
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import write_text
 from socialcore.common.messages import log
-from socialcore.common.progress import track
+from socialcore.common.progress import track, track_threads
 from socialcore.faces.decode import Photo, decode_with_flags
 from socialcore.faces.find import Photos, each_photo, name_of
 from socialcore.faces.flags import photo_flags
@@ -95,7 +95,8 @@ def measure(
     targets = _new_templates(Path(write_templates), paths) if write_templates else {}
     rows: list[Row] = []
     tiles: list[Tile] = []
-    for position, (seen, points) in enumerate(look_at(photos, given, all_faces)):
+    looks = track_threads(lambda photo: look_at(photo, given, all_faces), photos, "Measuring")
+    for position, (seen, points) in enumerate(looks):
         name = name_of(seen.photo, position)
         if seen.pixels is None or not seen.faces:
             rows.append({"file": name, "status": seen.status, "flags": ""})

@@ -34,7 +34,7 @@ def to_lab(pixels: Pixels) -> Floats:
 
 def light_of(pixels: Pixels, region: Mask | EllipsisType = ...) -> tuple[float, float]:
     """Return the mean and the standard deviation of CIE L*, in a region or the whole picture."""
-    lightness = to_lab(pixels)[region, 0]
+    lightness = to_lab(pixels[region].reshape(1, -1, 3))[..., 0]
     return float(lightness.mean()), float(lightness.std())
 
 

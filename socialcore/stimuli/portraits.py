@@ -5,7 +5,6 @@ is. A measure or a blend does not, so a bad fit gives way to the median of fits 
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ import numpy as np
 from socialcore.common.arrays import Floats, Pixels
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import log
-from socialcore.common.progress import prefetch, track
+from socialcore.common.progress import track_threads
 from socialcore.faces.align import align
 from socialcore.faces.decode import Photo, UnusableImageError
 from socialcore.faces.detect import UPRIGHT_BOX, landmarker
@@ -24,8 +23,8 @@ from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import FRAME_SIZE, Face, invert, transform
 from socialcore.faces.photo_sets import AnyPath
 from socialcore.faces.templates import FRL_POINTS, place, read_template
-from socialcore.faces.warp import MIRROR, Size
-from socialcore.stimuli.cut import size_of
+from socialcore.faces.warp import MIRROR
+from socialcore.stimuli.cut import Extent
 from socialcore.stimuli.writing import Row
 from socialcore.studies.templates import match_templates
 
@@ -37,7 +36,7 @@ class Portrait(NamedTuple):
     """A photo's largest face. Its pixels are read again when needed, so memory stays flat."""
 
     path: Path
-    size: Size
+    extent: Extent
     face: Face
     template: Floats | None
     """(189, 2) points in the photo, if it has an FRL template."""
@@ -52,19 +51,17 @@ def find_templates(photos: Sequence[Path], folder: AnyPath | None) -> dict[Path,
 
 
 def look_at(
-    photos: Collection[Photo], templates: Mapping[Path, Path], all_faces: bool = False
-) -> Iterator[tuple[Seen, Floats | None]]:
-    """Yield each photo with its faces, and the points of its template if it has one."""
-    for opened in prefetch(map(read, track(photos, "Finding faces"))):
-        if isinstance(opened.photo, str | Path) and (file := templates.get(Path(opened.photo))):
-            yield place(opened, file), read_template(file)
-        else:
-            yield search(opened, all_faces), None
+    photo: Photo, templates: Mapping[Path, Path], all_faces: bool = False
+) -> tuple[Seen, Floats | None]:
+    """Return the photo with its faces, and the points of its template if it has one."""
+    if isinstance(photo, str | Path) and (file := templates.get(Path(photo))):
+        return place(read(photo), file), read_template(file)
+    return search(read(photo), all_faces), None
 
 
 def open_portrait(photo: Path, templates: Mapping[Path, Path]) -> Portrait:
     """Return a photo's largest face, or raise UnusableImageError."""
-    ((seen, points),) = look_at([photo], templates)
+    seen, points = look_at(photo, templates)
     if seen.pixels is None or not seen.faces:
         raise UnusableImageError(seen.status)
     face = seen.faces[0]
@@ -74,7 +71,7 @@ def open_portrait(photo: Path, templates: Mapping[Path, Path]) -> Portrait:
         face = refit(seen.pixels, face) or face
     elif len(points) != FRL_POINTS:
         points = None
-    return Portrait(photo, size_of(seen.pixels), face, points)
+    return Portrait(photo, Extent.of(seen.pixels), face, points)
 
 
 def open_portraits(
@@ -83,12 +80,12 @@ def open_portraits(
     """Return the usable photos, and a manifest's row for each of the others."""
     portraits = []
     failed = []
-    for photo in track(photos, "Finding faces"):
-        try:
-            portraits.append(open_portrait(photo, templates))
-        except UnusableImageError as error:
-            log.warning(f"{photo} is left out: {error}.")
-            failed.append({"source": str(photo), "status": str(error)})
+    for photo, found in _try_each(photos, templates):
+        if isinstance(found, Portrait):
+            portraits.append(found)
+        else:
+            log.warning(f"{photo} is left out: {found}.")
+            failed.append({"source": str(photo), "status": found})
     if not portraits:
         cause = "{source}: {status}".format(**failed[0]) if failed else "there is no image"
         raise SocialcoreError(f"No photo has a usable face ({cause}).")
@@ -99,11 +96,22 @@ def usable_portraits(
     photos: Collection[Path], templates: Mapping[Path, Path]
 ) -> dict[Path, Portrait]:
     """Return each usable photo's portrait. The others are left for the writer to report."""
-    portraits = {}
-    for photo in track(photos, "Finding faces"):
-        with suppress(UnusableImageError):
-            portraits[photo] = open_portrait(photo, templates)
-    return portraits
+    tried = _try_each(photos, templates)
+    return {photo: found for photo, found in tried if isinstance(found, Portrait)}
+
+
+def _try_each(
+    photos: Collection[Path], templates: Mapping[Path, Path]
+) -> Iterator[tuple[Path, Portrait | str]]:
+    """Yield each photo with its portrait, or the reason that it has none."""
+
+    def attempt(photo: Path) -> Portrait | str:
+        try:
+            return open_portrait(photo, templates)
+        except UnusableImageError as error:
+            return str(error)
+
+    return zip(photos, track_threads(attempt, photos, "Finding faces"), strict=True)
 
 
 def is_misfit(face: Face) -> bool:

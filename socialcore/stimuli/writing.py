@@ -8,7 +8,7 @@ whenever a run is killed, each file is either absent or known, and one that diff
 import itertools
 import json
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -21,7 +21,7 @@ import pandas as pd
 from socialcore.common.errors import SocialcoreError, full_disk_explained
 from socialcore.common.files import digest, file_digest
 from socialcore.common.messages import count, listed, log
-from socialcore.common.progress import track
+from socialcore.common.progress import in_threads, track
 from socialcore.common.tables import to_csv
 from socialcore.common.version import __version__
 from socialcore.faces.decode import UnusableImageError
@@ -117,12 +117,17 @@ class Writer:
         return self._basis
 
     def write(
-        self, jobs: Jobs, make: Callable[..., Iterable[Made]], how: Callable[[pd.DataFrame], str]
+        self,
+        jobs: Jobs,
+        make: Callable[..., Iterable[Made]],
+        how: Callable[[pd.DataFrame], str],
+        together: bool = False,
     ) -> pd.DataFrame:
         """Make the pictures that are missing or out of date, and return these jobs' rows.
 
         `make(todo, *photos)` yields a picture for each file and level of `todo`. `how` words the
-        methods, from the whole rows of all the set's pictures.
+        methods, from the whole rows of all the set's pictures. With `together`, threads begin a
+        few jobs at once.
         """
         origins = {
             name: {
@@ -139,8 +144,10 @@ class Writer:
         todos = {name: todo for name in jobs if (todo := self._missing(origins[name]))}
         if done := len(jobs) - len(todos):
             log.info(f"{done} of {len(jobs)} photos are already done.")
-        for name, todo in track(todos.items(), "Making pictures"):
-            self._make(origins[name], todo, make(todo, *jobs[name]))
+        making: Iterable[Iterable[Made]] = (make(todos[name], *jobs[name]) for name in todos)
+        making = in_threads(_begun, making) if together else making
+        for name, pictures in zip(track(todos, "Making pictures"), making, strict=True):
+            self._make(origins[name], todos[name], pictures)
             self.put(self.manifest, to_csv(self.table()).encode())
         self.put(self.manifest, to_csv(self.table()).encode())
         log.info(f"{self.manifest} lists what was made.")
@@ -246,6 +253,19 @@ class Writer:
 
     def _name(self, file: Path) -> str:
         return file.relative_to(self.folder).as_posix()
+
+
+def _begun(pictures: Iterable[Made]) -> Iterable[Made]:
+    """Return a job's pictures, made now. If its photo cannot be used, they raise when read."""
+    try:
+        return list(pictures)
+    except UnusableImageError as error:
+        return _raising(error)
+
+
+def _raising(error: Exception) -> Iterator[Made]:
+    yield from ()
+    raise error
 
 
 def paragraph(pictures: int, photos: int, unused: int, has_templates: bool, how: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from socialcore.common.arrays import Floats, Indices, Mask
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import log
-from socialcore.common.tables import to_csv
+from socialcore.common.progress import in_threads
 from socialcore.faces.lineage import MOST_PARENTS
 from socialcore.models.shipped import OMI_FACES
 from socialcore.studies.fingerprints import fingerprint
@@ -17,7 +17,7 @@ from socialcore.studies.images import StudyImages
 from socialcore.studies.info import StudyInfo, checksums_of
 from socialcore.studies.lookalikes import are_among, close_pairs, find_people, limit_for
 from socialcore.studies.morphs import Links, morph_links
-from socialcore.studies.sample import Sample, data_digest, deal_folds, in_use
+from socialcore.studies.sample import deal_folds, in_use
 from socialcore.studies.sources import join_sources
 
 _MORPHS_CURE = (
@@ -27,7 +27,8 @@ _MORPHS_CURE = (
 
 
 class Grouping(NamedTuple):
-    sample: Sample
+    persons: pd.DataFrame
+    folds: Indices
     pairs: pd.DataFrame
     """The faces that look alike: the table lookalikes.csv."""
     notes: list[str]
@@ -35,13 +36,12 @@ class Grouping(NamedTuple):
 
 def group_faces(
     info: StudyInfo,
-    means: pd.DataFrame,
     faces: pd.DataFrame,
     images: StudyImages,
     descriptors: Floats,
     seed: int,
 ) -> Grouping:
-    """Return the study's sample, in which copies, look-alikes and morphs share a person and a fold.
+    """Return each face's person and fold, which copies, look-alikes and morphs share.
 
     `faces` is the table faces.csv, and `descriptors` are dlib's of those in use.
     """
@@ -65,10 +65,8 @@ def group_faces(
         log.warning(note)
     columns = {"person": people, "in_omi": seen, "thumbprint": images.thumbprints(used.index)}
     persons = pd.DataFrame(columns, used.index)
-    persons["fingerprint"] = [fingerprint(face) for face in images.faces(used.index)]
-    folds = deal_folds(faces, persons, seed)
-    digest = data_digest(images.plan, to_csv(means.reset_index()).encode())
-    return Grouping(Sample(info, images.plan, means, faces, persons, folds, digest), pairs, notes)
+    persons["fingerprint"] = list(in_threads(fingerprint, images.faces(used.index)))
+    return Grouping(persons, deal_folds(faces, persons, seed), pairs, notes)
 
 
 def known_people(info: StudyInfo, identity: pd.Series, images: StudyImages) -> Indices:

@@ -15,7 +15,7 @@ from socialcore.common.config import CACHE
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import can_write, digest, file_digest
 from socialcore.common.messages import log, warn
-from socialcore.common.progress import track
+from socialcore.common.progress import in_threads, track
 from socialcore.common.recipe import Recipe
 from socialcore.faces.frame import Face
 from socialcore.faces.store import FaceStore, ImageFile, Outcome
@@ -101,7 +101,7 @@ class StudyImages:
 
     def faces(self, ids: Iterable[str]) -> Iterator[Face]:
         """Yield the aligned faces of ids that are in use."""
-        return (self.store.face(self.images[face]) for face in ids)
+        return in_threads(self.store.face, (self.images[face] for face in ids))
 
     def thumbprints(self, ids: Iterable[str]) -> list[str]:
         return [self.store.thumbprint(self.images[face]) for face in ids]

@@ -5,14 +5,16 @@ a parent in common match patch by patch, at some shift. Strangers match somewhat
 eyes and a mouth, but just as well when one is mirrored. The difference is the skin that they share.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import fft
-from scipy.stats import trim_mean
-from sklearn.neighbors import NearestNeighbors
+from scipy.spatial.distance import cdist
 
-from socialcore.common.arrays import Floats
+from socialcore.common.arrays import Floats, Indices
+from socialcore.common.progress import track_threads
 from socialcore.faces.frame import Face
 from socialcore.faces.thumbprints import detail, texture
 from socialcore.studies.images import StudyImages
@@ -24,6 +26,7 @@ _SKIN = np.s_[40:328, 88:248]  # hair to chin, without the wall: whole patches, 
 _PATCH = 32
 _FINEST = 0.4  # cycles a pixel; beyond it lies little but noise
 _CANDIDATES = 20
+_KEPT_SPECTRA = 1000  # of 0.2 MB each
 _LEAST_CHANCE = 0.0025  # as among sharp photos of strangers
 _TIMES_CHANCE = 8
 
@@ -47,15 +50,15 @@ def skin_of(face: Face) -> NDArray[np.int8]:
 
 def find_relatives(descriptors: Floats, skins: list[NDArray[np.int8]]) -> Links:
     """Return pairs of positions whose skin is shared, among the faces that are most alike."""
-    count = min(_CANDIDATES, len(skins) - 1)
-    near = NearestNeighbors(n_neighbors=count).fit(descriptors).kneighbors(return_distance=False)
+    near = np.stack([_nearest(descriptors, face) for face in range(len(skins))])
     anyone = np.random.default_rng(0).permutation(len(skins))
-    scores = np.array(
-        [
-            _shared_skin(skin, np.stack([skins[other] for other in others]))
-            for skin, others in zip(skins, np.column_stack([near, anyone]), strict=True)
-        ]
-    )
+    spectra_of = lru_cache(_KEPT_SPECTRA)(lambda face: _spectra(skins[face]))
+
+    def shared_with_others(face: int) -> Floats:
+        others = [*near[face], anyone[face]]
+        return _shared_skin(skins[face], np.stack(list(map(spectra_of, others))))
+
+    scores = np.array(list(track_threads(shared_with_others, range(len(skins)), "Finding morphs")))
     # What nearly any two faces share, such as a watermark, tells of no parent.
     low, middle = np.quantile(scores[:, -1], [0.25, 0.5]).clip(0)
     shared = scores[:, :-1] - min(middle, 2 * low)
@@ -65,16 +68,23 @@ def find_relatives(descriptors: Floats, skins: list[NDArray[np.int8]]) -> Links:
     return list(zip(faces.tolist(), near[faces, ranks].tolist(), strict=True))
 
 
-def _shared_skin(skin: NDArray[np.int8], others: NDArray[np.int8]) -> Floats:
+def _nearest(descriptors: Floats, face: int) -> Indices:
+    order = np.argsort(cdist(descriptors[[face]], descriptors)[0], kind="stable")
+    return np.array(order[order != face][:_CANDIDATES])
+
+
+def _shared_skin(skin: NDArray[np.int8], others: NDArray[np.complex64]) -> Floats:
     """Return how much better a typical patch of each of the others matches than when mirrored."""
-    ours = _spectra(np.stack([skin, skin[:, ::-1]]))
-    straight, mirrored = fft.irfft2(ours[:, None].conj() * _spectra(others)).max((-2, -1))
-    return np.asarray(trim_mean((straight - mirrored).reshape(len(others), -1), 0.2, axis=1))
+    ours = np.stack([_spectra(skin), _spectra(skin[:, ::-1])])
+    straight, mirrored = fft.irfft2(ours[:, None].conj() * others).max((-2, -1))
+    leads = np.sort((straight - mirrored).reshape(len(others), -1))
+    trimmed = leads.shape[1] // 5
+    return np.asarray(leads[:, trimmed:-trimmed].mean(axis=1))
 
 
-def _spectra(skins: NDArray[np.int8]) -> NDArray[np.complex64]:
+def _spectra(skin: NDArray[np.int8]) -> NDArray[np.complex64]:
     """Return the half-whitened spectrum of each patch, scaled so that a perfect match is 1."""
-    patches = skins.reshape(len(skins), -1, _PATCH, skins.shape[2] // _PATCH, _PATCH).swapaxes(2, 3)
+    patches = skin.reshape(-1, _PATCH, skin.shape[1] // _PATCH, _PATCH).swapaxes(1, 2)
     spectra = fft.rfft2(patches.astype(np.float32))
     frequency = np.hypot(fft.fftfreq(_PATCH)[:, None], fft.rfftfreq(_PATCH))
     spectra *= ((frequency > 0) & (frequency < _FINEST)) / np.sqrt(np.abs(spectra) + 1)

@@ -50,6 +50,7 @@ def test_a_block_is_the_models_own_hidden_state(tiny, frames):
 
 
 @pytest.mark.parametrize("name", ["dinov2_small", "vit_base"])
+@pytest.mark.weights
 def test_the_default_networks_equal_those_of_transformers(name, frames):
     config = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text())
     recipe = resolve(Recipe(**config["feature_sets"][name]))
@@ -141,19 +142,50 @@ def test_neither_neighbours_nor_threads_change_a_face(tiny, frames, device, monk
     assert len(passes) == 1  # not every processor shows the difference
 
 
-def test_the_batch_is_halved_when_memory_runs_out(tiny, frames, monkeypatch):
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.OutOfMemoryError(),
+        RuntimeError("MPS backend out of memory (MPS allocated: 5.56 GB, max allowed: 6.80 GB)."),
+        RuntimeError("Invalid buffer size: 9.75 GB"),
+    ],
+)
+def test_the_batch_is_halved_when_memory_runs_out(tiny, frames, monkeypatch, error):
     monkeypatch.setenv("SOCIALCORE_PRECISION", "float32")
     extractor = Extractor(tiny[1], "cpu")
     features = extractor.backbone.features
 
     def scarce(pixels):
         if len(pixels) > 2:
-            raise torch.OutOfMemoryError
+            raise error
         return features(pixels)
 
     monkeypatch.setattr(extractor.backbone, "features", scarce)
     assert len(extractor._compute(frames)) == 6  # a GPU's way, since a CPU takes each face alone
     assert extractor.batch_size == 2
+
+
+def test_another_error_is_not_taken_for_a_lack_of_memory():
+    sizes = []
+
+    def fail(size):
+        sizes.append(size)
+        raise RuntimeError("shapes cannot be multiplied")
+
+    with pytest.raises(RuntimeError, match="shapes"):
+        devices.halving(fail, 8)
+    assert sizes == [8]
+
+
+@pytest.mark.parametrize(("precision", "is_allowed"), [("float32", False), ("bfloat16", True)])
+def test_float32_on_a_card_leaves_no_convolution_in_tf32(monkeypatch, precision, is_allowed):
+    """With a stand-in for the card."""
+    monkeypatch.setenv("SOCIALCORE_PRECISION", precision)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(devices, "_card_runs", lambda: True)
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=True):
+        assert devices.choose_device("auto").type == "cuda"
+        assert torch.backends.cudnn.allow_tf32 == is_allowed
 
 
 def test_mistakes_name_their_cure(tiny, frames, tmp_path):

@@ -54,6 +54,7 @@ rule draw_contact_sheets:
         record=update(OUT / "contact_sheets/.drawn"),
     log:
         OUT / "logs/draw_contact_sheets.log",
+    priority: -1  # nothing waits for it
     conda:
         ENV
     resources:
@@ -74,8 +75,7 @@ rule group_faces:
     """
     input:
         info=OUT / "work/study.json",
-        ratings=OUT / "ratings.csv",
-        plan=OUT / "work/plan.json",
+        plan=photo_plan,
         faces=OUT / "faces.csv",
         descriptors=OUT / "features/dlib_descriptor.npz",
     output:
@@ -92,6 +92,7 @@ rule group_faces:
         runtime=15,
     params:
         seed=SEED,
+        digest=images_digest,
         cache=CACHE,
         code=CODE["fits"],
     script:

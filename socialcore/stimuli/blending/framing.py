@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
-from scipy.ndimage import minimum_filter
 
 from socialcore.common.arrays import Floats, Mask
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import log
-from socialcore.common.progress import track
-from socialcore.faces.decode import decode
 from socialcore.faces.warp import Size
-from socialcore.stimuli.cut import WHOLE_HEAD, placement, unseen
+from socialcore.stimuli.cut import WHOLE_HEAD, placement
 from socialcore.stimuli.portraits import Portrait
 
 TOO_TIGHT = "cropped too tightly to fill the picture"
@@ -20,7 +18,7 @@ _MOST_ZOOM = 1.45  # any closer, and a chin is cut off
 
 def common_zoom(portraits: Sequence[Portrait], size: Size, least: float = 1) -> float:
     """Return the least zoom at which all the photos fill a cut, but for any that are too tight."""
-    needs = {p.path: least_zoom(p, size) for p in track(portraits, "Framing")}
+    needs = {p.path: least_zoom(p, size) for p in portraits}
     zoom = max([least, *(need for need in needs.values() if need <= _MOST_ZOOM)])
     if zoom > least:
         tightest = next(path for path, need in needs.items() if need == zoom)
@@ -48,9 +46,10 @@ def filled_place(portraits: Sequence[Portrait], size: Size) -> Floats:
 def shared_part(portraits: Sequence[Portrait], place: Floats, size: Size) -> tuple[Floats, Size]:
     """Return a transform from the frame and its picture's size, cropped to what all photos show."""
     gaps = np.zeros(size[::-1], bool)
-    for portrait in track(portraits, "Framing"):
+    for portrait in portraits:
         gaps |= _gaps(portrait, place, size)
-    gaps = minimum_filter(gaps, 5)  # two pixels are within the error of alignment
+    # Two pixels are within the error of alignment.
+    gaps = cv2.erode(gaps.view(np.uint8), np.ones((5, 5))) > 0
     box = np.array([0, 0, *size])
     while (part := gaps[box[1] : box[3], box[0] : box[2]]).any():
         side = np.argmax([edge.mean() for edge in (part[:, 0], part[0], part[:, -1], part[-1])])
@@ -60,4 +59,4 @@ def shared_part(portraits: Sequence[Portrait], place: Floats, size: Size) -> tup
 
 def _gaps(portrait: Portrait, place: Floats, size: Size) -> Mask:
     matrix = place @ np.vstack([portrait.face.to_frame, [0, 0, 1]])
-    return unseen(decode(portrait.path), matrix, size)
+    return portrait.extent.unseen(matrix, size)

@@ -50,7 +50,7 @@ def person_mask(photo: Pixels, face: Face) -> Floats:
         return np.ones(photo.shape[:2], np.float32)
     cv2.setRNGSeed(0)
     models = np.zeros((2, 1, 65))
-    cv2.grabCut(small, labels, (0, 0, 0, 0), models[0], models[1], 3, cv2.GC_INIT_WITH_MASK)
+    cv2.grabCut(small, labels, (0, 0, 0, 0), models[0], models[1], 1, cv2.GC_INIT_WITH_MASK)
     _, pieces = cv2.connectedComponents(np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).view(np.uint8))
     on_face = hull(transform(to_small, inner), size_of(small)) > 0
     person = np.isin(pieces, pieces[on_face]).astype(np.float32) * (pieces > 0)

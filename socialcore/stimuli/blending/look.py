@@ -24,7 +24,6 @@ from socialcore.stimuli.cut import (
     opacity_of,
     placement,
     to_cut,
-    unseen,
 )
 from socialcore.stimuli.pictures import light_of, to_lab
 from socialcore.stimuli.portraits import Portrait
@@ -41,11 +40,13 @@ MaskName = Literal["oval", "face"]
 
 
 class Prepared(NamedTuple):
-    """A picture, and the mean and standard deviation of its face's CIE L*."""
+    """A picture, and the mean and standard deviation of its face's CIE L*, now and as it was."""
 
     pixels: Pixels
     luminance: float
     contrast: float
+    luminance_before: float
+    contrast_before: float
 
 
 class Look:
@@ -91,13 +92,14 @@ class Look:
         """
         photo = decode(portrait.path)
         region = self._region(portrait.face) == 1
-        missing = unseen(photo, to_cut(portrait.face, self._size, self._fill), self._size)
+        missing = portrait.extent.unseen(to_cut(portrait.face, self._size, self._fill), self._size)
         if (missing[region].any() and self._mask) or (missing.any() and self._must_fill):
             raise UnusableImageError(TOO_TIGHT)
         if self._must_fit and region[1:-1, 1:-1].sum() < region.sum():
             raise UnusableImageError("the face reaches past the picture's edge")
         name = None if self._mask else portrait.path
         made = cut(photo, portrait.face, self._size, name, self._fill)
+        before = light_of(made, region)
         if self._colour is not None:
             share, made = self._person(portrait, photo, made, self._colour)
         if goal is not None:
@@ -107,7 +109,7 @@ class Look:
             made = to_pixels(share * made + (1 - share) * self._colour)
         if self._grey:
             made = _to_rgb(to_lab(made), grey=True)
-        return Prepared(made, *light_of(made, region))
+        return Prepared(made, *light_of(made, region), *before)
 
     def _person(
         self, portrait: Portrait, photo: Pixels, pixels: Pixels, colour: Pixels

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from socialcore.common.arguments import as_tuple, checked
 from socialcore.common.errors import SocialcoreError
@@ -88,7 +89,8 @@ def average(
         is_ours = path.is_file() and file_digest(path)[:16] in checksums + description_of(file)
         if path.is_symlink() or not is_ours:
             check_new([path])
-    pixels = mean_face(portraits, size, texture)
+    with threadpool_limits(1):  # or the idle threads of BLAS would spin on every core
+        pixels = mean_face(portraits, size, texture)
     write_file(file, stimulus_data(file, pixels, *used, average_of=len(used), manifest=checksums))
     for path, text in texts.items():
         write_file(path, text)
@@ -232,4 +234,4 @@ def transform(
         f"difference, made symmetric, from the average of {count(len(start_faces), 'face')} to "
         f"that of {len(end_faces)}."
     )
-    return check_any_used(writer.write(writer.jobs(paths), make, lambda _: how))
+    return check_any_used(writer.write(writer.jobs(paths), make, lambda _: how, together=True))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from socialcore.common.arguments import checked
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.progress import track
+from socialcore.common.progress import track_threads
 from socialcore.faces.photo_sets import AnyPath, Paths
 from socialcore.faces.warp import Size
 from socialcore.stimuli.blending.look import Look, MaskName
@@ -86,7 +86,7 @@ def prepare(
         look.fit(list(portraits.values()))
         if not (match and portraits):
             return {"zoom": look.zoom}
-        lights = sorted(map(look.light, track(portraits.values(), "Measuring")))
+        lights = sorted(track_threads(look.light, portraits.values(), "Measuring"))
         return {"zoom": look.zoom, "light": np.mean(lights, axis=0).tolist()}
 
     basis = writer.settle(from_all_photos)
@@ -100,7 +100,7 @@ def prepare(
         data = stimulus_data(
             file, pixels, photo, prepared=True, mask=mask, grey=grey, matched=match
         )
-        yield Made(file, data, dict(zip(_LIGHT, [*light, *look.light(portrait)], strict=True)))
+        yield Made(file, data, dict(zip(_LIGHT, light, strict=True)))
 
     sentences = {
         f"Each face was aligned, and cut to {size[0]} × {size[1]} pixels.": True,
@@ -110,4 +110,6 @@ def prepare(
         "Colour was removed.": grey,
     }
     how = " ".join(sentence for sentence, applies in sentences.items() if applies)
-    return check_any_used(writer.write(writer.jobs(paths), make, lambda _: how))
+    # The network that finds the person takes all the cores by itself.
+    is_light = bool(mask) or not background
+    return check_any_used(writer.write(writer.jobs(paths), make, lambda _: how, is_light))

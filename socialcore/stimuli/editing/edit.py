@@ -102,10 +102,12 @@ class PhotoEdit:
     scorer: Scorer
     editor: Editor
     max_distance: float = SAME_PERSON
+    features: list[Floats] | None = None
+    """The face's own, if they are known."""
 
     @cached_property
     def original(self) -> Scored:
-        return self._score(self.photo, self.face)
+        return self._score(self.photo, self.face, self.features)
 
     def move(self, goal: Floats) -> Attempt:
         """Return the edit nearest to these changes in score, in standard deviations."""
@@ -171,9 +173,9 @@ class PhotoEdit:
                 "No face is found after the edit. Try a smaller level."
             ) from None
 
-    def _score(self, pixels: Pixels, face: Face) -> Scored:
+    def _score(self, pixels: Pixels, face: Face, features: list[Floats] | None = None) -> Scored:
         model = self.scorer.model
-        features = self.scorer.features([face])
+        features = features or self.scorer.features([face])
         by_kind = {block.recipe.kind: x for block, x in zip(model.blocks, features, strict=True)}
         if "dlib_descriptor" not in by_kind:
             by_kind["dlib_descriptor"] = dlib_descriptor.extract([face])

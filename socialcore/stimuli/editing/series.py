@@ -13,7 +13,7 @@ from socialcore.faces.decode import UnusableImageError, decode
 from socialcore.faces.find import look, open_photo
 from socialcore.scoring.scorer import Scorer
 from socialcore.stimuli.blending.framing import TOO_TIGHT, common_zoom, least_zoom
-from socialcore.stimuli.cut import WHOLE_HEAD, cut, off_white, opacity_of, size_of
+from socialcore.stimuli.cut import WHOLE_HEAD, Extent, cut, off_white, opacity_of
 from socialcore.stimuli.editing.account import edit_methods, effects, kept_still
 from socialcore.stimuli.editing.edit import PhotoEdit, reached
 from socialcore.stimuli.editing.editor import STILL, Editor
@@ -53,7 +53,7 @@ class Editing:
         if not (size := self.request.size):
             return {"zoom": self.zoom}
         portraits = [
-            Portrait(Path(str(seen.photo)), size_of(seen.pixels), seen.faces[0], None)
+            Portrait(Path(str(seen.photo)), Extent.of(seen.pixels), seen.faces[0], None)
             for seen in look(track(photos, "Finding faces"))
             if seen.pixels is not None and seen.faces
         ]
@@ -68,16 +68,18 @@ class Editing:
         """
         request = self.request
         editor = self.editor
-        pixels, face = self.scorer.open(photo)
+        source = self.scorer.open(photo)
+        pixels, face, _ = source
         is_png = min(todo).suffix.lower() == ".png"
         opacity = opacity_of(photo) if is_png else None
         if request.size:
-            if least_zoom(Portrait(photo, size_of(pixels), face, None), request.size) > self.zoom:
+            if least_zoom(Portrait(photo, Extent.of(pixels), face, None), request.size) > self.zoom:
                 raise UnusableImageError(f"{photo}: {TOO_TIGHT}.")
             fill = self.zoom * WHOLE_HEAD
             opacity = None if opacity is None else cut(opacity, face, request.size, None, fill)
             pixels, face = open_photo(cut(pixels, face, request.size, None, fill))
-        edit = PhotoEdit(pixels, face, self.scorer, editor, request.max_distance)
+        features = None if request.size else source.features()
+        edit = PhotoEdit(pixels, face, self.scorer, editor, request.max_distance, features)
         count = len(request.moved)
         for planned, cell in track(todo.items(), "Editing"):
             goal = np.pad(cell, (0, len(request.held)))
