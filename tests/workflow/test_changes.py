@@ -42,7 +42,7 @@ def test_a_changed_rating_refits_without_extracting(study):
     table = pd.read_csv(study.folder / "ratings.csv", dtype={"face": str})
     table.loc[0, "happy"] += 1
     table.to_csv(study.folder / "ratings.csv", index=False)
-    jobs = set(study.run(MODEL)) - {"group_faces"}
+    jobs = set(study.run(MODEL))
     assert jobs == {"check_study", "fit_models", "export_model"}
 
 

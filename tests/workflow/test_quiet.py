@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import shutil
 import subprocess
 import sys
@@ -9,11 +10,12 @@ import termios
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
-from socialcore.cli.display import STAGES, read_log
+from socialcore.cli.display import _IN_QUIET_JOBS, STAGES, LogHandler, read_log
 
 ROOT = Path(__file__).parents[2]
 RATINGS = "results/mine/ratings.csv"
@@ -144,3 +146,21 @@ def test_the_script_shows_that_pip_is_alive(tmp_path):
     done = subprocess.run(command, env={"PATH": str(tools)}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "set-up is quicker.\n." in done.stderr
+
+
+def test_a_file_gets_the_photos_done_and_the_time_left(tmp_path, capsys):
+    """A job's bar goes to its log, and from there to a run whose output is no terminal."""
+    program = (
+        "import time; from pathlib import Path\n"
+        "from socialcore.common.progress import track; from socialcore.workflow.job import log_to\n"
+        f"log_to(Path({str(log := tmp_path / 'job.log')!r}))\n"
+        "for photo in track(range(4), 'siglip2'):\n"
+        "    time.sleep(2.6) if photo < 2 else __import__('os')._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", program], env=os.environ | _IN_QUIET_JOBS, check=True)
+    asked = SimpleNamespace(dryrun=True, verbose=False, debug_dag=False)
+    display = LogHandler(common_settings=asked, settings=None)
+    display._since = 0
+    display._begin(SimpleNamespace(rule_name="extract_features", jobid=1, log=[log], output=[]))
+    display.close()
+    assert re.search(r"jobs\] siglip2 2/4, 00:\d\d left\n", capsys.readouterr().err)

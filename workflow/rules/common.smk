@@ -84,10 +84,11 @@ GPUS = int(config["device"] == "cuda")
 ENV = None if "SOCIALCORE_IN_CPU_ENV" in os.environ else str(ROOT / "envs/cpu.yaml")
 NETWORK_ENV = str(ROOT / "envs/cuda.yaml") if GPUS else ENV
 CORES = workflow.resource_settings.cores or 1
+MOST_CORES = min(8, CORES)
 # Half the cores, so that two such jobs overlap their imports and single-threaded stretches.
 HALF_THE_CORES = max(1, min(8, CORES // 2))
 if workflow.remote_exec:  # on a cluster's node, the cores are those that this one job asked for
-    HALF_THE_CORES = int(os.getenv("SLURM_CPUS_PER_TASK") or CORES)
+    MOST_CORES = HALF_THE_CORES = int(os.getenv("SLURM_CPUS_PER_TASK") or CORES)
 
 if " " in sys.executable:  # which Snakemake hands to the shell unquoted
     starter = Path(".snakemake/python")

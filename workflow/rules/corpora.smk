@@ -68,7 +68,7 @@ rule score_photos:
         SCORED / "logs/score_photos/{corpus}/{shard}.log",
     conda:
         NETWORK_ENV
-    threads: HALF_THE_CORES
+    threads: MOST_CORES
     resources:
         mem_mb=3000,
         runtime=120,

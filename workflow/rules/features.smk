@@ -40,7 +40,7 @@ rule extract_features:
     priority: 1
     conda:
         NETWORK_ENV
-    threads: threads_to_extract
+    threads: lambda w: MOST_CORES if RUN.is_network(w.features) else 1
     resources:
         mem_mb=3000,
         runtime=120,

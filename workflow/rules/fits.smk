@@ -64,6 +64,7 @@ rule export_model:
         model=OUT / "models/{fit}/{trait}.npz",
     log:
         OUT / "logs/export_model/{fit}/{trait}.log",
+    priority: -1  # nothing waits for it
     localrule: True
     conda:
         ENV

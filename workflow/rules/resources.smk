@@ -25,13 +25,3 @@ def memory_to_fit(wildcards, input):
     if faces <= MAPPED_FACES:
         return memory(1500, 3)(wildcards, input)
     return max(6000, int(1500 + 12e-6 * faces**2))
-
-
-def threads_to_extract(w):
-    """Return half the cores for a network, or all for a small study's only one."""
-    if not RUN.is_network(w.features):
-        return 1
-    needed = RUN.feature_sets(w.study, *RUN.requested_fits(w.study))
-    networks = {w.features, *filter(RUN.is_network, needed)}
-    alone = len(networks) == 1 and planned_faces(w) <= config["shard_size"]
-    return min(8, CORES) if alone else HALF_THE_CORES

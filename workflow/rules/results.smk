@@ -129,6 +129,7 @@ rule learn_editor:
         editor=OUT / "editor.npz",
     log:
         OUT / "logs/learn_editor.log",
+    priority: -1  # nothing waits for it
     conda:
         ENV
     resources:

@@ -10,3 +10,5 @@ slurm-init-seconds-before-status-checks: 10
 # default-resources:
 #   slurm_account: my-lab
 #   slurm_partition: short
+# With a partition for GPUs, name both in this file, and leave out `slurm_partition`.
+# slurm-partition-config: workflow/profiles/slurm/partitions.yaml
