@@ -232,6 +232,28 @@ def predicted_against_rated(
     return figure
 
 
+class TraitPlot:
+    """A trait's ratings against its predictions, in a figure that serves many traits in turn."""
+
+    @mpl.rc_context()
+    def __init__(self) -> None:
+        self.figure = _scatter_grid(1)
+        (self._axes,) = self.figure.axes
+        self._axes.set(xlabel="predicted", ylabel="mean rating")
+        self._axes.axline((0, 0), slope=1, color=GREY, lw=0.8)
+        (self._dots,) = self._axes.plot([], [], "o", mew=0, alpha=0.55)
+
+    def fill(self, rated: pd.Series, predicted: pd.Series, accuracy: pd.Series) -> Figure:
+        """Return the figure. `accuracy` has `pearson`, `pearson_low` and `pearson_high`."""
+        self._dots.set(data=(predicted, rated), ms=max(1.3, min(4.5, 90 / math.sqrt(len(rated)))))
+        both = pd.concat([rated, predicted])
+        ends = np.array([[1.05, -0.05], [-0.05, 1.05]]) @ [both.min(), both.max()]
+        self._axes.set(xlim=ends, ylim=ends)
+        title = f"{short(str(rated.name), 30)}: r = {interval(accuracy, 'pearson')}"
+        self._axes.title.set(text=title, size=SMALL)
+        return self.figure
+
+
 def _scatter_grid(count: int) -> Figure:
     """A figure of that many plots, with room for their ticks."""
     columns = min(count, math.ceil(math.sqrt(count / 2.5 + 1)), 4)

@@ -3,8 +3,7 @@
 import sys
 import zipfile
 from collections.abc import Iterable
-from functools import cache
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ _LIBRARIES = (
     "dlib", "face_recognition_models", "huggingface_hub", "mlflow", "numpy", "pandas", "pillow",
     "pillow_heif", "safetensors", "scipy", "torch", "tqdm",
 )  # fmt: skip
-_distributions = cache(packages_distributions)  # half a second
+_OPENCVS = [f"opencv-{kind}python{end}" for kind in ("", "contrib-") for end in ("-headless", "")]
 
 
 def zip_library(folder: Path) -> Path:
@@ -45,7 +44,7 @@ def environment(recipes: Iterable[Recipe]) -> dict[str, Any]:
 
 def _libraries(recipes: Iterable[Recipe]) -> set[str]:
     """Return the libraries that scoring with these recipes imports."""
-    opencv = _distributions()["cv2"][0]  # it is distributed under several names
+    opencv = next((name for name in _OPENCVS if any(distributions(name=name))), _OPENCVS[0])
     needed = {*_LIBRARIES, opencv}
     for recipe in recipes:
         if recipe.kind != "network":

@@ -19,7 +19,7 @@ from socialcore.models.model import FittedModel
 from socialcore.models.splits import FOLDS
 from socialcore.models.vocabulary import derived_mark
 from socialcore.models.wording import SIMULATED
-from socialcore.report.plots import predicted_against_rated
+from socialcore.report.plots import TraitPlot
 from socialcore.report.style import to_png, write_picture
 from socialcore.studies.info import read_info
 from socialcore.studies.informed import as_predictions
@@ -55,6 +55,7 @@ class Recorder:
         self.registry = Registry(self.name)
         self.runs = Runs(experiment, self.registry.runs)
         self.entries: dict[str, Entry] = {}
+        self._plot = TraitPlot()
 
         # A folder of an earlier release does not say what made it.
         origin = read_json(files.origin) if files.origin.exists() else {}
@@ -215,11 +216,11 @@ class Recorder:
         )
 
     def _draw(self, model: FittedModel, scores: Mapping[str, float]) -> Path:
-        predicted = self.predictions[model.fit]
-        accuracy = pd.DataFrame([scores], model.traits, [f"cv_{name}" for name in _INTERVAL])
-        rated = self.faces.means.loc[predicted.index, model.traits]
+        (trait,) = model.traits
+        predicted = self.predictions[model.fit][trait]
+        accuracy = pd.Series({name: scores.get(f"cv_{name}", np.nan) for name in _INTERVAL})
+        figure = self._plot.fill(self.faces.means.loc[predicted.index, trait], predicted, accuracy)
         path = self.scratch / "predicted_against_rated.png"
-        figure = predicted_against_rated(rated, predicted, accuracy.set_axis(_INTERVAL, axis=1))
         write_picture(path, to_png(figure), self.simulated)
         return path
 

@@ -68,7 +68,7 @@ def _stamps(folder: Path) -> dict[str, str]:
 def score_shard(scorer: Scorer, shard: Mapping[str, Any]) -> dict[str, Any]:
     """Return the stamps and the rows of CSV of a planned shard's photos."""
     stamps = {photo: stamp for _, photo, stamp in shard["photos"]}
-    table = scorer.score(track(stamps, "Scoring"), details=True, **shard["options"])
+    table = scorer.score(list(stamps), details=True, **shard["options"])
     columns, *cells = csv.reader(io.StringIO(to_csv(table.round(4))))
     rows: dict[str, list[list[str]]] = {photo: [] for photo in stamps}
     for photo, row in zip(table["file"], cells, strict=True):
