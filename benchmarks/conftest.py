@@ -1,4 +1,7 @@
-"""Each hot path is timed beside its baseline. The ratios are printed, saved and sent to MLflow."""
+"""Each hot path is timed beside its baseline. The ratios are printed, saved and sent to MLflow.
+
+This file imports only pytest and NumPy, so that test_device.py runs on a bare GPU machine.
+"""
 
 import os
 import timeit
@@ -8,25 +11,29 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from socialcore.studies.demo.drawing import draw_face, sample_face
-
 SIDES = ("socialcore", "baseline")
 REPORT = []
 
 
 def pytest_addoption(parser):
     parser.addoption("--scale", action="store_true", help="also run the long checks")
+    parser.addoption("--survey", action="store_true", help="also time all that a user waits for")
+    parser.addoption("--device", choices=["cuda", "cpu"], default="cuda", help="of test_device.py")
+    parser.addoption("--large", action="store_true", help="also measure SigLIP 2 L/16 there")
+    parser.addoption("--against", help="a checkout of another commit, as the survey's baseline")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "scale: a long check, of whole runs or a large study")
+    config.addinivalue_line("markers", "survey: a user's wait, through one interface")
     if not config.option.benchmark_save:
         config.option.benchmark_save = "socialcore"
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("scale") and not item.config.option.scale:
-        pytest.skip("long: ask for it with --scale")
+    for long in ("scale", "survey"):
+        if item.get_closest_marker(long) and not item.config.getoption(long):
+            pytest.skip(f"long: ask for it with --{long}")
 
 
 @pytest.fixture(params=SIDES)
@@ -79,6 +86,8 @@ def omi_images():
 @pytest.fixture(scope="session")
 def frames():
     """Simulated faces at the size of the aligned frame."""
+    from socialcore.studies.demo.drawing import draw_face, sample_face
+
     rng = np.random.default_rng(0)
     return np.stack([draw_face(sample_face(rng), size=336) for _ in range(16)])
 
@@ -101,7 +110,11 @@ def pytest_benchmark_update_json(config, benchmarks, output_json):
     paths = {}
     for entry in output_json["benchmarks"]:
         info = entry["extra_info"]
-        rate = {"rate": info["items"] / entry["stats"]["median"]}
+        seconds = entry["stats"]["median"]
+        rate = {
+            "rate": info["items"] / seconds,
+            "notes": [f"{seconds:.3g} s", *info.get("notes", [])],
+        }
         paths.setdefault(entry["group"], {})[info["side"]] = info | rate
         if "baseline_rate" in info:
             paths[entry["group"]]["baseline"] = {
@@ -113,8 +126,9 @@ def pytest_benchmark_update_json(config, benchmarks, output_json):
         others = {side: info for side, info in sides.items() if not side.startswith("socialcore")}
         for side, info in sides.items():
             metrics[f"{path}/{side}_per_second"] = info["rate"]
+            metrics |= {f"{path}/{name}": value for name, value in info.get("metrics", {}).items()}
             notes = "".join(f"   {note}" for note in info.get("notes", []))
-            REPORT.append(f"{path:<18}{side:<26}{info['rate']:>12,.3f} {info['unit']}/s{notes}")
+            REPORT.append(f"{path:<36}{side:<14}{info['rate']:>12,.3f} {info['unit']}/s{notes}")
             for other in others if side not in others else []:
                 ratio, reach = info["rate"] / others[other]["rate"], info["reach"]
                 metrics[f"{path}{side.removeprefix('socialcore')}/times_{other}"] = ratio
@@ -122,10 +136,13 @@ def pytest_benchmark_update_json(config, benchmarks, output_json):
                 if other == "baseline" and reach:
                     line += f" (aim {reach:.3g} times: {'met' if ratio >= reach else 'MISSED'})"
                 REPORT.append(line)
+    output_json["metrics"] = metrics
     if metrics and find_spec("mlflow"):
         from benchmarks.throughput import record_throughput
 
-        REPORT.append(f"Logged to {record_throughput(Path('results'), metrics, output_json)}")
+        REPORT.append(f"Logged to {record_throughput(Path('results'), output_json)}")
+    elif metrics:
+        REPORT.append("Where MLflow is, log the saved file: python -m benchmarks.throughput FILE")
 
 
 @pytest.hookimpl(trylast=True)

@@ -3,7 +3,8 @@
     python -m benchmarks.device [--device cpu]
 
 Weights are seeded and frames are noise, so nothing is downloaded. It needs only torch,
-transformers and NumPy. The exit status is 1 if a network disagrees.
+transformers and NumPy. The exit status is 1 if a network disagrees. test_device.py takes the same
+measures with pytest-benchmark, which saves them for MLflow.
 """
 
 import argparse
@@ -110,45 +111,67 @@ def peak(device, dtype, rounds):
     return products * 2 * side**3 / min(times)
 
 
-@torch.inference_mode()
-def stock_pass(network, batch, device):
-    """The usual way: all of the network in float32, with PyTorch's defaults."""
-    for part in torch.from_numpy(batch).split(64):
-        images = part.to(device).permute(0, 3, 1, 2).contiguous() / 127.5 - 1
-        network(functional.interpolate(images, 224, mode="bicubic", antialias=True))
+NETWORKS = {"siglip2": seeded_siglip2, "vgg16": seeded_vgg16, "siglip2_large": seeded_siglip2_large}
 
 
-def measure(name, seeded, file, device, count, rounds):
-    torch.manual_seed(0)
-    dtype = fastest_dtype(torch.device(device))
-    precision = str(dtype).removeprefix("torch.")
-    stock, recipe = seeded(file)
-    frames = noise_frames(count)
-    exact = next(extractor(recipe, file, "cpu", "float32").from_pixels([frames]))
-    ours = extractor(recipe, file, device, precision)
-    # On a GPU, batches in unlike orders show a transfer that overtakes the compute.
-    size, number = (ours.batch_size, 16) if device == "cuda" else (count, 1)
-    orders = [torch.randperm(size).numpy() % count for _ in range(number)]
-    batches = [frames[order] for order in orders]
-    cosine, in_order = agreement(ours.from_pixels(batches), exact, orders)
+class Trial:
+    """One network on one device: our extraction, and the usual way."""
 
-    times = seconds(lambda: deque(ours.from_pixels(batches), maxlen=0), device, rounds)
-    rate = size * number / statistics.median(times)
-    best = peak(device, dtype, rounds)
-    stock.to(device).eval()
-    usual = statistics.median(
-        seconds(lambda: stock_pass(stock, batches[0], device), device, rounds)
+    def __init__(self, name, file, device, count):
+        torch.manual_seed(0)
+        self.name = name
+        self.device = device
+        self.dtype = fastest_dtype(torch.device(device))
+        self.precision = str(self.dtype).removeprefix("torch.")
+        stock, recipe = NETWORKS[name](file)
+        self._stock = stock.to(device).eval()
+        self._side = recipe.size or 224
+        frames = noise_frames(count)
+        self._exact = next(extractor(recipe, file, "cpu", "float32").from_pixels([frames]))
+        self._ours = extractor(recipe, file, device, self.precision)
+        # On a GPU, batches in unlike orders show a transfer that overtakes the compute.
+        size, number = (self._ours.batch_size, 16) if device == "cuda" else (count, 1)
+        self._orders = [torch.randperm(size).numpy() % count for _ in range(number)]
+        self._batches = [frames[order] for order in self._orders]
+        self.faces = {"socialcore": size * number, "baseline": size}
+
+    def agreement(self):
+        return agreement(self._ours.from_pixels(self._batches), self._exact, self._orders)
+
+    def socialcore(self):
+        deque(self._ours.from_pixels(self._batches), maxlen=0)
+
+    @torch.inference_mode()
+    def baseline(self):
+        """All of the network in float32, with PyTorch's defaults."""
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=True):
+            for part in torch.from_numpy(self._batches[0]).split(64):
+                images = part.to(self.device).permute(0, 3, 1, 2).contiguous() / 127.5 - 1
+                images = functional.interpolate(images, self._side, mode="bicubic", antialias=True)
+                self._stock(images)
+        if self.device == "cuda":
+            torch.cuda.synchronize()
+
+    def against_peak(self, rate, rounds):
+        best = peak(self.device, self.dtype, rounds)
+        share = rate * OPERATIONS[self.name] / best
+        return {"peak_gflops": round(best / 1e9), "share_of_peak": round(share, 2)}
+
+
+def measure(trial, rounds):
+    cosine, in_order = trial.agreement()
+    rate, usual = (
+        faces / statistics.median(seconds(getattr(trial, side), trial.device, rounds))
+        for side, faces in trial.faces.items()
     )
     return {
-        "network": name,
-        "precision": precision,
+        "network": trial.name,
+        "precision": trial.precision,
         "agrees": cosine >= COSINE and in_order,
         "lowest_cosine": round(cosine, 5),
         "faces_per_second": round(rate, 1),
-        "times_stock_float32": round(rate * usual / size, 2),
-        "peak_gflops": round(best / 1e9),
-        "share_of_peak": round(rate * OPERATIONS[name] / best, 2),
-    }
+        "times_stock_float32": round(rate / usual, 2),
+    } | trial.against_peak(rate, rounds)
 
 
 def main():
@@ -165,14 +188,11 @@ def main():
     threads = f"the CPU, {torch.get_num_threads()} threads"
     where = torch.cuda.get_device_name() if options.device == "cuda" else threads
     rows = []
-    networks = {"siglip2": seeded_siglip2, "vgg16": seeded_vgg16}
-    if options.large:
-        networks["siglip2_large"] = seeded_siglip2_large
-    for name, seeded in networks.items():
+    for name in [name for name in NETWORKS if options.large or name != "siglip2_large"]:
         print(f"{name}, seeded weights, on {where}, torch {torch.__version__}", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "seeded.safetensors")
-            rows.append(measure(name, seeded, file, options.device, options.frames, options.rounds))
+            rows.append(measure(Trial(name, file, options.device, options.frames), options.rounds))
     csv.writer(sys.stdout, lineterminator="\n").writerows([rows[0], *(r.values() for r in rows)])
     if not all(row["agrees"] for row in rows):
         sys.exit(f"The features on {where} are not those of float32 on the CPU.")
