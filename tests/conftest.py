@@ -1,5 +1,6 @@
 import csv
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,31 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 pytest_plugins = ["tests.browser"]
 
 
-def pytest_collection_modifyitems(items):
-    """The long files first, so that two workers finish together."""
-    items.sort(
-        key=lambda item: (item.path.name != "test_demo.py", item.path.parent.name != "workflow")
-    )
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="no weights, workflow or browser")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "weights: needs a pretrained network")
+    config.addinivalue_line("markers", "workflow: runs Snakemake, like all in tests/workflow")
+    if config.option.quick:  # so a test that lacks its mark fails, and downloads nothing
+        empty = tempfile.TemporaryDirectory()
+        config.add_cleanup(empty.cleanup)
+        os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": empty.name, "HF_HOME": empty.name}
+
+
+def is_slow(item):
+    is_marked = any(map(item.get_closest_marker, ["weights", "workflow"]))
+    return is_marked or item.path.parent.name == "workflow" or "browser" in item.fixturenames
+
+
+def pytest_collection_modifyitems(config, items):
+    """The long files first, so that the workers finish together."""
+    if config.option.quick:
+        config.hook.pytest_deselected(items=list(filter(is_slow, items)))
+        items[:] = [item for item in items if not is_slow(item)]
+    slow = {item.path for item in items if is_slow(item)}
+    items.sort(key=lambda item: (item.path.name != "test_demo.py", item.path not in slow))
 
 
 @pytest.fixture(scope="session")

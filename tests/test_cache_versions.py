@@ -194,6 +194,7 @@ def test_a_stored_face_is_as_its_version_pins_it(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.weights
 def test_a_stored_vector_is_as_its_version_pins_it(name, tmp_path, monkeypatch):
     monkeypatch.setenv("SOCIALCORE_PRECISION", "float32")
     store = FeatureStore(fixed_faces(tmp_path), resolved(name, tmp_path), "cpu")

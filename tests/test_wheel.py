@@ -35,6 +35,7 @@ def test_the_wheel_is_under_4_mb(installed):
     assert wheel.stat().st_size < 4_000_000
 
 
+@pytest.mark.workflow
 def test_the_wheels_workflow_runs_in_an_empty_folder(installed, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(installed))
     command = [sys.executable, "-m", "socialcore"]

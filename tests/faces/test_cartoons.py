@@ -23,6 +23,7 @@ def test_a_flat_cartoon_is_no_face_to_any_model(seed, doubts):
         assert (seen.status, seen.faces) == (NOT_HUMAN, [])
 
 
+@pytest.mark.weights
 def test_a_shaded_cartoon_is_no_face_to_a_ready_model(drawings):
     picture = shaded(animal(94))
     assert [face.doubts for face in next(look([picture])).faces] == [("hard-to-find",)]
@@ -40,6 +41,7 @@ def test_a_shaded_cartoon_that_the_network_does_not_see_is_no_face_to_any_model(
     assert {seen.status for seen in look(pictures)} == {NOT_HUMAN}
 
 
+@pytest.mark.weights
 def test_nor_is_the_rest_to_a_studys_own_model_or_to_explain():
     ready = load_model("ready-3").model
     study = ready.study | {"source": None}
@@ -50,6 +52,7 @@ def test_nor_is_the_rest_to_a_studys_own_model_or_to_explain():
 
 
 @pytest.mark.parametrize("person", ["003", "042", "062"])
+@pytest.mark.weights
 def test_a_masked_person_of_light_or_dark_skin_is_scored(real_data, person):
     photo = in_a_mask(real_data / f"london/neutral_front/{person}_03.jpg")
     assert list(load_model("ready-fast").score(photo)["status"]) == ["ok"]

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pytest
 import torch
 import transformers
 from safetensors.torch import load_file
@@ -9,6 +10,8 @@ from socialcore.common.recipe import Part, Recipe
 from socialcore.features.backbone import Backbone, stack_frames
 from socialcore.features.hub import IMAGE_TOWER, tower_file
 from socialcore.features.resolve import resolve
+
+pytestmark = pytest.mark.weights
 
 
 def test_the_plain_tower_equals_that_of_transformers(aligned):

@@ -60,6 +60,7 @@ def assert_near(ours, theirs, share):
 
 @pytest.mark.parametrize(("features", "last"), [(None, "layer4"), ("inception_v3", "Mixed_7c")])
 @torch.no_grad()
+@pytest.mark.weights
 def test_published_weights_give_timms_own_features(aligned, features, last):
     recipe = project_config().feature_sets[features] if features else RESNET
     backbone = load(replace(recipe, layer=last, pool=None, parts=[Part("fc")]))
@@ -168,6 +169,7 @@ def test_a_misspelt_name_is_not_blamed_on_the_connection(hub, name, status):
     assert "connection" not in str(raised.value)
 
 
+@pytest.mark.weights
 def test_another_network_does_not_import_timm():
     code = """
 import sys
@@ -180,6 +182,7 @@ print("timm" in sys.modules)
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
+@pytest.mark.weights
 def test_fit_embed_and_a_saved_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     entry = {"network": RESNET.network, "layer": "layer3", "pool": 2}

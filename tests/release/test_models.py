@@ -13,6 +13,8 @@ import socialcore
 from socialcore.stimuli.editing.edit import find_editor
 from socialcore.stimuli.editing.editor import read_editor
 
+pytestmark = pytest.mark.weights
+
 # In standard deviations of a trait. The expected scores are in float32, and bfloat16 moved them by
 # up to 0.012, 0.042 and 0.049 on an AMD EPYC.
 TOLERANCE = {"ready": 0.03, "fusion": 0.1, "tuned": 0.1}

@@ -9,6 +9,7 @@ import pytest
 
 import socialcore
 
+pytestmark = pytest.mark.weights
 RELEASED = json.loads((Path(__file__).parent / "data" / "adfb2c7" / "ready.json").read_text())
 # For scores and intervals in standard deviations of a trait, and for percentiles in points.
 # The released scores are in float32. On an AMD EPYC, bfloat16 moved those of ready-3, ready-2 and

@@ -14,6 +14,7 @@ import pytest
 import socialcore
 from socialcore.studies.results import champions, files_of
 
+pytestmark = pytest.mark.workflow
 TRAITS = ["happy", "youthful"]
 # Tolerances for a score, in points (the traits' standard deviations are about 1), and for an r.
 # The later projects have a network, whose precision depends on the machine. 3f74387's has none.

@@ -49,6 +49,7 @@ def test_the_readme_quotes_the_measured_figures(case, name):
     assert "{:.2f} [{:.2f}, {:.2f}]".format(*figure) in readme
 
 
+@pytest.mark.weights
 def test_the_script_gives_the_saved_figures(real_data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("results").mkdir()

@@ -97,6 +97,7 @@ def test_mistakes_name_their_cause(command, arguments, message):
         command(*arguments)
 
 
+@pytest.mark.weights
 def test_on_a_real_smile_the_top_regions_beat_random_ones(real_data):
     """One of the benchmark's photos, to catch a regression. It does not hold for every photo."""
     photo = real_data / "london" / "smiling_front" / "002_08.jpg"

@@ -69,6 +69,7 @@ def test_the_configs_default_feature_sets_are_the_ready_models():
 
 
 @pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.weights
 def test_the_card_and_the_recipe_are_the_models_own(name):
     shipped = SHIPPED[name]
     card = shipped.model.with_suffix(".md").read_text(encoding="utf-8")
@@ -81,6 +82,7 @@ def test_the_card_and_the_recipe_are_the_models_own(name):
     assert list(recipes) == shipped.feature_sets
 
 
+@pytest.mark.weights
 def test_a_batch_changes_no_score(ready, drawings):
     spread = [summary.sd for summary in ready.model.summaries]
     together = ready.score(drawings)[ready.traits]
@@ -88,6 +90,7 @@ def test_a_batch_changes_no_score(ready, drawings):
     assert (np.abs(alone.to_numpy() - together[:3].to_numpy()) / spread).max() < 0.02
 
 
+@pytest.mark.weights
 def test_it_carries_over_to_londons_photos(ready, real_data):
     measured = runpy.run_path(str(CHECK))["carry_over"](ready, real_data / "london")
     assert measured["attractive, r"] >= 0.75
@@ -95,6 +98,7 @@ def test_it_carries_over_to_londons_photos(ready, real_data):
     assert measured["fronts flagged"] < 20
 
 
+@pytest.mark.weights
 def test_the_default_model_scores_an_oval_much_as_the_whole_photo(real_data):
     paths = sorted((real_data / "london" / "neutral_front").glob("*.jpg"))[::17]
     measured = runpy.run_path(str(CHECK))["as_ovals"](load_model(), paths)
@@ -110,6 +114,7 @@ def test_its_yardstick_is_real_adults(name):
     assert attractive.order_error < attractive.half_width / 2
 
 
+@pytest.mark.weights
 def test_tilt_size_and_place_matter_little(ready, real_data):
     paths = sorted((real_data / "london" / "neutral_front").glob("*.jpg"))[::34]
     assert runpy.run_path(str(CHECK))["moves"](ready, paths).mean().max() < 0.25

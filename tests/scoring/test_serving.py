@@ -82,6 +82,7 @@ def test_a_server_answers_eight_clients_as_it_answers_one(server):
     assert answers == [serial[number % 4] for number in range(REQUESTS)]
 
 
+@pytest.mark.weights
 def test_threads_share_scorers_with_a_network():
     """In a process of its own, since the fault is a crash."""
     arguments = [RELEASED / "fusion-accurate.npz", *RELEASED.glob("drawn-*.jpg")]

@@ -108,6 +108,7 @@ def test_traits_lists_what_is_known_of_each(demo_model_file):
     assert command("traits", "--model", demo_model_file)[0]["pearson"].isna().all()
 
 
+@pytest.mark.weights
 def test_a_derived_trait_is_marked_and_fetches_no_text_tower(photos, monkeypatch):
     monkeypatch.setattr(derived, "text_directions", None)
     table, said = command("score", photos / "0.png", "--model", "ready-fast", "--trait", "Warm")
@@ -115,6 +116,7 @@ def test_a_derived_trait_is_marked_and_fetches_no_text_tower(photos, monkeypatch
     assert "DERIVED: warm" in said
 
 
+@pytest.mark.weights
 def test_a_trait_in_words_is_scored_and_called_unvalidated(real_data):
     """With the real text tower, on two people who are each neutral and then smiling."""
     views = ("neutral_front/00{}_03.jpg", "smiling_front/00{}_08.jpg")

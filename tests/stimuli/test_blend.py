@@ -147,6 +147,7 @@ def test_prepared_faces_are_aligned_and_matched(command, pair, tmp_path):
 
 
 @pytest.mark.parametrize("oval", [True, False])
+@pytest.mark.weights
 def test_grey_faces_lie_on_the_background_asked_for(pair, tmp_path, oval):
     options = {"size": (300, 400), "oval": oval, "grey": True, "background": "#404040"}
     table = socialcore.prepare(pair, tmp_path / "out", match=False, **options)

@@ -73,6 +73,7 @@ def test_matching_leaves_no_edge_and_no_ashen_skin(london, tmp_path):
         assert abs(np.angle(colour, deg=True)) < 4
 
 
+@pytest.mark.weights
 def test_a_new_background_keeps_hair_and_shirt_and_none_of_the_wall(london, tmp_path):
     photos = london(7, 43)
     plain = socialcore.prepare(photos, tmp_path / "plain")
@@ -184,6 +185,7 @@ def test_hair_that_a_photo_cuts_off_leaves_no_stick(london, tmp_path):
         assert np.ptp(decode(file)[:8, 250:450, 1]) < 15
 
 
+@pytest.mark.weights
 def test_a_photo_whose_dark_wall_would_smudge_the_white_is_refused(real_data, tmp_path):
     photos = [real_data / f"omi/images/{number}.jpg" for number in (8, 1)]
     table = socialcore.prepare(photos, tmp_path, background="white")

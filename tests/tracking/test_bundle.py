@@ -43,6 +43,7 @@ def required(recipes):
 
 
 @pytest.mark.parametrize("model", [DATA / "demo-v1.npz", SHIPPED["ready-fast"].model])
+@pytest.mark.weights
 def test_the_bundle_scores_with_the_listed_libraries(tmp_path, model):
     library = zip_library(tmp_path)
     command = [sys.executable, "-c", SCORE, library, model, DATA / "simulated-1.png"]

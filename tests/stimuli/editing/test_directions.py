@@ -187,6 +187,7 @@ def test_only_an_edit_that_keeps_the_faces_width_gets_the_most_strength(scorer):
     assert dominant == pytest.approx(3.5)
 
 
+@pytest.mark.weights
 def test_londons_faces_reach_the_default_level_and_their_smile_is_not_called_held(
     real_data, tmp_path, caplog
 ):
@@ -198,6 +199,7 @@ def test_londons_faces_reach_the_default_level_and_their_smile_is_not_called_hel
     assert re.search(r"Not held: [^.]*happy", caplog.text)
 
 
+@pytest.mark.weights
 def test_londons_faces_get_two_distinct_edits_that_keep_their_age(real_data, tmp_path):
     """A quick form of benchmarks/accuracy/check_edits.py."""
     scorer = load_model("ready-2")
