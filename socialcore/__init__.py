@@ -19,17 +19,27 @@ if TYPE_CHECKING:
     from socialcore.api.fitted import Fitted as Fitted
     from socialcore.api.fitting import fit as fit
     from socialcore.api.models import load_model as load_model
+    from socialcore.api.previews import EditPreview as EditPreview
+    from socialcore.api.previews import preview_study as preview_study
     from socialcore.api.stimuli import edit_photos as edit_photos
     from socialcore.api.stimuli import select as select
     from socialcore.api.transformer import Embedder as Embedder
     from socialcore.common.errors import SocialcoreError as SocialcoreError
     from socialcore.common.errors import SocialcoreWarning as SocialcoreWarning
+    from socialcore.common.progress import Progress as Progress
+    from socialcore.common.progress import watch as watch
     from socialcore.common.version import __version__ as __version__
+    from socialcore.faces.photo_sets import list_photos as list_photos
+    from socialcore.faces.photo_sets import open_image as open_image
     from socialcore.models.estimator import PaperRegressor as PaperRegressor
     from socialcore.ratings.question import Question as Question
     from socialcore.ratings.read import Ratings as Ratings
+    from socialcore.ratings.read import preview_ratings as preview_ratings
     from socialcore.ratings.read import read_ratings as read_ratings
     from socialcore.scoring.scorer import Scorer as Scorer
+    from socialcore.scoring.spreadsheet import describe_flags as describe_flags
+    from socialcore.scoring.spreadsheet import write_scores as write_scores
+    from socialcore.scoring.traits import list_traits as list_traits
     from socialcore.stimuli.blending.morphing import average as average
     from socialcore.stimuli.blending.morphing import morph as morph
     from socialcore.stimuli.blending.morphing import transform as transform

@@ -39,10 +39,10 @@ def with_answers(read: Callable[[TableSettings], T], settings: TableSettings, *w
                 keys = merged(keys, _ask(question))
                 continue
             advice = "Add the option of your answer to the command."
-            if repr(BLANK) in str(question.choices):
+            if any(choice.needs_text for choice in question.choices):
                 advice += f" Put your own value in place of {BLANK}"
             if question.is_obvious:
-                advice = f"If it is the first, {whole(merged(keys, question.answer([0])))}"
+                advice = f"If it is the first, {whole(question.answer([0], earlier=keys))}"
             raise SocialcoreError(f"{question.show(as_options)}\n\n{advice}") from None
         if keys != given:
             say(f"\nTo read it in this way again without questions, {whole(keys)}\n")
@@ -51,8 +51,6 @@ def with_answers(read: Callable[[TableSettings], T], settings: TableSettings, *w
 
 def _ask(question: "Question") -> dict[str, Any]:
     """Show a question with its choices numbered, and return the keys of the user's answer."""
-    from socialcore.ratings.question import BLANK
-
     choices = question.choices
     numbered = [c._replace(label=f"{n:2}. {c.label}") for n, c in enumerate(choices, 1)]
     say("\n" + type(question)(question.text, numbered).show(lambda keys: "") + "\n")
@@ -64,7 +62,7 @@ def _ask(question: "Question") -> dict[str, Any]:
             break
     places = list(map(allowed.index, picks))
     typed = ""
-    while repr(BLANK) in str(choices[places[0]].keys):
+    while choices[places[0]].needs_text:
         typed = _typed(choices[places[0]].label)
         try:
             TableSettings.from_keys(question.answer(places, typed))

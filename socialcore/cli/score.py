@@ -55,6 +55,9 @@ def score(
         str | None,
         typer.Option(metavar="REGEX", help="A row for each person that this finds in the names."),
     ] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="Write a new .csv or .xlsx file, in place of printing.")
+    ] = None,
     output_format: FormatOption = "csv",
     device: DeviceOption = "auto",
 ) -> None:
@@ -62,6 +65,7 @@ def score(
     scorer = _open_quickly(model, device, trait or [])
     from socialcore.scoring.scorer import DETAILS
 
+    _check_output(output, output_format)
     scorer = scorer.select(trait) if trait else scorer
     if identity:
         if all_faces or intervals or percentiles or details or among:
@@ -74,7 +78,7 @@ def score(
         files = distinct_photos(_files(scorer, photos))
         people = name_people(files, identity)
         scores = pd.concat(_scored(scorer, files)).drop(columns=DETAILS)
-        _print([score_people(scores, people)], output_format)
+        _give([score_people(scores, people)], scorer, output, output_format)
         return
     scorer = scorer.among(among) if among else scorer
     tables = _scored(
@@ -84,7 +88,8 @@ def score(
         intervals=intervals,
         percentiles=percentiles or bool(among),
     )
-    _print((t if details or all_faces else t.drop(columns=DETAILS) for t in tables), output_format)
+    shown = (t if details or all_faces else t.drop(columns=DETAILS) for t in tables)
+    _give(shown, scorer, output, output_format)
 
 
 def rank(
@@ -225,6 +230,28 @@ def _scored(scorer: "Scorer", files: list[Path], **options: bool) -> "Iterator[p
         for file, flags in table.loc[table["flags"] != "", ["file", "flags"]].to_numpy():
             say(f"{file}: unlike the training faces ({flags}), so its scores are less sure.")
         yield table
+
+
+def _check_output(output: Path | None, output_format: str) -> None:
+    from socialcore.scoring.spreadsheet import check_output
+
+    if output and output_format != "csv":
+        raise SocialcoreError("--output takes its format from the file's name. Drop --format.")
+    if output:
+        check_output(output)
+
+
+def _give(
+    tables: "Iterable[pd.DataFrame]", scorer: "Scorer", output: Path | None, output_format: str
+) -> None:
+    if not output:
+        return _print(tables, output_format)
+    import pandas as pd
+
+    from socialcore.scoring.spreadsheet import write_scores
+
+    write_scores(pd.concat(tables), output, scorer)
+    say(f"Wrote {output}.")
 
 
 def _print(tables: "Iterable[pd.DataFrame]", output_format: str) -> None:

@@ -18,15 +18,13 @@ from socialcore.cli.table_options import with_table_options
 from socialcore.common.config import STUDY_NAME, WORKFLOW, results_folder
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import can_write, write_text
-from socialcore.common.messages import command, listed, say
+from socialcore.common.messages import command, say
 from socialcore.studies.locate import data_root, user_cache
 from socialcore.studies.lock import clear_caches
 
 if TYPE_CHECKING:
     from socialcore.common.study_settings import TableSettings
-    from socialcore.studies.info import Study
 
-_MOST_TRAITS = 10
 _HEADER = "# docs/workflow.md describes every key. Those that are not here keep their defaults.\n"
 _EXAMPLE = """
 study: demo  # change it to your own
@@ -76,16 +74,15 @@ def _show_and_add_study(
     target: Path, name: str, files: dict[str, str], settings: "TableSettings"
 ) -> None:
     require("ruamel")
+    from socialcore.api.previews import preview_study
     from socialcore.cli.config_file import add_study
-    from socialcore.common.study_settings import StudySettings
-    from socialcore.studies.study import load_study
 
     if not re.fullmatch(STUDY_NAME, name):
         raise SocialcoreError(f"--study: the name {name!r} must be of letters, digits, _ and -.")
     keys: dict[str, Any] = files | settings.model_dump(mode="json", exclude_defaults=True)
-    study = load_study(name, StudySettings(**keys))
-    typer.echo(summarise(study), err=True)
-    if study.info.traits == ["rating"] and "trait" not in keys:
+    study = preview_study(**keys)
+    typer.echo(study.summary, err=True)
+    if study.traits == ["rating"] and "trait" not in keys:
         typer.echo("To name the trait, type this again with, say, --trait attractive.", err=True)
     add_study(target, name, keys, _HEADER)
 
@@ -116,23 +113,6 @@ def run(
     # --touch goes through the jobs and runs none, so the display would tell of work not done.
     quiet = not details and {"--touch", "-t", "touch"}.isdisjoint(given)
     main(["--logger", "socialcore", *arguments] if quiet else arguments)
-
-
-def summarise(study: "Study") -> str:
-    used = study.matches[study.matches["status"] == "ok"]
-    means = study.means.loc[used["face"]]
-    face, file = used.iloc[0][["face", "file"]]
-    lines = ["The ratings are read as:"]
-    lines += [f"  {role}: {columns}" for role, columns in study.info.reading.items()]
-    lines.append(f"{len(used):,} faces have a rating and an image: '{face}' is {file}, and so on.")
-    if len(study.trials):
-        raters = study.trials["rater"].nunique()
-        lines.append(f"{raters:,} raters gave {len(study.trials):,} ratings.")
-    for trait, values in means.iloc[:, :_MOST_TRAITS].items():
-        lines.append(f"Trait '{trait}': means from {values.min():.3g} to {values.max():.3g}.")
-    if more := list(means)[_MOST_TRAITS:]:
-        lines.append(f"Further traits: {listed(more)}.")
-    return "\n".join(lines + study.info.notes)
 
 
 def clean(results: ResultsOption = None) -> None:

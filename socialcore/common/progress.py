@@ -2,17 +2,70 @@
 
 import os
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from operator import length_hint
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from tqdm import tqdm
 
+from socialcore.common.messages import shown_messages
+
 T = TypeVar("T")
 THREADS = min(4, os.cpu_count() or 1)  # more would only wait for dlib, each holding a photo
+
+
+class Progress(NamedTuple):
+    """How far a step of long work has come, as `watch` tells it.
+
+    Attributes
+    ----------
+    label : str
+        The step, such as "Finding faces". One step can lie within another.
+    done, total : int
+        They are equal when the step ends. Before that, `total` is None if it is unknown.
+    seconds_left : float or None
+        At the rate so far.
+    """
+
+    label: str
+    done: int
+    total: int | None
+    seconds_left: float | None
+
+
+_watcher: ContextVar[Callable[[Progress], None] | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watch(
+    on_progress: Callable[[Progress], None], on_message: Callable[[str], None]
+) -> Iterator[None]:
+    """Within a `with` block, pass this thread's progress and all messages to your own functions.
+
+    Parameters
+    ----------
+    on_progress : callable
+        Gets a `Progress`, in place of each bar. To cancel the work, raise KeyboardInterrupt.
+    on_message : callable
+        Gets each message and warning, as text.
+
+    Examples
+    --------
+    >>> with socialcore.watch(print, print):
+    ...     socialcore.prepare("photos", "stimuli")
+    """
+    token = _watcher.set(on_progress)
+    try:
+        with shown_messages(on_message):
+            yield
+    finally:
+        _watcher.reset(token)
 
 
 def track(
@@ -24,10 +77,20 @@ def track(
     """
     total = total or length_hint(items) or None
     pause = 0.5 if sys.stderr.isatty() else 5.0
-    with tqdm(desc=label, total=total, delay=2.0, mininterval=pause, miniters=1) as bar:
+    watcher = _watcher.get()
+    tell = watcher or (lambda _: None)
+    start = time.monotonic()
+    done = 0
+    tell(Progress(label, done, total, None))
+    hidden = bool(watcher)
+    with tqdm(None, label, total, delay=2.0, mininterval=pause, miniters=1, disable=hidden) as bar:
         for item in items:
             yield item
-            bar.update(size(item) if size else 1)
+            bar.update(step := size(item) if size else 1)
+            done += step
+            left = (time.monotonic() - start) * (total / done - 1) if total else None
+            tell(Progress(label, done, total, left))
+    tell(Progress(label, done, done, 0))
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:

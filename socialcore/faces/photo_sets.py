@@ -25,7 +25,7 @@ def as_paths(paths: Paths) -> list[Path]:
 
 
 def list_photos(photos: Paths) -> list[Path]:
-    """Return the paths, with each folder replaced by its images."""
+    """Return these paths of photos, with each folder replaced by the images in it and below it."""
     return [Path(str(photo)) for photo in each_photo(as_paths(photos))]
 
 
@@ -52,10 +52,10 @@ def relative_names(paths: Iterable[Path]) -> dict[Path, str]:
     return {path: full.relative_to(top).as_posix() for path, full in whole.items()}
 
 
-def open_image(file: Path) -> Image.Image:
-    """Return the upright photo, in sRGB and without its metadata."""
+def open_image(file: AnyPath) -> Image.Image:
+    """Return a photo as socialcore sees it: a PIL image, upright, in sRGB and without metadata."""
     try:
-        return Image.fromarray(decode(file))
+        return Image.fromarray(decode(Path(file)))
     except UnusableImageError as error:
         raise SocialcoreError(f"{file}: {error}. Replace it, or leave it out.") from None
 

@@ -21,6 +21,10 @@ class Choice(NamedTuple):
     cells: str = ""
     """A few of the cells, if the choice is a column."""
 
+    @property
+    def needs_text(self) -> bool:
+        return repr(BLANK) in str(self.keys)
+
 
 @dataclass(eq=False)
 class Question(SocialcoreError):
@@ -32,6 +36,7 @@ class Question(SocialcoreError):
         What is unclear.
     choices : list
         The possible answers. Each has a `label`, the `keys` that it sets, and a column's `cells`.
+        One that `needs_text` has a blank for `answer` to fill in.
     takes_several : bool
         Whether several choices may be picked together.
     is_obvious : bool
@@ -60,10 +65,13 @@ class Question(SocialcoreError):
         lines = ("  ".join(["", *map(str.ljust, row, widths)]).rstrip() for row in rows)
         return "\n".join([self.text, "", *lines])
 
-    def answer(self, picks: Iterable[int], typed: str = "") -> Keys:
-        """Return the keys of the choices at these places, with `typed` in place of a blank."""
+    def answer(self, picks: Iterable[int], typed: str = "", earlier: Keys | None = None) -> Keys:
+        """Return the keys of the choices at these places, with `typed` in place of a blank.
+
+        They are added to any `earlier` keys, with which the file was read.
+        """
         keys = (_filled_in(self.choices[pick].keys, typed) for pick in picks)
-        return reduce(partial(merged, adds=True), keys)
+        return merged(earlier or {}, reduce(partial(merged, adds=True), keys))
 
 
 def _filled_in(keys: Any, typed: str) -> Any:

@@ -23,7 +23,7 @@ from socialcore.ratings.question import as_list
 from socialcore.ratings.rating_columns import settle_ratings
 from socialcore.ratings.result import Ratings, mark_repeats, summed_up
 from socialcore.ratings.screening import attention_checks
-from socialcore.ratings.table import Table
+from socialcore.ratings.table import PATH, ROW, Table
 from socialcore.ratings.workbooks import read_frame
 
 _STEPS = (
@@ -135,3 +135,20 @@ def _refuse_slips(table: Table) -> None:
                     f"{table.source}: no row has '{value}' in column '{name}', as `select` asks. "
                     f"It holds {listed(table.distinct(name))}."
                 )
+
+
+def preview_ratings(path: str | Path, rows: int = 8, **keys: Any) -> pd.DataFrame:
+    """Return the first rows of a rating file as text, before any column is given a role.
+
+    Parameters
+    ----------
+    path : path
+        As for `read_ratings`. A `Question` is raised if even its table is in doubt.
+    rows : int
+        How many to return.
+    **keys
+        A study's keys. Those such as `sheet` and `encoding` count here.
+    """
+    given = TableSettings.from_keys({k: keys[k] for k in keys if k in TableSettings.model_fields})
+    table = one_table(str(path), read_tables(Path(path).expanduser(), given), given)
+    return table.cells.drop(columns=[ROW, PATH], errors="ignore").head(rows).astype(str)

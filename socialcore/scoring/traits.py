@@ -12,8 +12,10 @@ from socialcore.scoring.scorer import Scorer
 
 
 def list_traits(scorer: Scorer) -> pd.DataFrame:
-    """Return `trait`, `source`, the mean r on real photographs, its `tests`, and `made_of`.
+    """Return a model's traits, as `socialcore traits` prints them.
 
+    The columns are `trait`, its `source` (rated or derived), `pearson` (the mean r on real
+    photographs), that r's `tests`, and what a derived trait is `made_of`.
     A study's own model gives its ten-fold r, unless its faces are drawn or generated.
     """
     model = scorer.model

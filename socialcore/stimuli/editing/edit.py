@@ -117,9 +117,13 @@ class PhotoEdit:
 
     def apply(self, amounts: Floats) -> Attempt:
         """Return the edit by these amounts of each direction, or as much as the face can take."""
-        most = MAX_STRENGTH / max(strength(amounts, self.editor.correlations), 1e-9)
-        made = self._attempt(amounts * min(1, self.room(amounts), most))
+        made = self._attempt(self.within_reach(amounts))
         return made if made.excess <= 1 else self._attempt(made.amounts * 0.85 / made.excess)
+
+    def within_reach(self, amounts: Floats) -> Floats:
+        """Return these amounts, or the share of them that still looks right on this face."""
+        most = MAX_STRENGTH / max(strength(amounts, self.editor.correlations), 1e-9)
+        return amounts * min(1, self.room(amounts), most)
 
     def room(self, amounts: Floats) -> float:
         """Return the multiple of these amounts at which the face would begin to look wrong."""
