@@ -9,6 +9,7 @@ from typer.core import TyperCommand, TyperOption
 
 from socialcore import __version__
 from socialcore.cli import (
+    page,
     ratings,
     score,
     select,
@@ -22,6 +23,7 @@ from socialcore.common.errors import SocialcoreError, full_disk_explained
 from socialcore.common.messages import say, shown_messages
 
 _COMMANDS: tuple[Any, ...] = (
+    page.app,
     ratings.ratings,
     score.score,
     score.rank,

@@ -1,0 +1,1 @@
+"""The page that `socialcore app` opens. It calls only the public API."""

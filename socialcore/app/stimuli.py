@@ -1,0 +1,264 @@
+"""Stimuli: edits, averages, morphs, transforms and prepared photos, each set as a zip."""
+
+import zipfile
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import pandas as pd
+from nicegui import run, ui
+
+import socialcore
+from socialcore.app import widgets, work
+from socialcore.app.routes import edit_preview
+from socialcore.app.widgets import kept, state, step
+
+Plan = tuple[list[str], Callable[[str], pd.DataFrame]]
+"""A command's words but for its output, and the call that writes the same to a given output."""
+_MOST_SHOWN = 60
+
+
+def stimuli_part() -> None:
+    with step("1. Photos"):
+        widgets.drop_zone("faces", "photos or a folder")
+    with step("2. What to make"):
+        kept(ui.radio(list(_KINDS), value="Edit a trait").props("inline"), "kind")
+        widgets.redraw_on(
+            lambda: (state()["kind"], _count(state()["faces"], state().get("drops"))), _form
+        )
+    widgets.result("stimuli", _gallery, _download)
+
+
+@lru_cache(1)
+def _count(folder: str | None, drops: int | None) -> tuple[str | None, int]:
+    """Return a set with its number of files, which only a further drop can change."""
+    return folder, len(work.files_in(folder))
+
+
+def _form() -> None:
+    hint, form = _KINDS[state()["kind"]]
+    ui.label(hint).classes("hint")
+    if not (photos := socialcore.list_photos(state()["faces"] or [])):
+        ui.label("First add some photos, above.")
+        return
+    plan = form({file.as_posix(): "/".join(file.parts[2:]) for file in photos})
+    widgets.start_button("Make the set", "stimuli", lambda: _begin(*plan()))
+
+
+def _photos() -> str:
+    return widgets.use("faces", "some photos")
+
+
+def _choice(options: dict[str, str], label: str, key: str, usual: str) -> Any:
+    if state().get(key) not in options:
+        state()[key] = usual if usual in options else next(iter(options))
+    return kept(ui.select(options, label=label, with_input=True), key)
+
+
+def _number(label: str, key: str, usual: float, **limits: Any) -> Callable[[], float]:
+    """Return a function that gives the number that the user has typed."""
+    field = kept(ui.number(label, value=usual, **limits), key)
+
+    def value() -> float:
+        if field.value is None:
+            raise socialcore.SocialcoreError(f"Fill in “{label}”.")
+        return round(field.value) if isinstance(usual, int) else float(field.value)
+
+    return value
+
+
+def _edit(photos: dict[str, str]) -> Callable[[], Plan]:
+    widgets.model_choice("edit_model")
+
+    def trait_choice() -> None:
+        _choice(widgets.traits_of(state()["edit_model"]), "Trait", "edit_trait", "trustworthy")
+
+    widgets.redraw_on(lambda: state()["edit_model"], trait_choice)
+    _choice(photos, "The photo to try it on", "edit_photo", "")
+    state().setdefault("strength", 1.5)
+    widgets.redraw_on(_tried, _slider)
+    steps = _number("Pictures of each face, from less to more", "edit_steps", 3, min=2, max=99)
+
+    def plan() -> Plan:
+        if not (strength := abs(state()["strength"])):
+            raise socialcore.SocialcoreError("Move the slider away from 0.")
+        options = {key: _tried()[key] for key in ("trait", "model")}
+        options |= {"strength": strength, "steps": steps()}
+        folder = _photos()
+        words = ["edit", folder, *(f"--{name}={value}" for name, value in options.items())]
+        return words, lambda output: socialcore.edit_photos(folder, output=output, **options)
+
+    return plan
+
+
+def _tried() -> dict[str, Any]:
+    return {key: state()[f"edit_{key}"] for key in ("photo", "trait", "model")}
+
+
+def _slider() -> None:
+    tried = _tried()
+    place = ui.column().classes("full-width")
+
+    def address(strength: float) -> str:
+        return "/preview?" + urlencode(tried | {"strength": strength})
+
+    def draw() -> None:
+        with ui.element("div").classes("pair"):
+            for title in ("Original", "Edited"):
+                with ui.element("figure"):
+                    image = ui.element("img").props(f"alt={title}")
+                    image.props["src"] = address(0)
+                    caption = ui.label(title)
+
+        def move() -> None:
+            strength = state()["strength"]
+            image.props["src"] = address(strength)
+            caption.text = f"Edited at a strength of {strength:+g}"
+            reach.text = f"The set goes {abs(strength):g} each way from the original."
+
+        slider = ui.slider(min=-3, max=3, step=0.25).props("markers label aria-label=Strength")
+        reach = ui.label().classes("hint")
+        kept(slider, "strength").on_value_change(move)
+        move()
+
+    async def open_face() -> None:
+        try:
+            await run.io_bound(edit_preview, *tried.values())
+            show = draw
+        except socialcore.SocialcoreError as error:
+            said = str(error)
+            show = lambda: widgets.problem(said)  # noqa: E731
+        if not place.is_deleted:
+            with place:
+                show()
+
+    ui.timer(0, open_face, once=True)
+
+
+def _average(_: dict[str, str]) -> Callable[[], Plan]:
+    def plan() -> Plan:
+        folder = _photos()
+        return ["average", folder], lambda output: socialcore.average(folder, output)
+
+    return plan
+
+
+def _morph(photos: dict[str, str]) -> Callable[[], Plan]:
+    ends = [
+        _choice(photos, "From this photo", "morph_first", ""),
+        _choice(photos, "To this photo", "morph_last", list(photos)[-1]),
+    ]
+    steps = _number("Pictures, with both ends", "morph_steps", 7, min=2, max=999)
+
+    def plan() -> Plan:
+        first, last = (end.value for end in ends)
+        count = int(steps())
+        words = ["morph", first, last, f"--steps={count}"]
+        return words, lambda output: socialcore.morph(first, last, output, steps=count)
+
+    return plan
+
+
+def _transform(_: dict[str, str]) -> Callable[[], Plan]:
+    widgets.drop_zone("start", "the set to move away from, such as women,", "Away from")
+    widgets.drop_zone("end", "the set to move towards, such as men,", "Towards")
+    share = _number("Share of their difference", "share", 0.5, min=-3, max=3, step=0.25)
+
+    def plan() -> Plan:
+        by = share()
+        start = widgets.use("start", "the set to move away from")
+        end = widgets.use("end", "the set to move towards")
+        folder = _photos()
+        words = ["transform", folder, f"--from={start}", f"--to={end}", f"--by={by}"]
+        return words, lambda output: socialcore.transform(folder, start, end, output, by=by)
+
+    return plan
+
+
+def _prepare(_: dict[str, str]) -> Callable[[], Plan]:
+    with ui.row():
+        width = _number("Width in pixels", "width", 600, min=128, max=4096)
+        height = _number("Height in pixels", "height", 800, min=128, max=4096)
+    masks = {"none": "The whole head", "oval": "An oval", "face": "The face, cut along its jaw"}
+    mask = _choice(masks, "Show", "mask", "none")
+    ticks = {
+        "grey": "Take out the colour",
+        "match": "Give all faces one luminance and contrast, which makes skin tones alike",
+    }
+    boxes = {name: kept(ui.checkbox(label), name) for name, label in ticks.items()}
+
+    def plan() -> Plan:
+        size = (int(width()), int(height()))
+        options: dict[str, Any] = {name: True for name, box in boxes.items() if box.value}
+        folder = _photos()
+        words = ["prepare", folder, "--size={}x{}".format(*size), *map("--{}".format, options)]
+        if mask.value != "none":
+            options["mask"] = mask.value
+            words.append(f"--mask={mask.value}")
+        return words, lambda output: socialcore.prepare(folder, output, size=size, **options)
+
+    return plan
+
+
+_KINDS = {
+    "Edit a trait": (
+        "Change each face so that raters would see less or more of a trait. Strength says "
+        "how far the face changes, in standard deviations (SD) of faces. Its scores change by "
+        "fewer SD of their own, and other traits often move too: the notes under the result say "
+        "how far, and which were held still. Have the pictures rated before you rely on them.",
+        _edit,
+    ),
+    "Average": ("Make one face of the photos' mean shape and colour.", _average),
+    "Morph": ("Make even steps from one face to another.", _morph),
+    "Transform": ("Move each face along the difference between two other sets.", _transform),
+    "Prepare": ("Align the photos, and crop them to one size.", _prepare),
+}
+
+
+def _begin(words: list[str], make: Callable[[str], pd.DataFrame]) -> str:
+    folder = work.new_folder("stimuli")
+    name = "/average.png" if words[0] == "average" else ""
+
+    def task(job: work.Job) -> None:
+        job.add_rows(made := make(f"{folder}/pictures{name}"))
+        if (made["status"] != "ok").all():
+            raise socialcore.SocialcoreError("None of the photos could be used.")
+        with zipfile.ZipFile(f"{folder}/stimuli.zip", "w") as archive:
+            for file in work.files_in(f"{folder}/pictures"):
+                archive.write(file)  # under the path that the manifest gives
+
+    title = f"{state()['kind']}, {work.short(state()['faces'])}"
+    work.start(folder, title, [*words, f"--output={folder}/again{name}"], task)
+    return folder
+
+
+def _gallery(job: work.Job) -> None:
+    def pictures() -> list[Path]:
+        made = Path(job.folder, "pictures").rglob("[!.]*.png")
+        return sorted(made, key=lambda file: file.stat().st_mtime_ns)
+
+    gallery = ui.element("div").classes("gallery")
+    shown: set[Path] = set()
+
+    def add_new() -> None:
+        timer.active = bool(job.doing) and len(shown) < _MOST_SHOWN
+        for file in [file for file in pictures() if file not in shown][: _MOST_SHOWN - len(shown)]:
+            shown.add(file)
+            with gallery, ui.element("figure"):
+                ui.element("img").props("alt").props["src"] = widgets.picture_of(file, 480)
+                ui.label(file.name)
+
+    timer = ui.timer(1, add_new)
+
+
+def _download(job: work.Job) -> None:
+    made = {row["file"] for row in job.rows if row["status"] == "ok"}
+    first = f" The first {_MOST_SHOWN} are shown." if len(made) > _MOST_SHOWN else ""
+    ui.label(f"Pictures made: {len(made):,}.{first}").props("role=status")
+    ui.label("The zip also has their manifest, and a paragraph for your methods.").classes("hint")
+    widgets.download("Download the set", f"{job.folder}/stimuli.zip")
+    for row in job.rows:
+        if row["status"] != "ok":
+            widgets.problem(f"{Path(row['source']).name} is left out: {row['status']}.")

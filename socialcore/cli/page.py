@@ -1,0 +1,38 @@
+"""`socialcore app`."""
+
+import os
+import shutil
+import socket
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import can_write
+from socialcore.common.messages import command
+
+
+def app(
+    folder: Annotated[Path, Option(help="Where the work is kept.")] = Path("~/socialcore-work"),
+    port: Annotated[int, Option(min=0, max=65535, help="By default, any that is free.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+) -> None:
+    """Score photos, fit a study and make stimuli in a page, for this machine alone."""
+    if not find_spec("nicegui"):
+        raise SocialcoreError('The app needs NiceGUI. In a clone, run: pip install ".[app]"')
+    if not can_write(folder := folder.expanduser().absolute()):
+        raise SocialcoreError(f"Nothing can be written in {folder}. Name another `folder`.")
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError:
+        raise SocialcoreError(f"Port {port} is taken. Leave out `port` for a free one.") from None
+    # The commands that the page shows are typed in its folder, where ./run is not.
+    script = command("").removesuffix("socialcore ").strip()
+    launcher = [str(Path(shutil.which(script) or script).absolute())] if script else []
+    os.chdir(folder)
+    os.environ |= {"NICEGUI_STORAGE_PATH": str(folder / ".app"), "HF_HUB_DISABLE_TELEMETRY": "1"}
+    from socialcore.app.server import serve
+
+    serve(listener, [*launcher, "socialcore"], browser)
