@@ -130,13 +130,13 @@ def test_the_script_refuses_a_space_before_it_sets_up(tmp_path):
     assert [path.name for path in folder.iterdir()] == ["run"]
 
 
-def test_the_script_shows_that_pip_is_alive(tmp_path):
+def test_the_script_shows_that_setting_up_is_alive(tmp_path):
     """With no conda on the path, a stand-in for Python, and a clock that runs fast."""
     (tools := tmp_path / "bin").mkdir()
     for name in ("bash", "cat", "cksum", "cp", "dirname", "mkdir", "rm", "true", "perl"):
         (tools / name).symlink_to(shutil.which(name))
     sleep = shutil.which("sleep")
-    python = f"[[ $2 == pip ]] && exec {sleep} 3; mkdir -p $3/bin; cp $0 $3/bin/python"
+    python = f"[[ $2 == pip ]] && exit; {sleep} 3; mkdir -p $2/bin; cp $0 $2/bin/python"
     for name, body in {"python3": python, "sleep": f"{sleep} 0.05"}.items():
         (tools / name).write_text(f"#!/usr/bin/env bash\n{body}\n")
         (tools / name).chmod(0o755)
@@ -145,7 +145,7 @@ def test_the_script_shows_that_pip_is_alive(tmp_path):
     command = [shutil.copy(ROOT / "run", tmp_path), "true"]
     done = subprocess.run(command, env={"PATH": str(tools)}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "set-up is quicker.\n." in done.stderr
+    assert "takes a few minutes.\n." in done.stderr
 
 
 def test_a_file_gets_the_photos_done_and_the_time_left(tmp_path, capsys):
