@@ -17,7 +17,7 @@ from socialcore.app.guard import Guard
 from socialcore.app.score import score_part
 from socialcore.app.stimuli import stimuli_part
 from socialcore.app.study import study_part
-from socialcore.app.widgets import kept
+from socialcore.app.widgets import kept, state
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -58,7 +58,7 @@ def page() -> None:
             "socialcore predicts what raters would say of a face, never what a person is like. "
             "Impressions carry the raters' stereotypes, and are unfit for decisions about people."
         )
-        app.storage.general.setdefault("part", "Score")
+        state().setdefault("part", "Score")
         with kept(ui.tabs().props("no-caps align=left"), "part") as tabs:
             for name in parts:
                 ui.tab(name)

@@ -159,8 +159,12 @@ def _cells(cells: pd.DataFrame | None, headers: dict[str, Any]) -> None:
 def _confirm(study: Any) -> None:
     lines = study.summary.splitlines()
     warnings = [line for line in lines if line.startswith("Warning")]
-    groups = [f"The groups come from {_dropped('groups')}."] if state()["groups"] else []
-    widgets.say("\n".join(line for line in lines + groups if line not in warnings), "summary")
+    # These two outlast a change of rating file, and lie in a part that may be folded away.
+    if state()["groups"]:
+        lines.append(f"The groups come from {_dropped('groups')}.")
+    if settings := state()["settings"].strip():
+        lines.append(f"Your further settings apply: {settings}")
+    widgets.say("\n".join(line for line in lines if line not in warnings), "summary")
     for line in warnings:
         widgets.say(line)
     ratings = state()["ratings"]
@@ -195,10 +199,8 @@ def _begin(keys: dict[str, Any]) -> str:
         job.doing = "Fitting…"
         fitted = socialcore.fit(**keys)
         job.add_rows(fitted.accuracy.assign(ceiling=fitted.ceiling).reset_index())
-        unused = fitted.faces.query("status != 'ok'")
-        job.notes += [f"{r.file or r.face} is left out: {r.status}." for r in unused.itertuples()][
-            :20
-        ]
+        for face in fitted.faces.query("status != 'ok'").head(20).itertuples():
+            job.notes.append(f"{face.file or face.face} is left out: {face.status}.")
         job.doing = "Writing the report…"
         fitted.report(f"{folder}/report.html")
         fitted.save(f"{folder}/model.npz")
