@@ -68,8 +68,8 @@ def test_two_scripts_set_up_once_even_without_a_home(tmp_path, locker):
     for name in ("bash", "cat", "cksum", "cp", "dirname", "mkdir", "rm", "sleep", "true", locker):
         (tools / name).symlink_to(shutil.which(name))
     steps = f"mkdir -p $HOME/.cache || exit; echo $2 >>{tmp_path}/steps; sleep 0.5"
-    venv = "[[ $2 == pip ]] || { mkdir -p $3/bin; cp $0 $3/bin/python; }"
-    (tools / "python3").write_text(f"#!/usr/bin/env bash\n{steps}\n{venv}\n")
+    build = "[[ $2 == pip ]] || { mkdir -p $2/bin; cp $0 $2/bin/python; }"
+    (tools / "python3").write_text(f"#!/usr/bin/env bash\n{steps}\n{build}\n")
     (tools / "python3").chmod(0o755)
     shutil.copytree(ROOT / "envs", tmp_path / "envs")
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
@@ -77,7 +77,7 @@ def test_two_scripts_set_up_once_even_without_a_home(tmp_path, locker):
     env = {"PATH": str(tools), "HOME": str(tmp_path / "run")}  # a file, so it is read-only
     both = [subprocess.Popen(command, env=env) for _ in range(2)]
     assert [script.wait() for script in both] == [0, 0]
-    assert (tmp_path / "steps").read_text().split() == ["venv", "pip"]
+    assert (tmp_path / "steps").read_text().split() == [str(tmp_path / ".environment"), "pip"]
 
 
 def test_a_logged_model_takes_dlib_ready_built():
