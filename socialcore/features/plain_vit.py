@@ -69,10 +69,10 @@ class Dense(nn.Linear):
 class PackedDense(nn.Module):
     """A `Dense` whose weights oneDNN lays out once, and whose GELU it fuses with the product."""
 
-    def __init__(self, dense: Dense) -> None:
+    def __init__(self, dense: Dense, dtype: torch.dtype = torch.float32) -> None:
         super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(dense.weight)
-        self.bias = dense.bias
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(dense.weight.to(dtype))
+        self.bias = dense.bias.to(dtype)
         self.gelu = dense.gelu
 
     def forward(self, input: Tensor) -> Any:
@@ -86,7 +86,7 @@ def pack(network: nn.Module, dtype: torch.dtype) -> None:
     if CAN_PACK and dtype == torch.bfloat16 and cpu_has_bfloat16():
         for name, module in list(network.named_modules()):
             if isinstance(module, Dense):
-                network.set_submodule(name, PackedDense(module.to(dtype)))
+                network.set_submodule(name, PackedDense(module, dtype))
 
 
 def _placed(grid: Tensor, places: Tensor) -> Tensor:
