@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.messages import command, say
+from socialcore.common.messages import launcher, say
 from socialcore.common.study_settings import TableSettings
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ def with_answers(read: Callable[[TableSettings], T], settings: TableSettings, *w
 
     def whole(keys: dict[str, Any]) -> str:
         """Return the end of a sentence, and then the command on a line of its own."""
-        launcher = command("").removesuffix("socialcore ").strip()
+        after = f" after {launcher()}" if launcher() else ""
         line = f"socialcore {shlex.join(map(str, words))} {as_options(keys)}".strip()
-        return f"type this{launcher and f' after {launcher}'}:\n\n{line}"
+        return f"type this{after}:\n\n{line}"
 
     while True:
         try:

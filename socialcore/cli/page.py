@@ -11,7 +11,7 @@ from typer import Option
 
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import can_write
-from socialcore.common.messages import command
+from socialcore.common.messages import launcher
 
 
 def app(
@@ -29,10 +29,10 @@ def app(
     except OSError:
         raise SocialcoreError(f"Port {port} is taken. Leave out `port` for a free one.") from None
     # The commands that the page shows are typed in its folder, where ./run is not.
-    script = command("").removesuffix("socialcore ").strip()
-    launcher = [str(Path(shutil.which(script) or script).absolute())] if script else []
+    script = launcher()
+    start = [str(Path(shutil.which(script) or script).absolute())] if script else []
     os.chdir(folder)
     os.environ |= {"NICEGUI_STORAGE_PATH": str(folder / ".app"), "HF_HUB_DISABLE_TELEMETRY": "1"}
     from socialcore.app.server import serve
 
-    serve(listener, [*launcher, "socialcore"], browser)
+    serve(listener, [*start, "socialcore"], browser)

@@ -69,6 +69,11 @@ def count(how_many: int, noun: str, plural: str | None = None) -> str:
     return f"{how_many:,} {noun if how_many == 1 else plural or noun + 's'}"
 
 
+def launcher() -> str:
+    """Return what this user types before "socialcore", such as ./run, or else nothing."""
+    return command("").removesuffix("socialcore ").strip()
+
+
 def command(words: str) -> str:
     """Return a socialcore command as this user would type it."""
     return f"{os.environ.get('SOCIALCORE_COMMAND', 'socialcore')} {words}"

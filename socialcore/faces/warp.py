@@ -63,7 +63,6 @@ class Spline:
         coarse = grid((round(size[0] / step), round(size[1] / step)), size)
         weights = basis(coarse.reshape(-1, 2) / unit) @ np.linalg.inv(system)[:, :count]
         self._points = points
-        self._size = size
         self._coarse = coarse.shape
         self._weights = weights.astype(np.float32)
 
