@@ -15,14 +15,14 @@ from typing import TYPE_CHECKING, Any
 # the heavy libraries.
 if TYPE_CHECKING:
     from socialcore.api.checking import check as check
+    from socialcore.api.edit_preview import EditPreview as EditPreview
     from socialcore.api.embedding import embed as embed
     from socialcore.api.fitted import Fitted as Fitted
     from socialcore.api.fitting import fit as fit
     from socialcore.api.models import load_model as load_model
-    from socialcore.api.previews import EditPreview as EditPreview
-    from socialcore.api.previews import preview_study as preview_study
     from socialcore.api.stimuli import edit_photos as edit_photos
     from socialcore.api.stimuli import select as select
+    from socialcore.api.study_preview import preview_study as preview_study
     from socialcore.api.transformer import Embedder as Embedder
     from socialcore.common.errors import SocialcoreError as SocialcoreError
     from socialcore.common.errors import SocialcoreWarning as SocialcoreWarning

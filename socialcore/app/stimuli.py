@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -15,8 +15,10 @@ from socialcore.app import widgets, work
 from socialcore.app.routes import edit_preview
 from socialcore.app.widgets import kept, state, step
 
-Plan = tuple[list[str], Callable[[str], pd.DataFrame]]
-"""A command's words but for its output, and the call that writes the same to a given output."""
+Plan = tuple[Callable[..., pd.DataFrame], list[str], dict[str, Any]]
+"""The function to call, its photos, and its options but for the output."""
+_COMMAND_LINE = {"edit_photos": "edit", "start": "from", "end": "to"}
+"""The names that a command spells in another way than Python does."""
 _MOST_SHOWN = 60
 
 
@@ -86,9 +88,7 @@ def _edit(photos: dict[str, str]) -> Callable[[], Plan]:
             raise socialcore.SocialcoreError("Move the slider away from 0.")
         options = {key: _tried()[key] for key in ("trait", "model")}
         options |= {"strength": strength, "steps": steps()}
-        folder = _photos()
-        words = ["edit", folder, *(f"--{name}={value}" for name, value in options.items())]
-        return words, lambda output: socialcore.edit_photos(folder, output=output, **options)
+        return socialcore.edit_photos, [_photos()], options
 
     return plan
 
@@ -124,12 +124,11 @@ def _slider() -> None:
         move()
 
     async def open_face() -> None:
+        show = draw
         try:
             await run.io_bound(edit_preview, *tried.values())
-            show = draw
         except socialcore.SocialcoreError as error:
-            said = str(error)
-            show = lambda: widgets.problem(said)  # noqa: E731
+            show = partial(widgets.problem, str(error))
         if not place.is_deleted:
             with place:
                 show()
@@ -138,11 +137,7 @@ def _slider() -> None:
 
 
 def _average(_: dict[str, str]) -> Callable[[], Plan]:
-    def plan() -> Plan:
-        folder = _photos()
-        return ["average", folder], lambda output: socialcore.average(folder, output)
-
-    return plan
+    return lambda: (socialcore.average, [_photos()], {})
 
 
 def _morph(photos: dict[str, str]) -> Callable[[], Plan]:
@@ -152,13 +147,7 @@ def _morph(photos: dict[str, str]) -> Callable[[], Plan]:
     ]
     steps = _number("Pictures, with both ends", "morph_steps", 7, min=2, max=999)
 
-    def plan() -> Plan:
-        first, last = (end.value for end in ends)
-        count = int(steps())
-        words = ["morph", first, last, f"--steps={count}"]
-        return words, lambda output: socialcore.morph(first, last, output, steps=count)
-
-    return plan
+    return lambda: (socialcore.morph, [end.value for end in ends], {"steps": steps()})
 
 
 def _transform(_: dict[str, str]) -> Callable[[], Plan]:
@@ -167,12 +156,12 @@ def _transform(_: dict[str, str]) -> Callable[[], Plan]:
     share = _number("Share of their difference", "share", 0.5, min=-3, max=3, step=0.25)
 
     def plan() -> Plan:
-        by = share()
-        start = widgets.use("start", "the set to move away from")
-        end = widgets.use("end", "the set to move towards")
-        folder = _photos()
-        words = ["transform", folder, f"--from={start}", f"--to={end}", f"--by={by}"]
-        return words, lambda output: socialcore.transform(folder, start, end, output, by=by)
+        options = {
+            "by": share(),
+            "start": widgets.use("start", "the set to move away from"),
+            "end": widgets.use("end", "the set to move towards"),
+        }
+        return socialcore.transform, [_photos()], options
 
     return plan
 
@@ -190,14 +179,11 @@ def _prepare(_: dict[str, str]) -> Callable[[], Plan]:
     boxes = {name: kept(ui.checkbox(label), name) for name, label in ticks.items()}
 
     def plan() -> Plan:
-        size = (int(width()), int(height()))
-        options: dict[str, Any] = {name: True for name, box in boxes.items() if box.value}
-        folder = _photos()
-        words = ["prepare", folder, "--size={}x{}".format(*size), *map("--{}".format, options)]
+        options: dict[str, Any] = {"size": (width(), height())}
+        options |= {name: True for name, box in boxes.items() if box.value}
         if mask.value != "none":
             options["mask"] = mask.value
-            words.append(f"--mask={mask.value}")
-        return words, lambda output: socialcore.prepare(folder, output, size=size, **options)
+        return socialcore.prepare, [_photos()], options
 
     return plan
 
@@ -217,12 +203,12 @@ _KINDS = {
 }
 
 
-def _begin(words: list[str], make: Callable[[str], pd.DataFrame]) -> str:
+def _begin(make: Callable[..., pd.DataFrame], photos: list[str], options: dict[str, Any]) -> str:
     folder = work.new_folder("stimuli")
-    name = "/average.png" if words[0] == "average" else ""
+    name = "/average.png" if make is socialcore.average else ""
 
     def task(job: work.Job) -> None:
-        job.add_rows(made := make(f"{folder}/pictures{name}"))
+        job.add_rows(made := make(*photos, output=f"{folder}/pictures{name}", **options))
         if (made["status"] != "ok").all():
             raise socialcore.SocialcoreError("None of the photos could be used.")
         with zipfile.ZipFile(f"{folder}/stimuli.zip", "w") as archive:
@@ -230,8 +216,21 @@ def _begin(words: list[str], make: Callable[[str], pd.DataFrame]) -> str:
                 archive.write(file)  # under the path that the manifest gives
 
     title = f"{state()['kind']}, {work.short(state()['faces'])}"
+    words = [
+        _COMMAND_LINE.get(make.__name__, make.__name__),
+        *photos,
+        *map(_option, options, options.values()),
+    ]
     work.start(folder, title, [*words, f"--output={folder}/again{name}"], task)
     return folder
+
+
+def _option(name: str, value: Any) -> str:
+    """Return an argument as the command takes it."""
+    option = f"--{_COMMAND_LINE.get(name, name)}"
+    if value is True:
+        return option
+    return f"{option}={value[0]}x{value[1]}" if name == "size" else f"{option}={value}"
 
 
 def _gallery(job: work.Job) -> None:

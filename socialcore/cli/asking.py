@@ -21,7 +21,7 @@ def with_answers(read: Callable[[TableSettings], T], settings: TableSettings, *w
 
     `words` are the command without the reader's options. Away from a terminal, a question stops it.
     """
-    from socialcore.ratings.question import BLANK, Question, merged
+    from socialcore.ratings.question import BLANK, Question
 
     given = keys = settings.model_dump(mode="json", exclude_defaults=True)
 
@@ -36,7 +36,7 @@ def with_answers(read: Callable[[TableSettings], T], settings: TableSettings, *w
             result = read(TableSettings.from_keys(keys))
         except Question as question:
             if sys.stdin.isatty() and sys.stderr.isatty():
-                keys = merged(keys, _ask(question))
+                keys = _ask(question, keys)
                 continue
             advice = "Add the option of your answer to the command."
             if any(choice.needs_text for choice in question.choices):
@@ -49,8 +49,8 @@ def with_answers(read: Callable[[TableSettings], T], settings: TableSettings, *w
         return result
 
 
-def _ask(question: "Question") -> dict[str, Any]:
-    """Show a question with its choices numbered, and return the keys of the user's answer."""
+def _ask(question: "Question", earlier: dict[str, Any]) -> dict[str, Any]:
+    """Show a question with its choices numbered, and return the keys with the user's answer."""
     choices = question.choices
     numbered = [c._replace(label=f"{n:2}. {c.label}") for n, c in enumerate(choices, 1)]
     say("\n" + type(question)(question.text, numbered).show(lambda keys: "") + "\n")
@@ -69,7 +69,7 @@ def _ask(question: "Question") -> dict[str, Any]:
             break
         except SocialcoreError as error:
             say(str(error))
-    return question.answer(places, typed)
+    return question.answer(places, typed, earlier)
 
 
 def _typed(prompt: str) -> str:

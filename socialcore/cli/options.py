@@ -12,7 +12,7 @@ import typer
 from socialcore.common.config import Device
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import say
-from socialcore.models.shipped import READY, SHIPPED
+from socialcore.models.shipped import READY, SHIPPED, shipped_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,8 +63,7 @@ def open_model(source: str | None, device: str, traits: Sequence[str]) -> "Score
 
     file = model_file(source, traits)
     scorer = load_model(file, device)
-    shipped = (name for name, record in SHIPPED.items() if record.model == file)
-    name = next(shipped, f"the fit {scorer.model.fit}")
+    name = shipped_name(file) or f"the fit {scorer.model.fit}"
     say(f"Model: {name}, from {scorer.model.study['title']}.")
     return scorer
 

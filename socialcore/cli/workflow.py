@@ -74,7 +74,7 @@ def _show_and_add_study(
     target: Path, name: str, files: dict[str, str], settings: "TableSettings"
 ) -> None:
     require("ruamel")
-    from socialcore.api.previews import preview_study
+    from socialcore.api.study_preview import preview_study
     from socialcore.cli.config_file import add_study
 
     if not re.fullmatch(STUDY_NAME, name):

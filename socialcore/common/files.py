@@ -41,6 +41,11 @@ def can_write(folder: Path) -> bool:
         return False
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic(path) as scratch:
+        scratch.write_bytes(content)
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
@@ -68,8 +73,7 @@ def refill_folder(record: Path, files: Iterable[tuple[str, bytes]]) -> None:
         file = record.with_name(name)
         if file.is_file() and file.read_bytes() != content:
             file.rename(file.with_stem(f"{file.stem}-kept-{file_digest(file)[:8]}"))
-        with atomic(file) as scratch:
-            scratch.write_bytes(content)
+        write_bytes(file, content)
         checksums[name] = file_digest(file)
     write_json(record, checksums)
 
@@ -102,6 +106,14 @@ def digest(value: object) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def checksum(file: object) -> str | None:
+    """Return the SHA-256 of the file at this path, or None if there is none that can be read."""
+    with suppress(OSError, ValueError):
+        if isinstance(file, str | Path) and Path(file).is_file():
+            return file_digest(Path(file))
+    return None
 
 
 IMAGE_SUFFIXES = frozenset(

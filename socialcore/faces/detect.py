@@ -163,7 +163,7 @@ def locate_landmarks(pixels: Pixels, box: Floats) -> Floats:
     dlib's answer drifts with the head's tilt and with the box. So a first pass only sets the
     face upright, and a second one, with the same box for every face, gives the result.
     """
-    return place_again(pixels, _predict(pixels, box))
+    return place_again(pixels, landmarks_in(pixels, box))
 
 
 def locate_in_poor_light(pixels: Pixels, box: Floats) -> Floats:
@@ -216,9 +216,10 @@ def place_again(pixels: Pixels, landmarks: Floats) -> Floats:
     upright = _ZOOM * to_frame(landmarks)
     side = round(_ZOOM * FRAME_SIZE)
     copy = cv2.warpAffine(pixels, upright, (side, side), borderMode=cv2.BORDER_REPLICATE)
-    return transform(invert(upright), _predict(copy, UPRIGHT_BOX * side))
+    return transform(invert(upright), landmarks_in(copy, UPRIGHT_BOX * side))
 
 
-def _predict(pixels: Pixels, box: Floats) -> Floats:
+def landmarks_in(pixels: Pixels, box: Floats) -> Floats:
+    """Return the (68, 2) landmarks of one pass of dlib, which starts from this box."""
     shape = landmarker()(pixels, dlib.rectangle(*box.round().astype(int).tolist()))
     return np.array([(point.x, point.y) for point in shape.parts()], dtype=float)

@@ -172,7 +172,7 @@ def open_photo(photo: Photo) -> tuple[Pixels, Face]:
     """Return the decoded photo and its largest face, or raise with the reason for none."""
     if _is_folder(photo):
         raise SocialcoreError(f"{photo!s} is a folder. Name one photo.")
-    (seen,) = look([photo])
+    seen = search(read(photo))
     if seen.pixels is None or not seen.faces:
         raise UnusableImageError(f"{photo if isinstance(photo, Path) else 'Photo'}: {seen.status}.")
     return seen.pixels, seen.faces[0]

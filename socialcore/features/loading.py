@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.files import atomic
+from socialcore.common.files import write_bytes
 from socialcore.common.recipe import Recipe
 from socialcore.features.catalogue import Network, is_timm, network_of
 from socialcore.features.hub import hub_errors
@@ -152,5 +152,4 @@ def _mark_absent(network: nn.Module, missing: list[str], source: object) -> None
 
 def write_state(path: Path, state: Mapping[str, Tensor]) -> None:
     tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in state.items()}
-    with atomic(path) as scratch:
-        scratch.write_bytes(save(tensors))
+    write_bytes(path, save(tensors))

@@ -103,6 +103,10 @@ class FittedModel:
         """Whether its features can be computed from a photo, as those of a table cannot."""
         return all(block.recipe.kind != "table" for block in self.blocks)
 
+    def within_scale(self, scores: Floats) -> Floats:
+        """Return the scores, held within the study's rating scale if that is known."""
+        return scores.clip(*self.study["scale"] or (-np.inf, np.inf))
+
     def summary(self, trait: str) -> TraitSummary:
         """Return what is recorded of a trait, which may have any of its usual spellings."""
         known = {summary.name: summary for summary in [*self.summaries, *self.derived]}

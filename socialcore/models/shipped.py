@@ -27,3 +27,8 @@ SHIPPED = {
     "ready-2": Shipped(FOLDER / "ready-2.npz", ["siglip2", "dlib_descriptor"]),
     "ready-fast": Shipped(FOLDER / "ready-fast.npz", ["siglip2_small"]),
 }
+
+
+def shipped_name(file: Path | None) -> str | None:
+    """Return the name of the shipped model that is in this file, if one is."""
+    return next((name for name, record in SHIPPED.items() if record.model == file), None)

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from socialcore.common.arrays import Pixels
-from socialcore.common.files import atomic
+from socialcore.common.files import write_bytes
 from socialcore.report.sections import Panel
 
 # Okabe and Ito's palette, then two of Paul Tol's colours in place of its faint yellow and black.
@@ -181,5 +181,4 @@ def picture_file(picture: Pixels | bytes, simulated: bool) -> bytes:
 
 def write_picture(path: Path, picture: Pixels | bytes, simulated: bool) -> None:
     """Write the file that `picture_file` returns."""
-    with atomic(path) as scratch:
-        scratch.write_bytes(picture_file(picture, simulated))
+    write_bytes(path, picture_file(picture, simulated))

@@ -162,8 +162,7 @@ def draw_explanation(explanation: Explanation, trait: str) -> Image.Image:
 def _title(explanation: Explanation, trait: str) -> str:
     model = explanation.model
     summary = model.summary(trait)
-    score = explanation.scores[model.traits.index(summary.name)]
-    score = np.clip(score, *model.study["scale"] or (-np.inf, np.inf))
+    score = model.within_scale(explanation.scores)[model.traits.index(summary.name)]
     label = "SIMULATED study. " if model.study["simulated"] else ""
     return f"{label}{summary.name}: {score:.3g}, where the mean is {summary.mean:.3g}"
 

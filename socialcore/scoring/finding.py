@@ -1,12 +1,11 @@
 """The faces of photos that are to be scored: from a study's cache, or else found now."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from socialcore.common.files import file_digest
+from socialcore.common.files import checksum
 from socialcore.common.progress import in_threads
 from socialcore.faces import helper
 from socialcore.faces.decode import Photo
@@ -27,14 +26,6 @@ class Found(NamedTuple):
     """Of the photo's file, where only its largest face was looked for."""
 
 
-def checksum_of(photo: Photo) -> str:
-    """Return the SHA-256 of a photo that is a file and can be read, or else no text."""
-    with suppress(OSError, ValueError):
-        if isinstance(photo, str | Path) and Path(photo).is_file():
-            return file_digest(Path(photo))
-    return ""
-
-
 def find_each(photos: Iterable[Photo], all_faces: bool, store: FaceStore | None) -> Iterator[Found]:
     """Yield what is found in each photo. Threads, or a helper process, work ahead."""
     find = partial(_find, all_faces=all_faces, store=store)
@@ -46,7 +37,7 @@ def find_each(photos: Iterable[Photo], all_faces: bool, store: FaceStore | None)
 def _find(numbered: tuple[int, Photo], all_faces: bool, store: FaceStore | None) -> Found:
     position, photo = numbered
     name = name_of(photo, position)
-    image = ImageFile(Path(name), "" if all_faces else checksum_of(photo))
+    image = ImageFile(Path(name), "" if all_faces else checksum(photo) or "")
     if store and store.has(image):
         status, _, flags = store.outcome(image)
         faces = [store.face(image).doubting(*flags.split())] if status == "ok" else []

@@ -12,6 +12,7 @@ import pandas as pd
 
 from socialcore.common.arrays import Floats, Pixels
 from socialcore.common.errors import SocialcoreError
+from socialcore.common.files import checksum
 from socialcore.common.progress import batched, track
 from socialcore.faces.decode import Photo, UnusableImageError
 from socialcore.faces.detect import SURE, detector, landmarker, likeness
@@ -26,7 +27,7 @@ from socialcore.models.file import read_model
 from socialcore.models.model import PERCENTILES, FeatureBlock, FittedModel, column_of
 from socialcore.models.shipped import READY, SHIPPED
 from socialcore.models.wording import model_notice
-from socialcore.scoring.finding import Found, checksum_of, find_each
+from socialcore.scoring.finding import Found, find_each
 
 MAX_REACH = 1.25  # times the distance that holds 99% of the training faces
 HUMAN_REACH = 1.15  # the same for OMI's faces, within which lie real ones, even in a mask
@@ -199,7 +200,7 @@ class Scorer:
             for index, judged in self._judge(batch).items():
                 compared[batch[index].checksum] = judged
                 rows += [] if judged.is_no_human else [judged.scores]
-        scores = np.array(rows).clip(*self._scale)
+        scores = self.model.within_scale(np.array(rows))
         if len(np.unique(scores, axis=0)) < _FEWEST_TO_COMPARE:
             raise SocialcoreError(
                 f"Percentiles need {_FEWEST_TO_COMPARE} different faces or more to be among."
@@ -221,7 +222,7 @@ class Scorer:
     def open(self, photo: Photo) -> Opened:
         """Return the decoded photo and its largest face. Raise if `score` would give it none."""
         pixels, face = open_photo(photo)
-        features = cache(lambda: self.features([face], [checksum_of(photo)]))
+        features = cache(lambda: self.features([face], [checksum(photo) or ""]))
         if likeness(face.pixels) <= SURE and self.is_no_human(face, *features()):
             raise UnusableImageError(f"{name_of(photo, 0)}: {NOT_HUMAN}.")
         return Opened(pixels, face, features)
@@ -324,19 +325,15 @@ class Scorer:
             for block in self.model.blocks
         ]
 
-    @property
-    def _scale(self) -> tuple[float, float]:
-        return self.model.study["scale"] or (-np.inf, np.inf)
-
     def _readable(self, scores: Floats, intervals: bool, percentiles: bool) -> pd.DataFrame:
         """Return the scores held within the study's scale, and the columns that go with them."""
-        low, high = self._scale
+        held = self.model.within_scale
         pairs = list(zip(self.model.summaries, scores.T, strict=True))
-        columns = {column_of(trait.name): score.clip(low, high) for trait, score in pairs}
+        columns = {column_of(trait.name): held(score) for trait, score in pairs}
         for trait, score in pairs:
             if intervals:
-                columns[f"{trait.name}_low"] = (score - trait.half_width).clip(low, high)
-                columns[f"{trait.name}_high"] = (score + trait.half_width).clip(low, high)
+                columns[f"{trait.name}_low"] = held(score - trait.half_width)
+                columns[f"{trait.name}_high"] = held(score + trait.half_width)
             if percentiles:
                 among = np.interp(score, trait.percentiles, PERCENTILES)
                 columns[f"{trait.name}_percentile"] = among.round(1)

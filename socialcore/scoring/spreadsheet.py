@@ -11,7 +11,7 @@ from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import atomic, can_write
 from socialcore.common.tables import to_csv
 from socialcore.common.version import __version__
-from socialcore.models.shipped import SHIPPED
+from socialcore.models.shipped import shipped_name
 from socialcore.models.wording import terms
 from socialcore.scoring.scorer import Scorer
 
@@ -119,7 +119,6 @@ def _fill(sheet: Any, rows: Iterable[Iterable[Any]]) -> None:
 
 def _about(scores: pd.DataFrame, scorer: Scorer) -> list[tuple[str, str]]:
     model = scorer.model
-    shipped = (name for name, record in SHIPPED.items() if record.model == scorer.file)
     scale = "{:g} to {:g}".format(*model.study["scale"]) if model.study["scale"] else "their own"
     flags = sorted(set(" ".join(scores.get("flags", [])).split()) & set(_FLAGS))
     return [
@@ -131,7 +130,7 @@ def _about(scores: pd.DataFrame, scorer: Scorer) -> list[tuple[str, str]]:
             else []
         ),
         ("Other columns", _COLUMNS),
-        ("Model", f"{next(shipped, model.fit)}, from {model.study['title']}"),
+        ("Model", f"{shipped_name(scorer.file) or model.fit}, from {model.study['title']}"),
         ("Cite", f"socialcore {__version__}. {model.study['citation'] or ''}".strip()),
         ("Terms", "\n".join(terms(model))),
         *((f"Flag: {flag}", f"{_FLAGS[flag]} Its scores are less sure.") for flag in flags),

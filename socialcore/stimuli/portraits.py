@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import dlib
 import numpy as np
 
 from socialcore.common.arrays import Floats, Pixels
@@ -17,7 +16,7 @@ from socialcore.common.messages import log
 from socialcore.common.progress import track_threads
 from socialcore.faces.align import align
 from socialcore.faces.decode import Photo, UnusableImageError
-from socialcore.faces.detect import UPRIGHT_BOX, landmarker
+from socialcore.faces.detect import UPRIGHT_BOX, landmarks_in
 from socialcore.faces.find import Seen, read, search
 from socialcore.faces.flags import photo_flags
 from socialcore.faces.frame import FRAME_SIZE, Face, invert, transform
@@ -137,6 +136,5 @@ def _median_fit(face: Face) -> Floats:
 def _fits(pixels: Pixels) -> Floats:
     """Return an aligned face's (starts, 68, 2) landmarks, fitted from each starting box."""
     down = np.array([0, 1, 0, 1]) * (UPRIGHT_BOX[3] - UPRIGHT_BOX[1])
-    boxes = np.round(FRAME_SIZE * (UPRIGHT_BOX + np.outer(_SHIFTS, down))).astype(int).tolist()
-    shapes = (landmarker()(pixels, dlib.rectangle(*box)) for box in boxes)
-    return np.array([[(point.x, point.y) for point in shape.parts()] for shape in shapes], float)
+    boxes = FRAME_SIZE * (UPRIGHT_BOX + np.outer(_SHIFTS, down))
+    return np.array([landmarks_in(pixels, box) for box in boxes])

@@ -7,7 +7,6 @@ whenever a run is killed, each file is either absent or known, and one that diff
 
 import itertools
 import json
-import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from socialcore.common.errors import SocialcoreError, full_disk_explained
-from socialcore.common.files import digest, file_digest
+from socialcore.common.files import checksum, digest
 from socialcore.common.messages import count, listed, log
 from socialcore.common.progress import in_threads, track
 from socialcore.common.tables import to_csv
@@ -276,11 +275,6 @@ def paragraph(pictures: int, photos: int, unused: int, has_templates: bool, how:
         f"We made {count(pictures, 'picture')} from {count(photos, 'photograph')} with "
         f"socialcore {__version__}{left_out}. Facial landmarks came from {points}dlib. {how}\n"
     )
-
-
-def checksum(file: Path) -> str | None:
-    """Return a file's SHA-256, or None if it cannot be read."""
-    return file_digest(file) if file.is_file() and os.access(file, os.R_OK) else None
 
 
 def content_of(photos: Sequence[Path], templates: Mapping[Path, Path]) -> list[str | None]:

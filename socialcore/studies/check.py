@@ -53,8 +53,7 @@ def check_model(
         log.warning(note)
     ids, people = _new_faces(scorer, study, images)
     features = [images.matrix(b.name, b.recipe, scorer.device, ids) for b in model.blocks]
-    scale = model.study["scale"] or (-np.inf, np.inf)
-    scores = pd.DataFrame(model.predict(features).clip(*scale), ids, wanted)
+    scores = pd.DataFrame(model.within_scale(model.predict(features)), ids, wanted)
     drawn = ids[list(map(scorer.is_no_human, images.faces(ids), *features))]
     _say_left_out(NOT_HUMAN, list(drawn))
     scores.loc[drawn] = np.nan

@@ -58,7 +58,7 @@ def ready_scores(sample: Sample, ready: str, matrices: Mapping[str, FeatureMatri
     model = model.select([*model.traits, *_counterparts(sample, ready).values()])
     scores = model.predict([matrices[block.name].matrix for block in model.blocks])
     scores[sample.in_omi] = np.nan
-    return pd.DataFrame(scores.clip(*model.study["scale"]), sample.rated.index, model.traits)
+    return pd.DataFrame(model.within_scale(scores), sample.rated.index, model.traits)
 
 
 def as_predictions(

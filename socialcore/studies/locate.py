@@ -11,8 +11,8 @@ from typing import Any
 
 from socialcore.common.files import (
     IMAGE_SUFFIXES,
+    checksum,
     digest,
-    file_digest,
     list_files,
     list_images,
     read_json,
@@ -105,5 +105,4 @@ def rating_files(folder: Path) -> list[dict[str, Any]]:
 @cache
 def _checksum(file: Path, stamp: str) -> str:
     """The file's checksum, or its stamp if it is very large or cannot be read."""
-    readable = file.is_file() and os.access(file, os.R_OK)
-    return file_digest(file) if readable and file.stat().st_size <= _MAX_BYTES else stamp
+    return (stamp and file.stat().st_size <= _MAX_BYTES and checksum(file)) or stamp

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
 from socialcore.common.errors import SocialcoreError
-from socialcore.common.files import digest, file_digest
+from socialcore.common.files import checksum, digest, file_digest
 from socialcore.common.messages import log
 from socialcore.faces.lineage import as_source, inherited, read_sources
 from socialcore.ratings import names
@@ -60,9 +60,7 @@ def find_sources(files: Iterable[Path]) -> list[set[str]]:
 
 def photo_source(file: Path) -> set[str]:
     """Return the one source that stands for this file, or none if it cannot be read."""
-    with suppress(OSError, ValueError):
-        return {as_source(file_digest(file))}
-    return set()
+    return {as_source(found)} if (found := checksum(file)) else set()
 
 
 def _read_listing(manifest: Path) -> tuple[ImageIndex, dict[str, list[str]]]:

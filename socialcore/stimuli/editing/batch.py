@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from socialcore.common.files import checksum
 from socialcore.common.messages import log
 from socialcore.common.progress import track
 from socialcore.faces.photo_sets import Paths
@@ -13,7 +14,7 @@ from socialcore.stimuli.editing.request import UNREACHED, Request
 from socialcore.stimuli.editing.series import Editing
 from socialcore.stimuli.naming import manifest_in, photos_for
 from socialcore.stimuli.pictures import check_picture, check_suffix, mark_of, photo_tile, sheet_data
-from socialcore.stimuli.writing import Writer, checksum
+from socialcore.stimuli.writing import Writer
 
 SHEET = "sheet.pdf"  # a PDF, so that whatever reads the folder's images finds stimuli alone
 _TILE = 320

@@ -183,7 +183,7 @@ class PhotoEdit:
         by_kind = {block.recipe.kind: x for block, x in zip(model.blocks, features, strict=True)}
         if "dlib_descriptor" not in by_kind:
             by_kind["dlib_descriptor"] = dlib_descriptor.extract([face])
-        scores = model.predict(features)[0].clip(*model.study["scale"] or (-np.inf, np.inf))
+        scores = model.within_scale(model.predict(features)[0])
         return Scored(pixels, scores, by_kind["dlib_descriptor"][0])
 
     def changes(self, edited: Scored, traits: Sequence[str]) -> Floats:

@@ -11,7 +11,7 @@ from PIL.PngImagePlugin import PngInfo
 from sklearn.preprocessing import scale
 
 from socialcore.common.arrays import Floats, Pixels
-from socialcore.common.files import atomic, write_text
+from socialcore.common.files import atomic, write_bytes, write_text
 from socialcore.common.progress import track
 from socialcore.common.study_settings import DemoSettings
 from socialcore.common.tables import write_table
@@ -93,8 +93,7 @@ def _write_pictures(faces: dict[str, FaceParameters], views: int, folder: Path) 
         for view, path in enumerate(paths):
             _write_png(path, draw_face(face, view))
         rated = folder / "images" / f"{name}.png"
-        with atomic(rated) as scratch:
-            scratch.write_bytes(paths[0].read_bytes())
+        write_bytes(rated, paths[0].read_bytes())
         stale -= {rated, *paths}
     for path in filter(_is_drawing, stale):
         path.unlink()
