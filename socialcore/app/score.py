@@ -21,7 +21,8 @@ def score_part() -> None:
         widgets.redraw_on(lambda: state()["score_model"], _trait_choice)
         ui.label(
             "The ready models are less accurate for faces that are not White, and can score groups "
-            "further apart than raters do. Have some of your own faces rated, to check."
+            "further apart than raters do. To see how well they suit your photos, have some of "
+            "those rated."
         ).classes("hint")
         widgets.start_button("Score the photos", "scores", _begin)
     widgets.result("scores", _table, _downloads)

@@ -81,7 +81,7 @@ def _edit(photos: dict[str, str]) -> Callable[[], Plan]:
     _choice(photos, "The photo to try it on", "edit_photo", "")
     state().setdefault("strength", 1.5)
     widgets.redraw_on(_tried, _slider)
-    steps = _number("Pictures of each face, from less to more", "edit_steps", 3, min=2, max=99)
+    steps = _number("How many pictures of each face", "edit_steps", 3, min=2, max=99)
 
     def plan() -> Plan:
         if not (strength := abs(state()["strength"])):
@@ -116,8 +116,9 @@ def _slider() -> None:
             strength = state()["strength"]
             image.props["src"] = address(strength)
             caption.text = f"Edited at a strength of {strength:+g}"
-            reach.text = f"The set goes {abs(strength):g} each way from the original."
+            reach.text = f"The set will run from {-abs(strength):+g} to {abs(strength):+g}."
 
+        ui.label("Strength, from −3 (less of the trait) to +3 (more)")
         slider = ui.slider(min=-3, max=3, step=0.25).props("markers label aria-label=Strength")
         reach = ui.label().classes("hint")
         kept(slider, "strength").on_value_change(move)
@@ -145,7 +146,7 @@ def _morph(photos: dict[str, str]) -> Callable[[], Plan]:
         _choice(photos, "From this photo", "morph_first", ""),
         _choice(photos, "To this photo", "morph_last", list(photos)[-1]),
     ]
-    steps = _number("Pictures, with both ends", "morph_steps", 7, min=2, max=999)
+    steps = _number("How many pictures, counting the two photos", "morph_steps", 7, min=2, max=999)
 
     return lambda: (socialcore.morph, [end.value for end in ends], {"steps": steps()})
 
@@ -153,7 +154,14 @@ def _morph(photos: dict[str, str]) -> Callable[[], Plan]:
 def _transform(_: dict[str, str]) -> Callable[[], Plan]:
     widgets.drop_zone("start", "the set to move away from, such as women,", "Away from")
     widgets.drop_zone("end", "the set to move towards, such as men,", "Towards")
-    share = _number("Share of their difference", "share", 0.5, min=-3, max=3, step=0.25)
+    share = _number(
+        "How much of their difference to add (1 is all of it)",
+        "share",
+        0.5,
+        min=-3,
+        max=3,
+        step=0.25,
+    )
 
     def plan() -> Plan:
         options = {
@@ -190,15 +198,19 @@ def _prepare(_: dict[str, str]) -> Callable[[], Plan]:
 
 _KINDS = {
     "Edit a trait": (
-        "Change each face so that raters would see less or more of a trait. Strength says "
-        "how far the face changes, in standard deviations (SD) of faces. Its scores change by "
-        "fewer SD of their own, and other traits often move too: the notes under the result say "
-        "how far, and which were held still. Have the pictures rated before you rely on them.",
+        "Change each face so that raters would see less or more of a trait. At a strength of 1, "
+        "a face changes by as much as real faces usually differ in that respect. Other traits "
+        "often change too, and the notes under the result say which. Have the pictures rated "
+        "before you rely on them.",
         _edit,
     ),
     "Average": ("Make one face of the photos' mean shape and colour.", _average),
     "Morph": ("Make even steps from one face to another.", _morph),
-    "Transform": ("Move each face along the difference between two other sets.", _transform),
+    "Transform": (
+        "Give two further sets, such as women and men. Their average difference in shape and "
+        "skin is added to each of your photos.",
+        _transform,
+    ),
     "Prepare": ("Align the photos, and crop them to one size.", _prepare),
 }
 
@@ -211,11 +223,12 @@ def _begin(make: Callable[..., pd.DataFrame], photos: list[str], options: dict[s
         job.add_rows(made := make(*photos, output=f"{folder}/pictures{name}", **options))
         if (made["status"] != "ok").all():
             raise socialcore.SocialcoreError("None of the photos could be used.")
-        with zipfile.ZipFile(f"{folder}/stimuli.zip", "w") as archive:
+        with zipfile.ZipFile(_zip_in(folder), "w") as archive:
             for file in work.files_in(f"{folder}/pictures"):
                 archive.write(file)  # under the path that the manifest gives
 
-    title = f"{state()['kind']}, {work.short(state()['faces'])}"
+    kind = f"Edit {options['trait']}" if "trait" in options else state()["kind"]
+    title = f"{kind}, {work.short(state()['faces'])}"
     words = [
         _COMMAND_LINE.get(make.__name__, make.__name__),
         *photos,
@@ -223,6 +236,10 @@ def _begin(make: Callable[..., pd.DataFrame], photos: list[str], options: dict[s
     ]
     work.start(folder, title, [*words, f"--output={folder}/again{name}"], task)
     return folder
+
+
+def _zip_in(folder: str) -> str:
+    return f"{folder}/stimuli-{Path(folder).name}.zip"
 
 
 def _option(name: str, value: Any) -> str:
@@ -257,7 +274,7 @@ def _download(job: work.Job) -> None:
     first = f" The first {_MOST_SHOWN} are shown." if len(made) > _MOST_SHOWN else ""
     ui.label(f"Pictures made: {len(made):,}.{first}").props("role=status")
     ui.label("The zip also has their manifest, and a paragraph for your methods.").classes("hint")
-    widgets.download("Download the set", f"{job.folder}/stimuli.zip")
+    widgets.download("Download the set", _zip_in(job.folder))
     for row in job.rows:
         if row["status"] != "ok":
             widgets.problem(f"{Path(row['source']).name} is left out: {row['status']}.")

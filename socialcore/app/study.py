@@ -1,6 +1,7 @@
 """Study: rated photos to a model and its report."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,8 @@ from socialcore.app import widgets, work
 from socialcore.app.widgets import state, step
 
 _MOST_COLUMNS = 200
-_PHOTOS = (
-    "At least 20, which the ratings find by their file names. If only one subfolder was rated, "
-    "choose it under “The photos in use”."
-)
+_SUBFOLDER = "If only one subfolder was rated, choose it in the list “The photos in use”"
+_PHOTOS = f"You need at least 20, named as they are in the ratings. {_SUBFOLDER}."
 
 
 def study_part() -> None:
@@ -95,7 +94,9 @@ def _show(cells: pd.DataFrame | None, outcome: Any) -> None:
     else:
         _cells(cells, {})
         if isinstance(outcome, Exception):
-            widgets.problem(str(outcome).replace("Point `images` at", "Under step 1, choose"))
+            widgets.problem(
+                re.sub("If only one folder.*", f"{_SUBFOLDER}, in step 1.", str(outcome))
+            )
         else:
             _confirm(outcome)
     if _answers():
@@ -224,5 +225,5 @@ def _outcome(job: work.Job) -> None:
         ui.button("Score other photos with this model", on_click=score_with_it)
         ui.button("Open the report").props(f"href=/files/{job.folder}/report.html target=_blank")
         widgets.download("Download the report", f"{job.folder}/report.html")
-        widgets.download("Download config.yaml", f"{job.folder}/config.yaml")
+        widgets.download("Download config.yaml, for the workflow", f"{job.folder}/config.yaml")
     ui.element("iframe").props(f"src=/files/{job.folder}/report.html title=Report")

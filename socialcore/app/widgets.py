@@ -19,6 +19,8 @@ _READY = {
     "ready-3": "The ready model",
     "ready-fast": "The quick ready model, a little less accurate",
 }
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
+_MOST_INSIDE = 20
 # A header is a button, so that the keyboard can sort too.
 _HEADER = '<q-th :props="props"><button class="plain">{{ props.col.label }}</button></q-th>'
 _FOLDERS = re.compile(r"\b(photos|tables|stimuli)[/\\]\d+([/\\]pictures)?([/\\]|: )")
@@ -104,16 +106,22 @@ def drop_zone(slot: Slot, what: str, label: str = "The photos in use") -> None:
 
     with ui.row().classes("items-center"):
         choice = _following(label, slot, lambda: _sets(slot), lambda: state().get("drops"))
-        away = ui.button("Put aside", on_click=lambda: choice.set_value(None)).props("flat")
+        away = ui.button("Use none", on_click=lambda: choice.set_value(None)).props("flat")
         away.bind_visibility_from(choice, "value", backward=bool)
 
 
 def _sets(slot: Slot) -> dict[str, str]:
-    """Return what was dropped so far. Where photos lie in a few subfolders, each can be chosen."""
-    names = []
-    for folder in work.folders("tables" if slot in TABLES else "photos"):
-        inner = sorted({file.parent.as_posix() for file in work.files_in(folder)} - {folder})
-        names += [folder, *(inner if slot not in TABLES and 1 < len(inner) <= 20 else [])]
+    """Return what was dropped so far, with a set's subfolders or tables if they are few."""
+    names = work.folders("tables") if slot in TABLES else []
+    for folder in work.folders("photos"):
+        files = work.files_in(folder)
+        if slot in TABLES:
+            inner = [file.as_posix() for file in files if file.suffix.lower() in _TABLE_SUFFIXES]
+        else:
+            names.append(folder)
+            parents = sorted({file.parent.as_posix() for file in files})
+            inner = [parent for parent in parents if len(work.files_in(parent)) < len(files)]
+        names += inner if len(inner) <= _MOST_INSIDE else []
     return {name: work.short(name) for name in names}
 
 

@@ -111,7 +111,7 @@ def short(folder: str) -> str:
     """Return what a set, or a subfolder of one, is called on the page."""
     kind, number, *inner = Path(folder).parts
     files = files_in(folder)
-    first = files[0].relative_to(folder).parts[0] if files else "empty"
+    first = files[0].parts[2] if files else "empty"
     name = f"{'Set' if kind == 'photos' else 'File'} {number}: {'/'.join(inner) or first}"
     if len(files) < 2:
         return name
@@ -120,7 +120,10 @@ def short(folder: str) -> str:
 
 
 def files_in(folder: str | None) -> list[Path]:
-    return sorted(f for f in Path(folder).rglob("[!.]*") if f.is_file()) if folder else []
+    """Return the files under a folder, or the one file that is given in its place."""
+    if not folder:
+        return []
+    return sorted(f for f in [Path(folder), *Path(folder).rglob("[!.]*")] if f.is_file())
 
 
 def _quoted(word: str) -> str:

@@ -106,7 +106,7 @@ METHODS = {
     "informed": Method(
         "informed",
         _informed,
-        "the ready model, and what this study adds",
+        "the ready model adjusted to this study's ratings",
         "a Gaussian process with fixed settings, which starts from the scores of a model fitted on "
         "One Million Impressions and learns the rest from this study's ratings",
         developed_on=("london",),

@@ -82,7 +82,7 @@ def model_notice(model: FittedModel) -> str:
     """Return a model's notice, with what its yardstick is and which of its traits nobody rated."""
     sentences = [notice(model.study, model.traits)]
     if among := model.study.get("among"):
-        sentences.append(f"Percentiles and standard deviations are among {among}.")
+        sentences.append(f"Percentiles and standard deviations, where given, are among {among}.")
     return "\n\n".join([*sentences, *unrated_notes(model)])
 
 
@@ -169,7 +169,9 @@ def describe_counterparts(traits: Iterable[str], counterparts: Mapping[str, str]
     """Return which of the ready model's traits `informed` starts from, and which it lacks."""
     sentences = []
     if pairs := describe_starts(traits, counterparts):
-        sentences.append(f"`informed` starts from the ready model's {listed(pairs, most=None)}.")
+        sentences.append(
+            f"The fit `informed` starts from the ready model's {listed(pairs, most=None)}."
+        )
     if others := [f"“{trait}”" for trait in traits if trait not in counterparts]:
         sentences.append(
             f"The ready model has no counterpart to {listed(others, most=None)}, so `informed` "

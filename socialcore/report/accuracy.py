@@ -94,7 +94,7 @@ def accuracy(results: Results) -> Section:
         "1 − SSE/SST. Intervals come from resampling these predictions, so they leave out the "
         "variation that refitting would add. For r, the folds' predictions are first put on one "
         "scale, so that r is near zero when there is nothing to learn. Beside a published r, quote "
-        "`pearson_pooled` from analysis/accuracy.csv, which lacks that step and is a little lower."
+        "the pooled r from the table of traits, which lacks that step and is a little lower."
     )
     table = leads(results)
     panels = [_by_trait(results), _differences(results, table), _splits(results)]
@@ -239,6 +239,7 @@ def _table(results: Results) -> pd.DataFrame:
         "trait": "trait",
         "faces": "faces",
         "pearson": "r",
+        "pearson_pooled": "pooled r",
         "r2": "R²",
         "p": "p, corrected over traits",
     }

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from socialcore.common.messages import count
-from socialcore.models.methods import READY_ROW
+from socialcore.models.methods import READY_ROW, method_of
 from socialcore.models.shipped import READY
 from socialcore.report.accuracy import development_note, leads, ready_model
 from socialcore.report.audit import uneven_accuracy
@@ -91,14 +91,19 @@ def _which_to_use(results: Results) -> str:
             "No fit can score a new photo, since each uses a table of features. For one that can, "
             "add a feature set such as `siglip2` to `features`."
         )
-    sentences = [_why_champion(results)]
+    champion = results.champions[ALL_TRAITS]
+    sentences = [
+        _why_champion(results),
+        f"A fit is one way of modelling the ratings, and {code(champion)} is "
+        f"{method_of(champion).summary}.",
+    ]
     gaps = results.of_fit("differences", READY_ROW)
     gaps = gaps[gaps["baseline"] == gaps.index.map(results.champions)]
     if len(ahead := gaps.index[verdicts(gaps, "pearson", SMALLEST_GAIN) == YES]):
         sentences.append(f"For {some_quoted(ahead)}, {ready_model(results)} alone is better.")
     if results.has_files:
         sentences.append(
-            f"The model is `models/{results.champions[ALL_TRAITS]}.npz` in this page's folder, "
+            f"The model is `models/{champion}.npz` in this page's folder, "
             "for `socialcore score PHOTOS --model FILE`."
         )
     if not results.ready.get("usable"):

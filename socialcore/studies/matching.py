@@ -23,9 +23,9 @@ def match_images(
         found = next(filter(None, map(index.find, known_as)), [])
         if len(found) > 1:
             raise SocialcoreError(
-                f"Face '{face}' could be several images in {folder}: {listed(found)}. "
-                "Point `images` at the folder of the rated ones, remove the others, or give "
-                "the full file name in the ratings."
+                f"Face '{face}' could be several images in {folder}: {listed(found)}. If only "
+                "one folder was rated, give that folder as `images`. Otherwise, write each "
+                "photo's full file name in the ratings."
             )
         if found and owners.setdefault(found[0], face) != face:
             raise SocialcoreError(

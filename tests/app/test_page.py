@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 import zipfile
 
 import numpy as np
@@ -20,7 +21,7 @@ HINTS = {
     "Average": "Make one face",
     "Prepare": "Align the",
     "Morph": "Make even",
-    "Transform": "Move each",
+    "Transform": "Give two further",
 }
 QUICK = "The quick ready model, a little less accurate"
 
@@ -224,7 +225,7 @@ def test_work_shows_its_progress_and_can_be_cancelled_and_a_restart_keeps_it(
         page.get_by_role("tab", name="Stimuli").click()
         add(page, "faces", files / "faces")
         page.get_by_role("radio", name="Morph").click()
-        page.get_by_label("Pictures, with both ends").fill("999")
+        page.get_by_label("How many pictures, counting the two photos").fill("999")
         press(page, "Make the set")
         expect(page.get_by_text(re.compile(r"Morphing: \d+ of 999, .* left"))).to_be_visible()
         expect(page.locator(".gallery img").first).to_be_attached()
@@ -235,5 +236,26 @@ def test_work_shows_its_progress_and_can_be_cancelled_and_a_restart_keeps_it(
     with running(tmp_path / "work") as app:
         page.goto(app.link)
         expect(page.get_by_text("Cancelled.")).to_be_visible()
-        expect(page.get_by_label("Pictures, with both ends")).to_have_value("999")
+        expect(page.get_by_label("How many pictures, counting the two photos")).to_have_value("999")
         page.goto("about:blank")
+
+
+def test_a_whole_studys_folder_offers_its_table_and_its_subfolders(page, files, tmp_path):
+    for view in ("front", "side"):
+        shutil.copytree(files / "faces", tmp_path / "study" / view)
+    (tmp_path / "study/means.csv").write_text(
+        "face,happy\n" + "".join(f"f{n:02},{n % 7 + 1.5}\n" for n in range(24))
+    )
+    page.get_by_role("tab", name="Study").click()
+    add(page, "study_photos", tmp_path / "study")
+    page.get_by_label("The ratings in use").click()
+    page.get_by_role("option", name="study/means.csv").click()
+    expect(page.get_by_role("alert")).to_contain_text("in the list “The photos in use”, in step 1")
+    page.get_by_label("The photos in use").click()
+    names = [
+        "Set 1: study (49 files)",
+        *(f"Set 1: study/{v} (24 files)" for v in ("front", "side")),
+    ]
+    expect(page.get_by_role("option")).to_have_text(names)
+    page.get_by_role("option", name="study/front").click()
+    expect(page.get_by_text("24 faces have a rating and an image")).to_be_visible()

@@ -47,19 +47,22 @@ def _effect(means: pd.DataFrame, factor: Sequence[str], watched: Sequence[str]) 
     is_large = change.abs() > _HELD_SHARE * change[list(factor)].abs().max()
     is_named = is_large | change.index.isin(watched)
     sizes = ", ".join(f"{name} {size:+.2f}" for name, size in change[is_named].items())
-    if not is_named.all():
-        sizes += f", and no other by over {change[~is_named].abs().max():.2f}"
-    others = [name for name in watched if name not in factor]
-    held = kept_still(means.max() - means.min(), factor, others)
-    verdicts = {
-        "Held on average": [name for name in others if name in held],
-        "Not held": [name for name in others if name in change and name not in held],
-        "Allowed for in the edit, but not measured": [n for n in others if n not in change],
-    }
-    return (
+    sentences = [
         f"From level {means.index[0]:g} to {means.index[-1]:g} of {listed(factor)}, the mean "
         f"changes in score were, in SD and largest first: {sizes}."
-    ) + "".join(f" {word}: {listed(names, None)}." for word, names in verdicts.items() if names)
+    ]
+    if not is_named.all():
+        sentences.append(f"No other score changed by over {change[~is_named].abs().max():.2f} SD.")
+    if others := [name for name in watched if name not in factor]:
+        sentences.append(f"The edit was meant to leave {listed(others, None)} unchanged.")
+    held = kept_still(means.max() - means.min(), factor, others)
+    verdicts = {
+        "On average, it succeeded for": [name for name in others if name in held],
+        "It failed for": [name for name in others if name in change and name not in held],
+        "The model cannot measure": [name for name in others if name not in change],
+    }
+    sentences += [f"{words} {listed(names, None)}." for words, names in verdicts.items() if names]
+    return " ".join(sentences)
 
 
 def edit_methods(made: pd.DataFrame, request: Request, scorer: Scorer, editor: Editor) -> str:

@@ -25,14 +25,15 @@ def test_the_largest_change_comes_first_even_if_it_is_not_the_edited_trait():
     made = pictures({(1,): [0.5, 0.3, 0.05, -0.8], (-1,): [-0.5, -0.3, 0, 0.8]})
     (line,) = effects(made, ["bold"], MEANT)
     assert line.endswith(
-        "first: weight -1.60, bold +1.00, happy +0.60, age +0.05. Held on average: age. "
-        "Not held: happy. Allowed for in the edit, but not measured: sex."
+        "first: weight -1.60, bold +1.00, happy +0.60, age +0.05. The edit was meant to leave happy, "
+        "age and sex unchanged. On average, it succeeded for age. It failed for happy. "
+        "The model cannot measure sex."
     )
 
 
 def test_a_score_that_is_level_only_at_the_ends_is_not_held():
     made = pictures({(-1,): [-1, 0, 0.5, 0], (0,): [0, 0, 0, 0], (1,): [1, 0, 0.5, 0]})
-    assert "Not held: age." in effects(made, ["bold"], MEANT)[0]
+    assert "It failed for age." in effects(made, ["bold"], MEANT)[0]
 
 
 def test_one_level_is_compared_with_the_photo_and_its_traits_are_not_told_apart():

@@ -196,7 +196,7 @@ def test_londons_faces_reach_the_default_level_and_their_smile_is_not_called_hel
     assert table["reached"].all()
     assert table["by"].eq(0.5).all()
     assert not table["held"].str.contains("happy").any()
-    assert re.search(r"Not held: [^.]*happy", caplog.text)
+    assert re.search(r"It failed for [^.]*happy", caplog.text)
 
 
 @pytest.mark.weights
