@@ -1,5 +1,5 @@
 # These are the defaults. A config.yaml in the working directory, --configfile and --config are
-# laid over them, in that order. docs/workflow.md describes every key.
+# laid over them, in that order. docs/config.md describes every key.
 
 study: demo
 

@@ -4,7 +4,12 @@
 
 Weights are seeded and frames are noise, so nothing is downloaded. It needs only torch,
 transformers and NumPy. The exit status is 1 if a network disagrees. test_device.py takes the same
-measures with pytest-benchmark, which saves them for MLflow.
+measures with pytest-benchmark, which saves them for MLflow. On a machine without MLflow they stay
+under .benchmarks/, and `python -m benchmarks.throughput FILE` logs them elsewhere.
+
+A network `agrees` if its rows are in order and its `lowest_cosine` with float32 on the CPU is 0.999
+or more. `faces_per_second` includes transfers. `times_stock_float32` is against the whole network
+with PyTorch's defaults, and `share_of_peak` against a large matrix product in the same run.
 """
 
 import argparse

@@ -90,7 +90,8 @@ class _Command(TyperCommand):
 
 
 app = typer.Typer(
-    help="Predict what raters would say of a face. Never what a person is like.",
+    help="socialcore predicts what raters would say of a face, and never what a person is "
+    "like. Add --help to any command to see its options.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -20,25 +20,34 @@ if TYPE_CHECKING:
     from socialcore.scoring.scorer import Scorer
 
 
-PhotosArgument = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")]
+PhotosArgument = Annotated[list[Path], typer.Argument(help="Name photos, or folders of photos.")]
 ModelOption = Annotated[
     str | None,
     typer.Option(
         "--model",
-        help=f"A results folder, a model file, an MLflow URI, or one of {', '.join(SHIPPED)}. "
-        f"By default, {READY}.",
+        help="Use this results folder, model file or MLflow URI, or one of the ready models "
+        f"({', '.join(SHIPPED)}). The default is {READY}.",
     ),
 ]
-DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
-FormatOption = Annotated[Literal["csv", "json"], typer.Option("--format", help="What to print.")]
+DeviceOption = Annotated[
+    Device, typer.Option(help="Run the networks on the processor (cpu) or on a GPU (cuda or mps).")
+]
+FormatOption = Annotated[
+    Literal["csv", "json"], typer.Option("--format", help="Print the table as csv or json.")
+]
 SizeOption = Annotated[
-    str | None, typer.Option(metavar="WxH", help="Align the face, and cut to this many pixels.")
+    str | None,
+    typer.Option(
+        metavar="WxH", help="Align the face, and crop the picture to this size, such as 600x800."
+    ),
 ]
 TemplatesOption = Annotated[
-    Path | None, typer.Option(help="A folder of .tem files whose points replace dlib's.")
+    Path | None,
+    typer.Option(help="Use the points of the .tem files in this folder in place of dlib's."),
 ]
 ResultsOption = Annotated[
-    Path | None, typer.Option(help="The results folder. By default, the one in ./config.yaml.")
+    Path | None,
+    typer.Option(help="Use this results folder, in place of the one that config.yaml names."),
 ]
 
 

@@ -15,11 +15,16 @@ from socialcore.common.messages import launcher
 
 
 def app(
-    folder: Annotated[Path, Option(help="Where the work is kept.")] = Path("~/socialcore-work"),
-    port: Annotated[int, Option(min=0, max=65535, help="By default, any that is free.")] = 0,
-    browser: Annotated[bool, Option(help="Open the page.")] = True,
+    folder: Annotated[Path, Option(help="Keep the photos and the results in this folder.")] = Path(
+        "~/socialcore-work"
+    ),
+    port: Annotated[
+        int,
+        Option(min=0, max=65535, help="Listen on this port. By default, any free port is used."),
+    ] = 0,
+    browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
 ) -> None:
-    """Score photos, fit a study and make stimuli in a page, for this machine alone."""
+    """Open the app, a page on this computer that scores photos, fits a study and makes stimuli."""
     if not find_spec("nicegui"):
         raise SocialcoreError('The app needs NiceGUI. In a clone, run: pip install ".[app]"')
     if not can_write(folder := folder.expanduser().absolute()):

@@ -28,7 +28,11 @@ if TYPE_CHECKING:
 
 AmongOption = Annotated[
     list[Path] | None,
-    typer.Option(help="Percentiles and SDs are among these photos. Repeatable.", exists=True),
+    typer.Option(
+        help="Compare the faces with these photos, for percentiles and standard deviations. You "
+        "can repeat this option.",
+        exists=True,
+    ),
 ]
 
 
@@ -38,25 +42,42 @@ def score(
     trait: Annotated[
         list[str] | None,
         typer.Option(
-            help="Only this trait: one of `socialcore traits`, or WORD/OPPOSITE. Repeatable."
+            help="Score only this trait. Give a name from `socialcore traits`, or your own "
+            "WORD/OPPOSITE. You can repeat this option."
         ),
     ] = None,
-    all_faces: Annotated[bool, typer.Option("--all-faces", help="Every face, boxed.")] = False,
-    intervals: Annotated[bool, typer.Option("--intervals", help="Add 90% intervals.")] = False,
+    all_faces: Annotated[
+        bool,
+        typer.Option("--all-faces", help="Score every face in a photo, and say where each is."),
+    ] = False,
+    intervals: Annotated[
+        bool,
+        typer.Option(
+            "--intervals",
+            help="Add an interval that should hold the mean rating nine times in ten.",
+        ),
+    ] = False,
     percentiles: Annotated[
         bool,
         typer.Option(
-            "--percentiles", help="Add percentiles among real adults, or a study's own faces."
+            "--percentiles",
+            help="Add percentiles, among real adults or among the faces of your own model's study.",
         ),
     ] = False,
-    details: Annotated[bool, typer.Option("--details", help="Add flags and the box.")] = False,
+    details: Annotated[
+        bool, typer.Option("--details", help="Add the photo's flags, and the face's place in it.")
+    ] = False,
     among: AmongOption = None,
     identity: Annotated[
         str | None,
-        typer.Option(metavar="REGEX", help="A row for each person that this finds in the names."),
+        typer.Option(
+            metavar="REGEX",
+            help="Print each person's mean and standard deviation over their photos. The first "
+            "group of this regular expression finds the person in a file's name.",
+        ),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option(help="Write a new .csv or .xlsx file, in place of printing.")
+        Path | None, typer.Option(help="Write the scores to this new .csv or .xlsx file.")
     ] = None,
     output_format: FormatOption = "csv",
     device: DeviceOption = "auto",
@@ -69,7 +90,10 @@ def score(
     scorer = scorer.select(trait) if trait else scorer
     if identity:
         if all_faces or intervals or percentiles or details or among:
-            raise SocialcoreError("--identity gives means and SDs alone. Drop the other columns.")
+            raise SocialcoreError(
+                "--identity gives only each person's means and standard deviations. Leave out "
+                "the options that add other columns."
+            )
         import pandas as pd
 
         from socialcore.faces.photo_sets import distinct_photos
@@ -94,9 +118,16 @@ def score(
 
 def rank(
     photos: PhotosArgument,
-    trait: Annotated[list[str], typer.Option(help="NAME, or NAME=WEIGHT. Repeatable.")],
+    trait: Annotated[
+        list[str],
+        typer.Option(
+            help="Rank by this trait. NAME=WEIGHT gives it a weight. You can repeat this option."
+        ),
+    ],
     model: ModelOption = None,
-    sheet: Annotated[Path | None, typer.Option(help="Write a contact sheet here.")] = None,
+    sheet: Annotated[
+        Path | None, typer.Option(help="Draw the faces in order, in this picture file.")
+    ] = None,
     among: AmongOption = None,
     output_format: FormatOption = "csv",
     device: DeviceOption = "auto",
@@ -130,34 +161,48 @@ def rank(
 
 
 def traits(model: ModelOption = None) -> None:
-    """List a model's traits, rated or derived, with their r on real photographs."""
+    """List a model's traits, with their accuracy on real photographs."""
     from socialcore.scoring.traits import list_traits
 
     scorer = open_model(model, "cpu", [])
     show(list_traits(scorer).round(4))
     say(
-        "An empty r has not been measured on real photographs. A ready model's r is a development "
-        "score: expect less in a new study, and see how much with `socialcore check`."
+        "The column pearson is the correlation with raters, and is empty where that has not been "
+        "measured. The ready models were designed with these tests, so expect less in a new "
+        "study. `socialcore check` measures it with your own raters."
     )
 
 
 @with_table_options
 def check(
-    ratings: Annotated[Path, typer.Argument(help="A rating file, as for `socialcore ratings`.")],
+    ratings: Annotated[
+        Path, typer.Argument(help="Name a rating file, as for `socialcore ratings`.")
+    ],
     images: Annotated[
-        Path, typer.Argument(help="The rated photos, or their manifest.", exists=True)
+        Path,
+        typer.Argument(
+            help="Name the folder of rated photos, or the manifest.csv of a set of stimuli.",
+            exists=True,
+        ),
     ],
     settings: TableSettings,
     model: ModelOption = None,
     like: Annotated[
-        list[str] | None, typer.Option(help="YOURS=MODEL'S: two names of one trait. Repeatable.")
+        list[str] | None,
+        typer.Option(
+            help="Pair your trait with the model's, as in Honesty=trustworthy. You can repeat "
+            "this option."
+        ),
     ] = None,
     groups: Annotated[
-        Path | None, typer.Option(help="Also by group: a table of faces with sex or the like.")
+        Path | None,
+        typer.Option(
+            help="Add a row for each group in this table of the faces' sex, ethnicity or the like."
+        ),
     ] = None,
     device: DeviceOption = "auto",
 ) -> None:
-    """Print how well a model agrees with your raters, or how they rated a manifest's steps."""
+    """Measure how well a model agrees with your raters, or whether your edited stimuli worked."""
     from socialcore.api import checking
 
     if any("=" not in pair for pair in like or []):
@@ -171,11 +216,14 @@ def check(
 
 
 def explain(
-    photo: Annotated[Path, typer.Argument(help="A photo. Its largest face is explained.")],
-    trait: Annotated[str, typer.Option(help="The trait whose score to explain.")],
+    photo: Annotated[Path, typer.Argument(help="Name a photo. Its largest face is explained.")],
+    trait: Annotated[str, typer.Option(help="Explain the score of this trait.")],
     output: Annotated[
         Path | None,
-        typer.Option(help="The picture, .png or .jpg. By default, ./PHOTO-TRAIT-explained.png."),
+        typer.Option(
+            help="Write the picture to this .png or .jpg file. By default it is "
+            "PHOTO-TRAIT-explained.png."
+        ),
     ] = None,
     model: ModelOption = None,
     device: DeviceOption = "auto",
@@ -228,7 +276,10 @@ def _scored(scorer: "Scorer", files: list[Path], **options: bool) -> "Iterator[p
     """Yield the scores batch by batch, and say which faces are unlike the training faces."""
     for table in scorer.stream(files, details=True, **options):
         for file, flags in table.loc[table["flags"] != "", ["file", "flags"]].to_numpy():
-            say(f"{file}: unlike the training faces ({flags}), so its scores are less sure.")
+            say(
+                f"{file} is flagged ({flags}): it is unlike the training faces, so its scores are "
+                "less sure."
+            )
         yield table
 
 
@@ -236,7 +287,9 @@ def _check_output(output: Path | None, output_format: str) -> None:
     from socialcore.scoring.spreadsheet import check_output
 
     if output and output_format != "csv":
-        raise SocialcoreError("--output takes its format from the file's name. Drop --format.")
+        raise SocialcoreError(
+            "--output takes its format from the file's name, so leave out --format."
+        )
     if output:
         check_output(output)
 

@@ -16,38 +16,69 @@ if TYPE_CHECKING:
 
 
 def select(
-    tables: Annotated[list[Path], Argument(help="Ratings, scores, measures or groups, by face.")],
-    trait: Annotated[str, Option(help="The column that the groups differ in.")],
-    count: Annotated[int, Option(min=1, help="Faces in each group.")],
+    tables: Annotated[
+        list[Path], Argument(help="Name one or more tables of ratings, scores, measures or groups.")
+    ],
+    trait: Annotated[str, Option(help="Make the groups differ in this column.")],
+    count: Annotated[int, Option(min=1, help="Put this many faces in each group.")],
     match: Annotated[
         list[str] | None,
-        Option(help="COLUMN to match to 0.1 SD, COLUMN=SD, or COLUMN=exact for codes; repeatable."),
+        Option(
+            help="Match the groups on this column, to within 0.1 standard deviations. COLUMN=0.2 "
+            "allows more, and COLUMN=exact treats numbers as codes. Write TABLE:COLUMN if "
+            "several tables have it. You can repeat this option."
+        ),
     ] = None,
     levels: Annotated[
-        int | None, Option(min=2, max=12, help="Evenly spaced levels, in place of high and low.")
+        int | None,
+        Option(
+            min=2,
+            max=12,
+            help="Make this many evenly spaced groups, in place of a high and a low one.",
+        ),
     ] = None,
     apart: Annotated[
-        bool, Option("--apart", help="Take each group from its own half, third… of the faces.")
+        bool,
+        Option(
+            "--apart",
+            help="Take each group from its own part of the trait's range, so that they cannot "
+            "overlap.",
+        ),
     ] = False,
     where: Annotated[
-        list[str] | None, Option(help="COLUMN=VALUE: only such faces; repeatable.")
+        list[str] | None,
+        Option(help="Choose only among faces with this COLUMN=VALUE. You can repeat this option."),
     ] = None,
     identity: Annotated[
-        str | None, Option(help="Who is who: a column, a pattern over ids, a manifest, or none.")
+        str | None,
+        Option(
+            help="Use each person only once. Give a column, a regular expression over the ids, a "
+            "manifest, or none. By default, a column called person or identity is used."
+        ),
     ] = None,
-    images: Annotated[Path | None, Option(help="Only faces with a photo in this folder.")] = None,
+    images: Annotated[
+        Path | None, Option(help="Choose only faces that have a photo in this folder.")
+    ] = None,
     copy: Annotated[Path | None, Option(help="Copy the chosen photos to this new folder.")] = None,
-    sheet: Annotated[Path | None, Option(help="Draw the chosen photos, here.")] = None,
-    model: Annotated[
-        str | None, Option(help="The model that gave the scores, for its standard deviations.")
+    sheet: Annotated[
+        Path | None, Option(help="Draw the chosen photos in this picture file.")
     ] = None,
-    time_limit: Annotated[float, Option(min=1, help="Seconds for the search.")] = 30,
-    encoding: Annotated[str | None, Option(help="The tables' text encoding.")] = None,
+    model: Annotated[
+        str | None,
+        Option(help="Measure scores in the standard deviations of this model, which gave them."),
+    ] = None,
+    time_limit: Annotated[
+        float, Option(min=1, help="Take the best choice that is found within this many seconds.")
+    ] = 30,
+    encoding: Annotated[
+        str | None, Option(help="Name the tables' text encoding, if it is not UTF-8 or UTF-16.")
+    ] = None,
     missing: Annotated[
-        list[str] | None, Option(help="A code for a missing value, such as 999; repeatable.")
+        list[str] | None,
+        Option(help="This code, such as 999, marks a missing value. You can repeat this option."),
     ] = None,
 ) -> None:
-    """Choose faces high and low in a trait, matched on other columns."""
+    """Choose faces that are high and low in a trait, and matched in other ways."""
     given = arguments(locals() | {"copy": None, "sheet": None})
     from socialcore.faces.photo_sets import check_empty
     from socialcore.stimuli.pictures import check_sheet
@@ -62,7 +93,7 @@ def select(
         if not sign:
             raise BadParameter("--where takes COLUMN=VALUE, as in expression=neutral.")
         given["where"].setdefault(column, []).append(value)
-    say(f"Searching, for {time_limit:g} s at most.")
+    say(f"Searching for the best choice. This takes at most {time_limit:g} seconds.")
     chosen = socialcore.select(**given)
     check_sheet(sheet, chosen.files.values())
     log.info("\n".join(chosen.notes))

@@ -22,7 +22,7 @@ from socialcore.cli.options import (
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.messages import say
 
-FolderOption = Annotated[Path, Option(help="The folder for the pictures and their manifest.")]
+FolderOption = Annotated[Path, Option(help="Write the pictures and their manifest to this folder.")]
 
 
 def arguments(options: dict[str, Any]) -> dict[str, Any]:
@@ -35,38 +35,72 @@ def edit(
     photos: Annotated[
         list[Path],
         Argument(
-            metavar="PHOTO...", help="Photos, or folders of them. The largest face is edited."
+            metavar="PHOTO...",
+            help="Name photos, or folders of photos. The largest face in each is edited.",
         ),
     ],
-    trait: Annotated[list[str], Option(help="The trait to change. Repeat it for a grid.")],
-    output: Annotated[Path, Option(help="A folder, or for one photo a .png or .jpg.")],
+    trait: Annotated[
+        list[str],
+        Option(
+            help="Change this trait. Repeat the option to get every combination of several traits."
+        ),
+    ],
+    output: Annotated[
+        Path,
+        Option(help="Write to this folder. For one photo, you can also name a .png or .jpg file."),
+    ],
     by: Annotated[
         list[float] | None,
-        Option(help="One change in score for every face, in SD; 0.5 by default. Repeatable."),
+        Option(
+            help="Change each face until its score has moved by this many standard deviations. "
+            "The default is 0.5. Repeat the option for several levels."
+        ),
     ] = None,
     strength: Annotated[
         list[float] | None,
-        Option(help="One fixed change of every face, in SD of faces. Repeatable."),
+        Option(
+            help="Change every face by the same amount, from -3 to 3 standard deviations of real "
+            "faces. Repeat the option for several levels."
+        ),
     ] = None,
     steps: Annotated[
         int | None,
-        Option(min=2, max=99, help="Even levels within ±BY or ±STRENGTH (2 by default)."),
+        Option(
+            min=2,
+            max=99,
+            help="Make this many evenly spaced levels, as far each way as --by or --strength. "
+            "Without either, they run from a strength of -2 to 2.",
+        ),
     ] = None,
     size: SizeOption = None,
     shape_only: Annotated[
         bool, Option("--shape-only", help="Leave the skin's colour and texture alone.")
     ] = False,
-    hold: Annotated[list[str] | None, Option(help="Keep this trait. Repeatable.")] = None,
+    hold: Annotated[
+        list[str] | None, Option(help="Keep this trait unchanged too. You can repeat this option.")
+    ] = None,
     free: Annotated[
-        list[str] | None, Option(help="Let age, sex or smile change. Repeatable.")
+        list[str] | None,
+        Option(
+            help="Let age, sex or smile change, or the other one of trustworthy and dominant. "
+            "You can repeat this option."
+        ),
     ] = None,
     max_distance: Annotated[
         float | None,
-        Option(min=0.2, help="Stop short of this identity distance; 0.45 by default."),
+        Option(
+            min=0.2,
+            help="Stop before the face is this far from the original, by dlib's measure of "
+            "identity. The default is 0.45.",
+        ),
     ] = None,
     model: ModelOption = None,
     editor: Annotated[
-        Path | None, Option(help="An editor.npz. By default, that of the model's study.")
+        Path | None,
+        Option(
+            help="Take the directions of the edits from this editor.npz, in place of the model's "
+            "own."
+        ),
     ] = None,
     device: DeviceOption = "auto",
 ) -> None:
@@ -83,7 +117,7 @@ def edit(
 
 def average(
     photos: PhotosArgument,
-    output: Annotated[Path, Option(help="A .png or .jpg file.")],
+    output: Annotated[Path, Option(help="Write the average to this .png or .jpg file.")],
     size: SizeOption = None,
     texture: Annotated[bool, Option(help="Keep the skin's texture.")] = True,
     templates: TemplatesOption = None,
@@ -93,10 +127,12 @@ def average(
 
 
 def morph(
-    first: Annotated[Path, Argument(help="The photo to start from.")],
-    last: Annotated[Path, Argument(help="The photo to end at.")],
+    first: Annotated[Path, Argument(help="The morph starts from this photo.")],
+    last: Annotated[Path, Argument(help="The morph ends at this photo.")],
     output: FolderOption,
-    steps: Annotated[int, Option(min=2, max=999, help="Pictures, with both ends.")] = 11,
+    steps: Annotated[
+        int, Option(min=2, max=999, help="Make this many pictures, counting both ends.")
+    ] = 11,
     size: SizeOption = None,
     templates: TemplatesOption = None,
 ) -> None:
@@ -106,11 +142,27 @@ def morph(
 
 def transform(
     photos: PhotosArgument,
-    start: Annotated[list[Path], Option("--from", help="One set: a folder or photo. Repeatable.")],
-    end: Annotated[list[Path], Option("--to", help="The other set. Repeatable.")],
+    start: Annotated[
+        list[Path],
+        Option(
+            "--from",
+            help="Move away from the faces in this folder or photo. You can repeat this option.",
+        ),
+    ],
+    end: Annotated[
+        list[Path],
+        Option(
+            "--to",
+            help="Move towards the faces in this folder or photo. You can repeat this option.",
+        ),
+    ],
     output: FolderOption,
     by: Annotated[
-        list[float] | None, Option(help="A share of the difference; 0.5 by default. Repeatable.")
+        list[float] | None,
+        Option(
+            help="Add this share of the difference between the sets. The default is 0.5. Repeat "
+            "the option for several levels."
+        ),
     ] = None,
     shape_only: Annotated[bool, Option("--shape-only", help="Leave the colours alone.")] = False,
     colour_only: Annotated[bool, Option("--colour-only", help="Leave the shape alone.")] = False,
@@ -130,15 +182,29 @@ def prepare(
     size: SizeOption = "600x800",
     zoom: Annotated[
         float | None,
-        Option(help="Above 1, the face is larger. By default, as needed."),
+        Option(
+            help="Enlarge the face by this factor, from 0.5 to 2. By default, it is just enough "
+            "for every photo to fill the picture."
+        ),
     ] = None,
     mask: Annotated[
         Literal["face", "oval"] | None, Option(help="Show only the face, or a fixed oval.")
     ] = None,
-    oval: Annotated[bool, Option("--oval", help="The same as --mask oval.")] = False,
-    background: Annotated[str | None, Option(help="A colour, such as white or #808080.")] = None,
+    oval: Annotated[bool, Option("--oval", help="Do the same as --mask oval.")] = False,
+    background: Annotated[
+        str | None,
+        Option(
+            help="Replace the background with this colour, such as white or #808080. Without a "
+            "mask, this downloads a network of 156 MB."
+        ),
+    ] = None,
     grey: Annotated[bool, Option("--grey", help="Take out the colour.")] = False,
-    match: Annotated[bool, Option(help="Give all faces one luminance and contrast.")] = False,
+    match: Annotated[
+        bool,
+        Option(
+            help="Give all faces the same luminance and contrast, which makes skin tones alike."
+        ),
+    ] = False,
     templates: TemplatesOption = None,
 ) -> None:
     """Align photos, and crop them to one size."""
@@ -149,15 +215,25 @@ def measure(
     photos: PhotosArgument,
     templates: TemplatesOption = None,
     write_templates: Annotated[
-        Path | None, Option(help="Write each photo's 68 points here, as .tem files to correct.")
+        Path | None,
+        Option(
+            help="Write each photo's 68 points to this folder, as .tem files that you can correct."
+        ),
     ] = None,
-    sheet: Annotated[Path | None, Option(help="Draw the points on the faces, here.")] = None,
-    all_faces: Annotated[bool, Option("--all-faces", help="Every face in a photo.")] = False,
+    sheet: Annotated[
+        Path | None, Option(help="Draw the points on the faces, in this picture file.")
+    ] = None,
+    all_faces: Annotated[
+        bool, Option("--all-faces", help="Measure every face in a photo.")
+    ] = False,
 ) -> None:
     """Measure each face's shape, pose, skin, luminance and contrast."""
     table = socialcore.measure(**arguments(locals()))
     show(table.round(6))
     for status, rows in table[table["status"] != "ok"].groupby("status"):
-        say(f"Not measured: {len(rows):,}, such as {rows['file'].iloc[0]} ({status}).")
+        say(
+            f"Photos that could not be measured ({status}): {len(rows):,}, such as "
+            f"{rows['file'].iloc[0]}."
+        )
     for found, rows in table[table["flags"] != ""].groupby("flags"):
-        say(f"Flagged `{found}`: {len(rows):,}, such as {rows['file'].iloc[0]}.")
+        say(f"Photos flagged `{found}`: {len(rows):,}, such as {rows['file'].iloc[0]}.")

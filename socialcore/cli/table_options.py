@@ -52,7 +52,7 @@ def _option(name: str, field: FieldInfo) -> inspect.Parameter:
         "traits",
     ):
         kind = list[str]
-        description += " Repeatable."
+        description += " You can repeat this option."
     option = Option(f"--{name.replace('_', '-')}", help=description, metavar=_PAIRS.get(name))
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]

@@ -15,39 +15,85 @@ from socialcore.common.messages import say
 def task(
     photos: PhotosArgument,
     traits: Annotated[
-        list[str], Option("--trait", help="As in 'How … does this face look?' Repeatable.")
+        list[str],
+        Option(
+            "--trait",
+            help="Ask about this trait, as in 'How trustworthy does this face look?' You can "
+            "repeat this option.",
+        ),
     ],
-    output: Annotated[Path, Option(help="A new folder for the experiment.")],
-    design: Annotated[str, Option(help="rate: one face at a time. choose: pairs.")] = "rate",
+    output: Annotated[Path, Option(help="Write the experiment to this new folder.")],
+    design: Annotated[
+        str, Option(help="Use rate to show one face at a time, or choose to show pairs.")
+    ] = "rate",
     scale: Annotated[
-        tuple[int, int] | None, Option(help="The lowest and highest rating; 1 7 by default.")
+        tuple[int, int] | None,
+        Option(help="Give the lowest and the highest rating, within 0 to 10. The default is 1 7."),
     ] = None,
-    faces_each: Annotated[int, Option(help="The most faces that one participant rates.")] = 120,
-    traits_each: Annotated[int | None, Option(help="The most traits for one participant.")] = None,
+    faces_each: Annotated[int, Option(help="Give each participant at most this many faces.")] = 120,
+    traits_each: Annotated[
+        int | None, Option(help="Give each participant at most this many traits.")
+    ] = None,
     identity: Annotated[
-        str | None, Option(help="A pattern, a manifest or none. A rater sees each person once.")
+        str | None,
+        Option(
+            help="Show a participant only one photo of each person. Give a regular expression "
+            "that finds the person in a file's name, or a manifest. With none, every "
+            "picture is shown."
+        ),
     ] = None,
-    exposure: Annotated[int | None, Option(help="Show each face for so many milliseconds.")] = None,
+    exposure: Annotated[
+        int | None,
+        Option(
+            help="Show each face for this many milliseconds, after a fixation cross. A busy "
+            "device can take longer, which the data record."
+        ),
+    ] = None,
     ask: Annotated[
         list[str] | None,
-        Option(help="Ask the rater: age, gender, or 'COLUMN: QUESTION=OPTION|OPTION'. Repeatable."),
+        Option(
+            help="Ask the participant for their age or gender, or write your own question as "
+            "'COLUMN: QUESTION=OPTION|OPTION'. You can repeat this option."
+        ),
     ] = None,
-    repeats: Annotated[float, Option(help="The share of faces that are shown twice.")] = 0.1,
-    checks: Annotated[int, Option(help="Attention checks in each block.")] = 1,
-    consent: Annotated[Path | None, Option(help="A text file for the consent page.")] = None,
-    instructions: Annotated[Path | None, Option(help="A text file of instructions.")] = None,
+    repeats: Annotated[float, Option(help="Show this share of the faces twice.")] = 0.1,
+    checks: Annotated[
+        int,
+        Option(
+            help="Put this many attention checks in each block. With pairs, a guess passes half "
+            "of them, so use several."
+        ),
+    ] = 1,
+    consent: Annotated[
+        Path | None, Option(help="Take the consent page from this text file.")
+    ] = None,
+    instructions: Annotated[
+        Path | None, Option(help="Take the instructions from this text file.")
+    ] = None,
     id_parameter: Annotated[
-        str | None, Option(help="The id's name in the URL; by default participant, PROLIFIC_PID…")
+        str | None,
+        Option(
+            help="Read the participant's id from this parameter of the link. By default, "
+            "participant, PROLIFIC_PID and other usual names are tried."
+        ),
     ] = None,
     host: Annotated[str | None, Option(help="Store the answers with datapipe or jatos.")] = None,
-    experiment_id: Annotated[str | None, Option(help="The experiment's id on DataPipe.")] = None,
+    experiment_id: Annotated[
+        str | None, Option(help="Give the experiment's id on DataPipe.")
+    ] = None,
     send_to: Annotated[
-        str | None, Option(help="Post the CSV to this URL, in place of downloading it.")
+        str | None,
+        Option(
+            help="Post the answers to this URL, in place of downloading them. With --host "
+            "datapipe, this names the /api/data/ of another DataPipe server."
+        ),
     ] = None,
     finish_url: Annotated[
-        str | None, Option(help="Where to go once the answers are stored.")
+        str | None, Option(help="Send the participant to this URL once their answers are stored.")
     ] = None,
-    jspsych: Annotated[Path | None, Option(help="Use this npm install of jsPsych.")] = None,
+    jspsych: Annotated[
+        Path | None, Option(help="Use the jsPsych that npm installed in this folder.")
+    ] = None,
 ) -> None:
     """Write a rating experiment that runs in a browser, from disk or online."""
     given = arguments(locals() | {"consent": _text(consent), "instructions": _text(instructions)})

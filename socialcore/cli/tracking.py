@@ -18,9 +18,9 @@ _HOST = "127.0.0.1"
 
 def ui(
     results: ResultsOption = None,
-    port: Annotated[int, typer.Option(min=1, max=65535, help="Another, if this is taken.")] = 5000,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="Listen on this port.")] = 5000,
 ) -> None:
-    """Open MLflow's UI on the results' store, for this machine alone."""
+    """Open MLflow, to compare the fits and see the registered models."""
     require("mlflow")
     folder = results_folder(results)
     uri = tracking_uri(folder)
@@ -29,7 +29,10 @@ def ui(
         typer.echo(f"The runs are on a server, which has the UI: {page}", err=True)
         return
     if uri == default_uri(folder) and not (folder / STORE).exists():
-        raise SocialcoreError(f"{folder} has no store. Run the workflow, or `socialcore restore`.")
+        raise SocialcoreError(
+            f"{folder} has no store of MLflow records. Run the workflow, or type `socialcore "
+            "restore` if they were deleted."
+        )
     if not _is_free(port):
         free = next(filter(_is_free, range(port + 1, 65536)), 5000)
         raise SocialcoreError(f"Port {port} is taken. Try: {command(f'ui --port {free}')}")
@@ -60,10 +63,13 @@ def _is_free(port: int) -> bool:
 def restore(
     results: ResultsOption = None,
     take_over: Annotated[
-        str | None, typer.Option(help="A study whose name another project has in the store.")
+        str | None,
+        typer.Option(
+            help="Take over this study's name from another project on a shared MLflow server."
+        ),
     ] = None,
 ) -> None:
-    """Rebuild the MLflow store from the files, after it was deleted, damaged or moved."""
+    """Rebuild MLflow's records from the results, after they were deleted, damaged or moved."""
     require("mlflow")
     from socialcore.tracking.record import restore_results
 

@@ -25,7 +25,7 @@ from socialcore.studies.lock import clear_caches
 if TYPE_CHECKING:
     from socialcore.common.study_settings import TableSettings
 
-_HEADER = "# docs/workflow.md describes every key. Those that are not here keep their defaults.\n"
+_HEADER = "# docs/config.md describes every key. Those that are not here keep their defaults.\n"
 _EXAMPLE = """
 study: demo  # change it to your own
 
@@ -40,16 +40,25 @@ studies:
 @with_table_options
 def init(
     settings: "TableSettings",
-    folder: Annotated[Path, Argument(help="Where to write it.")] = Path(),
-    images: Annotated[Path | None, Option(help="The folder of face images.")] = None,
-    ratings: Annotated[Path | None, Option(help="The rating table.")] = None,
-    study: Annotated[str, Option(help="The study's name.")] = "mine",
-    groups: Annotated[Path | None, Option(help="A table of each face's sex, age, etc.")] = None,
+    folder: Annotated[Path, Argument(help="Write config.yaml in this folder.")] = Path(),
+    images: Annotated[Path | None, Option(help="This folder holds the rated photos.")] = None,
+    ratings: Annotated[
+        Path | None, Option(help="This file, zip or folder holds the ratings.")
+    ] = None,
+    study: Annotated[str, Option(help="Give the study this name.")] = "mine",
+    groups: Annotated[
+        Path | None,
+        Option(help="Compare groups of faces by this table of their sex, age or the like."),
+    ] = None,
     identity: Annotated[
-        str | None, Option(help="Who is in each image: a column, or a pattern over file names.")
+        str | None,
+        Option(
+            help="Say who is in each photo, by a column or by a regular expression over the "
+            "files' names."
+        ),
     ] = None,
 ) -> None:
-    """Write a config.yaml. With images and ratings, show how they are read, and add them to it."""
+    """Show how your photos and ratings are read, and add them to config.yaml as a study."""
     target = folder / "config.yaml"
     given = {"images": images, "ratings": ratings, "groups": groups, "identity": identity}
     keys = {key: str(value) for key, value in given.items() if value}
@@ -91,7 +100,8 @@ def run(
     context: typer.Context,
     details: Annotated[bool, Option("--details", help="Show Snakemake's own output.")] = False,
 ) -> None:
-    """Run the workflow in this folder. Other options and targets go to Snakemake; -h lists them."""
+    """Run the workflow, which fits the study and writes its report. Further options go to
+    Snakemake."""
     if find_spec("fcntl") is None:
         raise SocialcoreError(
             "The workflow needs Linux or macOS. On Windows, run it inside WSL: "
@@ -116,7 +126,7 @@ def run(
 
 
 def clean(results: ResultsOption = None) -> None:
-    """Free the disk that cached faces and features take. Results, models and the store stay."""
+    """Delete the cached faces and features, to free disk space. Results and models are kept."""
     folder = results_folder(results)
     if freed := clear_caches(folder):
         kinds = ", ".join(f"{kind} {size / 1e6:,.1f} MB" for kind, size in freed.items())

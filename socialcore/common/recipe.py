@@ -18,13 +18,15 @@ class Part:
     __pydantic_config__ = {"extra": "forbid", "use_attribute_docstrings": True}  # noqa: RUF012
 
     layer: str
+    """Take the features from this layer."""
     pool: int | Literal["class", "head"] | None = None
-    """`head` pools the last block's tokens by the network's own attention, as SigLIP's can."""
+    """This is as in a feature set. `head` gives SigLIP's own embedding of the image."""
     layer_norm: bool = False
+    """Standardise each cell over its channels before pooling."""
     region: tuple[float, float, float, float] | None = None
-    """Left, top, right and bottom of the cells to keep, as shares of the map."""
+    """Keep the cells within this left, top, right and bottom, given as shares of the layer."""
     scale: float = 1.0
-    """A factor on its values, which weights it against the other parts."""
+    """Multiply the values by this, which weights them against the other parts."""
 
 
 @dataclass(frozen=True)
@@ -32,36 +34,41 @@ class Recipe:
     __pydantic_config__ = {"extra": "forbid", "use_attribute_docstrings": True}  # noqa: RUF012
 
     kind: Kind = "network"
+    """The features come from a `network`, `geometry`, `dlib_descriptor`, `pixels` or a `table`."""
     network: str | None = None
-    """A name from the catalogue, or a Hugging Face vision model's name or folder."""
+    """Name a network of the paper, a vision model or folder from Hugging Face, or `timm/NAME`."""
     layer: str | None = None
-    """A layer's name in the catalogue, `block<N>` counted from 1, or a module's dotted path."""
+    """Name a layer such as `conv5_2`, a block such as `block12`, or a module's dotted path."""
     pool: int | Literal["class"] | None = None
-    """Average the layer's map down to at most this many cells a side, or take the class token."""
+    """Average the layer down to at most this many cells on each side, or take the `class` token.
+    timm's Hiera keeps its tokens in another order, so give it 1."""
     layer_norm: bool = False
     """Standardise each cell over its channels before pooling."""
     crop: Literal["frame", "close", "tight"] = "frame"
-    """The whole aligned frame, the head with little round it, or forehead to chin."""
+    """Show the network the whole `frame`, the head (`close`), or forehead to chin (`tight`)."""
     pad: Literal["edge", "flat"] | None = None
-    """Beyond the photo, its `edge` repeats (the default), or a `flat` border's colour goes on."""
+    """Where the frame reaches beyond the photo, repeat its `edge`, which is the default, or
+    continue the colour of a `flat` border."""
     mirror: bool = False
     """Average the features of the face and of its mirror image."""
     weights: str | None = None
-    """A local state dict (.pt, .pth or .safetensors) in place of the published weights."""
+    """Use this file (.pt, .pth or .safetensors) in place of the published weights."""
     tuned: str | None = None
-    """A state dict of fine-tuned layers, laid over the weights."""
+    """Lay the fine-tuned layers in this file over the weights."""
     revision: str | None = None
-    """The hub commit. Filled in when left out."""
+    """Use this commit of the model on the hub. By default it is the first that was downloaded."""
     size: int | None = None
-    """A hub model's input side in pixels. Filled in when left out, like `mean` and `std`."""
+    """Resize the face to this many pixels. By default this is taken from the hub."""
     mean: list[float] | None = None
+    """Subtract this red, green and blue. By default they are taken from the hub."""
     std: list[float] | None = None
+    """Then divide by this red, green and blue."""
     sha256: dict[str, str] | None = None
-    """Checksums of `weights`, `tuned`, a `network` that is a folder, and a table. Filled in."""
+    """socialcore fills this in, with the checksums of the feature set's local files."""
     parts: list[Part] | None = None
-    """Further features from the same pass, which follow those of `layer`."""
+    """Add these further features from the same pass of the network."""
     file: str | None = None
-    """With `kind: table`, a CSV or Parquet file: a face's id, then its numbers."""
+    """With `kind: table`, read this CSV or Parquet file, which has each face's id and numbers."""
 
     def __post_init__(self) -> None:
         table = {"kind": "table", "file": self.file or "", "sha256": self.sha256}

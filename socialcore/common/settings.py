@@ -20,29 +20,29 @@ from socialcore.common.study_settings import DemoSettings, Settings, StudySettin
 
 class AnalysisSettings(Settings):
     halvings: int = Field(default=100, ge=2)
-    """Random divisions of the raters into two halves."""
+    """Divide the raters into two random halves this many times."""
     resamples: int = Field(default=2000, ge=100)
-    """Bootstrap resamples behind each interval."""
+    """Each interval comes from this many bootstrap resamples."""
     permutations: int = Field(default=2000, ge=100)
-    """Shuffles in the test against chance; the smallest p is 1 / (permutations + 1)."""
+    """The test against chance shuffles the ratings this many times."""
     confidence: float = Field(default=0.95, gt=0.5, lt=1)
-    """Coverage of the intervals."""
+    """This is the confidence level of the intervals."""
     minimum_group: int = Field(default=20, ge=3)
-    """A group of fewer people (faces, where no identities are named) is too small to judge."""
+    """A group with fewer people than this is too small to judge."""
     seed: int = Field(default=0, ge=0)
-    """Seed of the halvings, resamples and shuffles."""
+    """This seed fixes the halves, the resamples and the shuffles."""
 
 
 class ReportSettings(Settings):
     photos: bool = False
-    """Show the study's photos in the report. Off, since reports get passed around."""
+    """Show the study's photos in the report. It is off because reports get passed around."""
 
 
 class EvaluationSettings(Settings):
     repeats: int = Field(default=50, ge=1)
-    """How many of the paper's random splits to score each fit on."""
+    """Test each fit on this many of the paper's random splits, as well as on the ten folds."""
     seed: int = Field(default=0, ge=0)
-    """Fixes the splits and folds. With 0, OMI's folds are the published ones."""
+    """This seed fixes the splits and the folds. With 0, OMI's folds are the published ones."""
 
 
 Folder = Annotated[str, Field(min_length=1)]
@@ -52,106 +52,123 @@ class CorpusSettings(Settings):
     """The keys after `images` are the options of `socialcore score`."""
 
     images: Folder
+    """Score the photos in this folder."""
     model: str | None = None
-    """A shipped model's name, a model file, a study's results folder or an MLflow URI."""
+    """Score with this ready model, model file, results folder or MLflow URI."""
     traits: list[str] = []
+    """Score only these traits."""
     all_faces: bool = False
+    """Score every face in a photo."""
     intervals: bool = False
+    """Add 90% intervals."""
     percentiles: bool = False
+    """Add percentiles."""
     details: bool = False
+    """Add the flags, and the face's place in the photo."""
 
 
 class Steps(Settings):
     siamese: int = Field(ge=1)
-    """Batches of up to 16 people in 4 photos each."""
+    """Train the Siamese network on this many batches, each of up to 16 people in 4 photos."""
     landmark_net: int = Field(ge=1)
-    """Batches of 32 photos."""
+    """Train the landmark network on this many batches of 32 photos."""
 
 
 class TrainingSettings(Settings):
     """The Siamese and landmark networks, which are trained from scratch."""
 
     images: list[str]
-    """Folders of photos. If empty: the demo's views, else London's, else the study's own."""
+    """Train on the photos in these folders. Without any, the London Set is used if it is there, and
+    otherwise the study's own photos. Both networks need ten people, and the Siamese network needs
+    two photos of each."""
     identity: str | None
-    """A pattern over paths inside `images`. Its first group, or all it matches, is the person."""
+    """This regular expression finds the person in each photo's path, as its first group."""
     steps: Steps
     seed: int = Field(ge=0)
-    """Fixes the people held out, the first weights and the augmentation."""
+    """This seed fixes the people who are held out, the first weights and the augmentation."""
 
 
 class SweepSettings(Settings):
     networks: list[str] = Field(min_length=1)
-    """Feature sets. Each stands for its network, with its weights and preprocessing."""
+    """Compare the networks of these feature sets."""
     layers: dict[str, list[str]]
-    """By feature set, the layers to try where not all are wanted."""
+    """For each feature set, try only these layers. By default, all are tried."""
     max_values: int = Field(ge=1)
-    """A layer with more values a face is pooled to the finest grid that has no more."""
+    """A layer with more values than this is averaged down to the finest grid that fits."""
     repeats: int = Field(ge=1)
-    """How many of the paper's random splits each layer is scored on."""
+    """Test each layer on this many of the paper's random splits."""
 
 
 class FinetuneSettings(Settings):
     features: str | None = None
-    """What `paper` tunes. By default the first of `sweep.networks`, which is VGG16."""
+    """Tune this feature set when `paper` is on. By default it is the first of `sweep.networks`."""
     trait: str | None = None
     """Tune the network for this trait alone. By default it is tuned for all at once."""
     layers: int = Field(default=1, ge=1)
-    """How many layers or blocks are tuned, counting back from the feature set's own."""
+    """Tune this many layers or blocks, counting back from the feature set's own."""
     tune_pca: bool = False
     """Also train the PCA layer, which can hold more weights than the whole network."""
     rate: float | None = Field(default=None, gt=0)
-    """Adam's step, relative to each layer's weights: by default 0.001, or 0.004 on samples."""
+    """Set Adam's step, relative to each layer's weights. It is 0.001 by default, or 0.004 for
+    `dinov2_small` and `vit_base`, which train on a sample of their tokens."""
     epochs: int | None = Field(default=None, ge=1)
-    """The most passes over the training faces: by default 10, or 7 on samples of tokens."""
+    """Pass over the training faces at most this many times. It is 10 by default, or 7 for
+    `dinov2_small` and `vit_base`."""
     patience: int = Field(default=2, ge=1)
     """Stop after this many epochs without a lower error on the validation faces."""
     batch_size: int = Field(default=32, ge=1)
+    """Train on this many faces at a time."""
 
 
 class VisualisationSettings(Settings):
     features: str | None = None
-    """Whose units to draw: by default one of the paper's networks in `features`, else resnet50."""
+    """Draw the units of this feature set. By default it is one of the paper's networks in
+    `features`, or else `resnet50`."""
     units: int = Field(default=3, ge=1, le=16)
-    """How many of each trait's top units to draw."""
+    """Draw this many of each trait's most heavily weighted units."""
     steps: int = Field(default=40, ge=1)
-    """Steps of gradient ascent."""
+    """Grow each picture by this many steps of gradient ascent."""
     average_of: int = Field(default=40, ge=1)
-    """Faces in each average, or a fifth of the study if that is fewer."""
+    """Average this many faces, or a fifth of the study if that is fewer."""
     seed: int = Field(default=0, ge=0)
-    """Seed of the noise that gradient ascent starts from."""
+    """This seed fixes the noise from which the pictures are grown."""
 
 
 class Config(Settings):
     """Keys without a default here have it in the config.yaml beside the Snakefile."""
 
     study: str
-    """Which entry of `studies` to run."""
+    """Run this entry of `studies`."""
     studies: dict[str, StudySettings]
+    """Describe each study here, under a name of your choice."""
     features: Annotated[list[str], Field(min_length=1)] = DEFAULT_FEATURES
-    """Feature sets to fit, and for `fusion` to stack. If given, they replace each study's own."""
+    """Fit each of these feature sets, and combine them in `fusion`. If you give this key, it
+    replaces each study's own."""
     fits: list[str]
-    """Further fits, such as `vit_base-ridge` or `fusion-accurate`."""
+    """Make these further fits, such as `geometry`, `vit_base-ridge`, `vit_base-finetuned` or
+    `fusion-accurate`."""
     champion: str | None = None
-    """The fit to use for every trait, whatever its score. It is fitted if it is not yet listed."""
+    """Make this fit the champion of every trait, whatever its r."""
     accurate_features: Annotated[list[str], Field(min_length=1)]
-    """The feature sets that `fusion-accurate` stacks."""
+    """`fusion-accurate` combines these feature sets."""
     feature_sets: dict[str, Recipe]
+    """Define further feature sets here, or change a key of a built-in one."""
     results: Annotated[str, Field(min_length=1)]
-    """The output folder, which also holds the default MLflow store."""
+    """Write the results, and MLflow's records, to this folder."""
     device: Device
-    """`auto` uses a GPU if PyTorch sees one. `cuda` also selects its environment and resource."""
+    """Run the networks on `cpu`, `cuda` or `mps`. `auto` uses a GPU if PyTorch sees one, but only
+    `cuda` installs the environment for it."""
     shard_size: Annotated[int, Field(ge=1)]
-    """Images a job."""
+    """Give each job this many photos."""
     paper: bool
     """Also run the rest of the paper: layer sweeps, trained networks, fine-tuning, pictures."""
     training: TrainingSettings
     sweep: SweepSettings
     finetune: FinetuneSettings = FinetuneSettings()
     transfer: dict[str, dict[str, str]] = {}
-    """Other studies to test the models on, each with its names for this study's traits."""
+    """Test the models on these other studies. For each, pair this study's traits with its own."""
     score: dict[str, Folder | CorpusSettings] = {}
-    """Folders of photos to score, each into <results>/scores/<name>.csv."""
+    """Score these folders of photos, each into `<results>/scores/<name>.csv`."""
     evaluation: EvaluationSettings = EvaluationSettings()
     analysis: AnalysisSettings = AnalysisSettings()
     report: ReportSettings = ReportSettings()

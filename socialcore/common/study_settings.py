@@ -54,27 +54,27 @@ class Columns(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     face: str | list[str] | None = None
-    """The column of face ids or image names, or several whose cells are joined by `_`."""
+    """This column names the face. If you give several, their cells are joined by `_`."""
     rater: str | None = None
-    """The column of rater ids."""
+    """This column names the rater."""
     trait: str | None = None
-    """The column that names each row's trait."""
+    """This column names each row's trait."""
     rating: str | list[str] | None = None
-    """The column that holds the rating. In a wide table, patterns of headers, such as `Rater*`."""
+    """This column holds the rating. In a wide table, give a pattern such as `Rater*`."""
     repeat: str | None = None
-    """The column that marks a rater's second look at a face with `true`, `1` or `repeat`."""
+    """This column marks a rater's second look at a face with `true`, `1` or `repeat`."""
     image: str | None = None
-    """A column with another name for each face's image."""
+    """This column has another name for each face's photo."""
     pictures: list[str] = []
-    """The columns of a row's several pictures, whose ratings are named after them."""
+    """These columns hold a row's several pictures, whose ratings are named after them."""
     left: str | None = None
-    """For paired choices: the column of one face."""
+    """In paired choices, this column names one of the two faces."""
     right: str | None = None
-    """For paired choices: the column of the other face."""
+    """In paired choices, this column names the other face."""
     chosen: str | None = None
-    """For paired choices: the column with the chosen face, or its side."""
+    """In paired choices, this column names the chosen face, or its side."""
     ignore: list[str] = []
-    """Columns that are not to be read."""
+    """Do not read these columns."""
 
     @property
     def faces(self) -> list[str]:
@@ -95,7 +95,8 @@ class Screening(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     attention: dict[str, float | bool | str] = {}
-    """Checks (a column, face or trait), each with its right answer or the column that holds it."""
+    """Drop raters who fail one of these checks. Each is a column, a face or a trait, with its right
+    answer or the column that holds that answer. A blank answer does not fail."""
     same_answer: bool = False
     """Drop raters who gave one answer throughout five or more ratings."""
     min_repeat_agreement: float | None = Field(default=None, ge=-1, le=1)
@@ -108,51 +109,57 @@ class TableSettings(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     layout: Layout | None = None
-    """A row a face (means) or an answer (trials); face_columns, rater_columns, or choices."""
+    """Say what a row holds. Use `means` for a face's means, `trials` for single answers,
+    `face_columns` or `rater_columns` if each face or rater has a column, and `choices` for
+    pairs."""
     platform: Platform | None = None
-    """The program that wrote the file, or `none` for a plain table."""
+    """Name the program that wrote the file, such as `jspsych`, or `none` for a plain table."""
     columns: Columns = Columns()
-    """Which column is which."""
+    """Say which column is which."""
     sheet: Text | None = None
-    """The workbook's sheet, or a name or pattern of the files in a folder or zip."""
+    """Read this sheet of a workbook, or the files of a folder or zip that fit this pattern."""
     encoding: str | None = None
-    """The text encoding, such as cp1252, unless it is UTF-8 or UTF-16."""
+    """Name the text's encoding, such as cp1252, if it is not UTF-8 or UTF-16."""
     separator: str | None = Field(default=None, min_length=1, max_length=1)
-    """The character between a text file's cells."""
+    """This character separates the cells of a text file."""
     header_rows: int | None = Field(default=None, ge=0, le=2)
-    """How many rows name the columns. With 0, they are called `face`, `1`, `2` and so on."""
+    """This many rows name the columns. With 0, they are called `face`, `1`, `2` and so on."""
     decimal: Literal[".", ","] | None = None
-    """The decimal mark, where numbers such as 1,234 are ambiguous."""
+    """Give the decimal mark, if a number such as 1,234 could be read in two ways."""
     missing: list[Text] = []
-    """Further codes for a missing rating, such as -99."""
+    """These codes, such as -99, mean that a rating is missing."""
     words: dict[str, float] = {}
-    """The number that each answer in words stands for, such as 1 for Never."""
+    """Give the number that each answer in words stands for, such as 1 for Never."""
     scale: tuple[float, float] | None = None
-    """The lowest and highest possible rating. A rating outside them is an error."""
+    """Give the lowest and the highest possible rating. Any rating outside them is an error."""
     trait: str | None = Field(default=None, min_length=1)
-    """The trait's name, for a table of one trait that does not name it."""
+    """Name the trait, if the table has only one and does not name it."""
     traits: list[str] | None = Field(default=None, min_length=1)
-    """The traits to keep. By default, all."""
+    """Read only these traits."""
     spreads: dict[str, tuple[str, str]] = {}
-    """For a column of means, the columns of its standard deviation and its count."""
+    """For a column of means, name the columns of its standard deviation and its count, as in
+    `{kind: [kind_sd, n]}`."""
     select: dict[str, Values] = {}
-    """Read only the rows with these values: for each column, one value or several."""
+    """Read only the rows that have these values in these columns."""
     skip: dict[str, Values] = {}
     """Leave out the rows with these values in these columns. An empty value is a blank cell."""
     accept: list[Check] = []
-    """Checks to switch off, once you have seen that the reading is right."""
+    """Switch off these checks, once you have seen that the file is read correctly. They are
+    `scale`, `faces`, `groups` and `agreement`."""
     keep_inattentive: bool = False
-    """For `socialcore task`: keep the raters who failed its attention checks."""
+    """Keep the raters who failed the attention checks of `socialcore task`."""
     keep_unfinished: bool = False
-    """For Qualtrics and SoSci: keep the answers of raters who did not finish."""
+    """Keep the answers of raters who did not finish a Qualtrics or SoSci survey."""
     questions: Path | None = None
-    """For any survey: a table that maps its columns to faces and traits."""
+    """This table gives the face and the trait of each column in a survey."""
     headers: str | None = Field(default=None, pattern=r"\{(face|rater|trait)\}")
-    """The form of the rating columns' names, such as `{trait}_{face}` or `{trait}_{rater}`."""
+    """Give the form of the rating columns' names, such as `{trait}_{face}` or `{trait}_{rater}`."""
     identity: str | None = None
-    """Who is in each image: a column, a regular expression over file names, or a manifest.csv."""
+    """Say who is in each photo. Give a column of the ratings or the groups, a manifest.csv, or a
+    regular expression whose first group finds the person in a file's name. An expression with a `/`
+    also sees the subfolders."""
     rater_groups: list[str] = []
-    """Columns of the ratings that describe the rater, such as their sex, to compare raters by."""
+    """Compare groups of raters by these columns of the ratings, such as the rater's sex."""
     screening: Screening = Screening()
     """Reasons to drop a rater."""
     adjust_leniency: bool = False
@@ -191,41 +198,43 @@ class StudySettings(TableSettings):
     """Images with their ratings: either `images` and `ratings`, a known `source`, or a `pool`."""
 
     images: Path | None = None
-    """The folder of face images, searched with its subfolders."""
+    """This folder holds the photos. Its subfolders are searched too."""
     ratings: Path | None = None
-    """The rating table: text, a workbook, SPSS or R data, a zip, or a folder of participants."""
+    """This file, zip or folder holds the ratings."""
     trials: Path | None = None
-    """The single ratings behind a table of means, used to measure the raters' reliability."""
+    """This file holds the single ratings behind a table of means, which give their reliability."""
     trials_sheet: str | None = None
-    """The sheet of `trials`, or the file inside its zip."""
+    """Read this sheet of `trials`, or this file inside its zip."""
     source: Source | None = None
-    """A known study, which presets the other keys."""
+    """Name a built-in study, which sets the other keys unless you give them."""
     folder: Path | None = None
-    """Where a known study's files are. By default, $SOCIALCORE_DATA/<source>."""
+    """This folder holds a built-in study's files. By default it is `$SOCIALCORE_DATA/<source>`."""
     features: list[str] | None = Field(default=None, min_length=1)
-    """This study's feature sets, unless the top-level `features` is given."""
+    """Fit these feature sets, unless the top-level key `features` is given."""
     exclude: list[Text] = []
-    """Face ids to leave out. Quote those with leading zeros."""
+    """Leave out the faces with these ids. Put quotes round an id with leading zeros."""
     groups: Path | None = None
-    """A table of face ids and covariates, such as sex or age, to break the scores down by."""
+    """This table has each face's id, and facts such as sex or age by which the report compares
+    faces."""
     like: dict[str, str] = {}
-    """A trait's counterpart in the ready model, or in a pool, where their names differ."""
+    """For each trait, give its name in the ready model or in a pool, if that name is different."""
     pool: list[str] | None = Field(default=None, min_length=2)
-    """Other studies to make this one of, each standardised within itself."""
+    """Make this study by pooling these others. Each is standardised first."""
     reverse: dict[str, bool] = {}
-    """In a pool, whether a study's scale runs backwards, as in `{mine/trustworthy: true}`."""
+    """In a pool, say whether a study's scale runs backwards, as in `{mine/trustworthy: true}`."""
     lookalikes: bool | None = None
-    """Keep look-alikes and morphs in one fold. By default, simulated look-alikes are not."""
+    """Set this to `false` to let look-alikes and morphs go to different folds. Copies and
+    socialcore's edits never do."""
     landmarks: Path | None = None
-    """A folder of .tem files, named after the images, whose points replace dlib's."""
+    """This folder holds .tem files, named after the photos, whose points replace dlib's."""
     simulated: bool = False
-    """Whether the faces or raters are simulated, which every output then says."""
+    """Mark the faces or the raters as simulated, which every result then says."""
     title: str | None = None
-    """The study's name in the report."""
+    """The report calls the study by this name."""
     citation: str | None = None
-    """Whom to credit for the data."""
+    """The report quotes this reference for the data."""
     licence: str | None = None
-    """The data's terms, which pass to models fitted on it."""
+    """These are the data's terms of use, which pass to every model that is fitted on them."""
 
     @model_validator(mode="after")
     def _names_its_files(self) -> Self:
@@ -240,11 +249,11 @@ class StudySettings(TableSettings):
 
 class DemoSettings(Settings):
     faces: int = Field(default=200, ge=1)
-    """How many faces to draw."""
+    """Draw this many faces."""
     views: int = Field(default=4, ge=1)
-    """Pictures of each face for identity training, counting the frontal one that is rated."""
+    """Draw this many views of each face. Only the frontal one is rated."""
     raters: int = Field(default=30, ge=1)
-    """Simulated raters. Each rates every face on every trait."""
+    """Simulate this many raters. Each rates every face on every trait."""
     seed: int = Field(default=0, ge=0)
     """The same seed gives the same faces and ratings."""
 

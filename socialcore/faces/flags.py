@@ -34,7 +34,7 @@ _RING = (180 + 153 * np.sin(_ANGLES)).astype(int), (168 + 130 * np.cos(_ANGLES))
 
 
 def photo_flags(face: Face) -> list[str]:
-    """Return the flags of a face's photo, such as `dark`. docs/scoring.md lists them."""
+    """Return the flags of a face's photo, such as `dark`. docs/photos.md lists them."""
     left_eye, right_eye, _ = anchors_of(face.photo_landmarks)
     left, nose, right = face.landmarks[[1, 30, 15], 0]
     across, down = right_eye - left_eye

@@ -19,7 +19,8 @@ from socialcore.common.files import read_json
 from socialcore.features.devices import cpu_has_bfloat16
 from socialcore.features.hub import IMAGE_TOWER
 
-# `PackedDense` makes private calls, so it is used only with the torch that it was tested with.
+# `PackedDense` makes private calls, so it is used only with the torch that it was tested with. It
+# saves about 12% of a pass in bfloat16, and costs as much in float32.
 CAN_PACK = torch.__version__.startswith("2.13.")
 
 # SigLIP's, which its file does not state.

@@ -1,5 +1,18 @@
 """The model file: an .npz of plain arrays and one JSON text. Reading it runs no code.
 
+format_version    3. A later version is refused, and every earlier one opens.
+about             JSON: the study, the release, the frame, how faces are cropped and marked, each
+                  feature set's recipe, and each trait's column, accuracy and summary statistics.
+weights_<i>       With `intercepts`, the linear scores: the sum of features_i @ weights_i.
+centre_<i>        The training faces' mean features, for the flag `unusual`.
+curve_*, sharing_*  The last steps of a fusion, if it has them. Sharing needs all traits to score
+                  one, and keeps a row of scores for each training face.
+photos            The start of each training photo's checksum.
+thumbprints       256 bits of each training photo, which survive resizing and compression.
+fingerprints      1,024 bits of each training face, which also survive cropping and editing.
+mixing, lexicon_*   In a ready model, the matrix that gives the weights of all its traits, and what
+                  a trait in words needs.
+
 Each trait's file is a job of its own, so this imports nothing heavier than NumPy.
 """
 

@@ -54,7 +54,7 @@ def test_no_file_is_replaced(score, name, cause):
 
 
 def test_every_documented_flag_has_its_sentence():
-    text = (ROOT / "docs/scoring.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs/photos.md").read_text(encoding="utf-8")
     flags = re.findall(r"\| `(\S+)`", text.partition("| Flag | Means |")[2].partition("\n\n")[0])
     assert len(flags) > 10
     assert [flag for flag in flags if not socialcore.describe_flags(flag).endswith(".")] == []

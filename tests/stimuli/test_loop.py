@@ -1,4 +1,4 @@
-"""The two examples in docs/stimuli.md, on drawn faces with a simulated model and rater."""
+"""From photos to checked results by two routes, on drawn faces with a simulated model and rater."""
 
 import shlex
 from pathlib import Path
@@ -10,8 +10,24 @@ from socialcore import load_model
 from socialcore.models.shipped import READY, SHIPPED
 from tests.stimuli.participant import Participant
 
-DOCS = Path(__file__).parents[2] / "docs" / "stimuli.md"
-BLOCKS = DOCS.read_text(encoding="utf-8").split("```")[1::2]
+BLOCKS = [
+    """
+    socialcore prepare photos --output prepared
+    socialcore edit prepared --trait trustworthy --trait dominant --strength -1.5 --strength 1.5 \
+        --output stimuli
+    socialcore task stimuli --trait trustworthy --trait dominant --output task
+    # A participant rates them.
+    socialcore check data stimuli/manifest.csv""",
+    """
+    socialcore score photos > scores.csv
+    socialcore measure photos > measures.csv
+    socialcore select scores.csv measures.csv --trait happy --count 3 --match luminance=0.5 \
+        --copy chosen
+    socialcore task chosen --trait happy --output task
+    # A participant rates them.
+    socialcore ratings data
+    socialcore check data chosen""",
+]
 
 
 @pytest.fixture
@@ -38,7 +54,7 @@ def follow(command, photos, demo_model_file, new_page, home, monkeypatch):
     def run(holding):
         (block,) = (block for block in BLOCKS if holding in block)
         for line in block.splitlines()[1:]:
-            if line.startswith("#"):
+            if "#" in line:
                 rate()
                 continue
             line, _, file = line.partition(" > ")

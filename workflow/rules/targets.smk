@@ -1,5 +1,5 @@
 # The default target. Snakemake makes a deleted file again only if a target lists it, so this lists
-# every file of docs/workflow.md and docs/paper.md.
+# every file of docs/results.md.
 
 from types import SimpleNamespace
 

@@ -25,8 +25,8 @@ def test_the_largest_change_comes_first_even_if_it_is_not_the_edited_trait():
     made = pictures({(1,): [0.5, 0.3, 0.05, -0.8], (-1,): [-0.5, -0.3, 0, 0.8]})
     (line,) = effects(made, ["bold"], MEANT)
     assert line.endswith(
-        "first: weight -1.60, bold +1.00, happy +0.60, age +0.05. The edit was meant to leave happy, "
-        "age and sex unchanged. On average, it succeeded for age. It failed for happy. "
+        "first: weight -1.60, bold +1.00, happy +0.60, age +0.05. The edit was meant to leave "
+        "happy, age and sex unchanged. On average, it succeeded for age. It failed for happy. "
         "The model cannot measure sex."
     )
 
