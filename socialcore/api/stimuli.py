@@ -181,7 +181,9 @@ def select(
     >>> chosen.faces.groupby("group")["happy"].mean()
     """
     if count < 1 or (levels is not None and levels < 2) or not time_limit > 0:
-        raise SocialcoreError("It takes a count of 1 or more, 2 or more levels, and some time.")
+        raise SocialcoreError(
+            "The count must be 1 or more, the levels 2 or more, and the time limit above 0."
+        )
     tables = as_tuple(tables)
     if encoding and all(isinstance(table, pd.DataFrame) for table in tables):
         raise SocialcoreError("`encoding` is for files, and has no use with DataFrames.")

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from socialcore.common.messages import listed
+from socialcore.ratings.table import ROW
 from socialcore.studies.info import Study
 from socialcore.studies.study import given_study, load_study
 
@@ -42,7 +43,8 @@ def _summary(study: Study) -> str:
     means = study.means.loc[used["face"]]
     face, file = used.iloc[0][["face", "file"]]
     lines = ["The ratings are read as:"]
-    lines += [f"  {role}: {columns}" for role, columns in study.info.reading.items()]
+    for role, columns in study.info.reading.items():
+        lines.append(f"  {role}: {columns.replace(ROW, 'each row is one rater')}")
     lines.append(f"{len(used):,} faces have a rating and an image: '{face}' is {file}, and so on.")
     if len(study.trials):
         raters = study.trials["rater"].nunique()

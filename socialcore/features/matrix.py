@@ -60,7 +60,10 @@ def read_matrix(path: Path) -> FeatureMatrix:
     """Read the file. The matrix of a large study is mapped from disk, and is read-only."""
     with np.load(path) as stored:
         if (version := int(stored["format_version"])) > FORMAT_VERSION:
-            raise SocialcoreError(f"{path} has format version {version}. Upgrade socialcore.")
+            raise SocialcoreError(
+                f"{path} has format version {version}, which is newer than this socialcore. "
+                "Upgrade socialcore."
+            )
         recipe = Recipe.from_json(json.loads(str(stored["recipe"])))
         if len(faces := stored["faces"].tolist()) <= MAPPED_FACES:
             return FeatureMatrix(faces, stored["matrix"], recipe)

@@ -108,7 +108,8 @@ def _on_apple_gpu(on_processor: Backbone) -> Backbone:
         found = moved.features(noise_frame().repeat(2, 1, 1, 1).to(APPLE_GPU)).cpu()
         if (found - expected).norm() <= _AGREES * expected.norm():
             log.info(
-                "Apple's GPU agrees with the processor, so it is used. Its speed is unmeasured."
+                "Apple's GPU agrees with the processor, so it is used. To use the processor, set "
+                "`device` to cpu."
             )
             return moved
         cause = "it gives other features"

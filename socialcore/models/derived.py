@@ -63,7 +63,10 @@ def choose_traits(model: FittedModel, traits: Sequence[str]) -> FittedModel:
         replace(trait, name=names.get(trait.name, trait.name)) for trait in chosen.summaries
     ]
     if len({trait.name for trait in summaries}) < len(summaries):
-        raise SocialcoreError("Two of these traits start with the same word. Score them apart.")
+        raise SocialcoreError(
+            "Two of these traits start with the same word, which names their column. Score them "
+            "separately."
+        )
     return replace(chosen, summaries=summaries)
 
 

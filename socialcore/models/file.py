@@ -119,7 +119,10 @@ def _parse(stored: Any, path: Path) -> FittedModel:
         about["frame"] != FRAME
         or {**theirs, "crops": PREPARATION["crops"] | theirs["crops"]} != PREPARATION
     ):
-        raise SocialcoreError(f"{path} aligns faces to a frame that this socialcore lacks.")
+        raise SocialcoreError(
+            f"{path} aligns faces to a frame that this version of socialcore does not have. "
+            "Upgrade socialcore."
+        )
     blocks = [
         FeatureBlock(
             entry["name"],

@@ -13,7 +13,7 @@ from socialcore.models.model import FittedModel
 from socialcore.models.vocabulary import derived_mark
 
 IMPRESSIONS = (
-    "Predicts what raters would say of a face, never what a person is like. "
+    "This model predicts what raters would say of a face, never what a person is like. "
     "Impressions carry the raters' stereotypes, and are unfit for decisions about people."
 )
 SIMULATED = "SIMULATED: fitted on simulated data, so it says nothing about real faces or raters."

@@ -32,8 +32,9 @@ def usable_photos(
     store.fill(images, "Faces to train on")
     usable = [image for image in images if store.outcome(image).status == "ok"]
     log.info(
-        f"Training photos: {len(usable)} are used. {len(listed) - len(people)} name no person, "
-        f"{len(people) - len(images)} are copies, and {len(images) - len(usable)} show no face."
+        f"Training photos: {len(usable):,} are used. Of the others, {len(listed) - len(people):,} "
+        f"name no person, {len(people) - len(images):,} are copies, and "
+        f"{len(images) - len(usable):,} show no face."
     )
     if (count := len({people[image] for image in usable})) < MIN_PEOPLE:
         raise SocialcoreError(

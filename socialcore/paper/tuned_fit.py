@@ -63,9 +63,7 @@ def tune_and_score(
     targets = _targets(list(rated), settings.trait)
     recipe = replace(stored.recipe, parts=None)
     if recipe.kind != "network":
-        raise SocialcoreError(
-            f"{name}: only a network can be fine-tuned, and this is not a network."
-        )
+        raise SocialcoreError(f"{name} is not a network, and only a network can be fine-tuned.")
     backbone = Backbone(recipe, device, torch.float32)
     tail = Tail(backbone, settings.layers)
     problem = make_problem(sample, name, {name: stored})
@@ -120,7 +118,10 @@ def tune_and_score(
 
 def _targets(traits: list[str], trait: str | None) -> Indices:
     if trait is not None and trait not in traits:
-        raise SocialcoreError(f"`finetune.trait` is {trait!r}. Choose from {', '.join(traits)}.")
+        raise SocialcoreError(
+            f"`finetune.trait` is {trait!r}, which the study does not have. Choose from "
+            f"{', '.join(traits)}."
+        )
     return np.flatnonzero([trait in (None, other) for other in traits])
 
 

@@ -81,7 +81,9 @@ def read_ratings(
     if not isinstance(path, RatingSource):
         raise SocialcoreError(f"Ratings are a path or a DataFrame, not a {type(path).__name__}.")
     if isinstance(path, Ratings) and keys:
-        raise SocialcoreError(f"These ratings are read already. Give `{min(keys)}` as you read.")
+        raise SocialcoreError(
+            f"These ratings are read already. Give `{min(keys)}` to the call that reads the file."
+        )
     photos = ImageIndex(image_names(Path(images).expanduser())) if images else None
     ratings = path if isinstance(path, Ratings) else _read(path, TableSettings(**keys), photos)
     if photos and not photos.count(

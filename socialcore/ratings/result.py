@@ -85,7 +85,10 @@ class Ratings:
         if not columns or not all(isinstance(c, str) and c in self.raters for c in columns):
             raise SocialcoreError("Name one or more of the columns that `rater_groups` listed.")
         if {"face", *self.means} & set(columns):
-            raise SocialcoreError(f"{self.source}: {listed(columns)} gives no rater groups.")
+            raise SocialcoreError(
+                f"{self.source}: {listed(columns)} gives no rater groups, since it names the "
+                "faces or a trait."
+            )
         tables = []
         for labels, raters in self.raters.groupby(list(columns), dropna=False):
             means = _means(
@@ -176,7 +179,10 @@ def _remarks(settings: TableSettings, reliability: dict[str, float]) -> Iterator
     if settings.adjust_leniency:
         yield "The means are adjusted for each rater's leniency."
     if settings.headers == headers.BY_POSITION:
-        yield "Faces are numbered in their columns' order. `questions` can name them."
+        yield (
+            "Faces are numbered in the order of their columns. To name them, give a table as "
+            "`questions`."
+        )
     if settings.layout == "choices":
         said = listed((f"{r:.2f} for '{trait}'" for trait, r in reliability.items()), 40)
         yield "The scores are Bradley–Terry log odds of being chosen over an average face."

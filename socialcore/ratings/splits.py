@@ -150,8 +150,8 @@ def _question(table: Table, title: str, labels: list[str], answers: pd.DataFrame
         else Choice(average, {"columns": {"ignore": [title]}})
     )
     return Question(
-        f"{table.source}: {_in_words(title, labels)} may stand for different traits or photos, "
-        "for practice, or for a reversed scale, which you would have to turn round in the file. "
-        "Such ratings should not be averaged together. Which is it?",
+        f"{table.source}: {_in_words(title, labels)} may stand for different traits or "
+        "photos, for practice, or for a reversed scale. Such ratings should not be averaged "
+        "together, and a reversed scale has to be turned round in the file. Which is it?",
         [*choices, last],
     )

@@ -18,7 +18,7 @@ def name_faces(table: Table, files: dict[str, Table]) -> None:
     if any(set(table.distinct(title)) != {_FORMAT} for title in table.find("socialcore_task")):
         raise SocialcoreError(
             f"{table.source} is from a later `socialcore task`, or joins files whose columns "
-            "differ. Upgrade, or split it where its header changes."
+            "differ. Upgrade socialcore, or split the file where its header changes."
         )
     titles = table.named("face", "left", "right", "chosen")
     codes = set(filter(re.compile(r"photo-[0-9a-f]{12}").fullmatch, table.cells[titles].stack()))
@@ -46,7 +46,8 @@ def name_faces(table: Table, files: dict[str, Table]) -> None:
         )
     if len(set(faces.values())) < len(faces):
         raise SocialcoreError(
-            f"{table.source} holds tasks whose photos differ but share names. Read them apart."
+            f"{table.source} holds tasks whose photos differ but share names. Put each task's "
+            "files in their own folder, and read them separately."
         )
     table.cells[titles] = table.cells[titles].map(lambda code: faces.get(code, code))
 
@@ -55,7 +56,10 @@ def adapt(table: Table) -> None:
     """Keep each run once, and name the columns."""
     tasks = table.distinct("task")
     if {"rating", "choice"} <= set(tasks):
-        raise SocialcoreError(f"{table.source} holds ratings and choices. Read them apart.")
+        raise SocialcoreError(
+            f"{table.source} holds ratings and choices. Put each kind in its own folder, and read "
+            "them separately."
+        )
     has_runs = "submission" in table.cells
     # Two files of one run can differ in the questions about the rater, which come last.
     compared = table.cells.loc[:, : "time_elapsed" if has_runs else ROW].drop(

@@ -131,7 +131,8 @@ def _settle_form(table: Table, titles: list[str]) -> None:
         if len(set(asked)) > 1:
             raise SocialcoreError(
                 f"{table.source} asks its questions unequally often, so their order does not tell "
-                "which face each is about. Map them with `questions`, where the second Q is Q#2."
+                "which face each is about. Give each column's face in a table, and name that "
+                "with `questions`. There, the second column called Q is Q#2."
             )
         table.fill(headers=headers.BY_POSITION)
     elif titles and not is_settled and (choices := grids(titles, "face")):

@@ -203,7 +203,7 @@ class Scorer:
         scores = self.model.within_scale(np.array(rows))
         if len(np.unique(scores, axis=0)) < _FEWEST_TO_COMPARE:
             raise SocialcoreError(
-                f"Percentiles need {_FEWEST_TO_COMPARE} different faces or more to be among."
+                f"Percentiles need {_FEWEST_TO_COMPARE} different faces or more to compare with."
             )
         model = replace(self.model, derived=(), lexicon=None)
         model = model.among(scores, f"your {len(scores):,} photos")

@@ -29,7 +29,7 @@ def size_of(picture: Pixels) -> Size:
 def check_size(size: Size | None) -> None:
     """Refuse a size that is too small for a face, or too large to work at."""
     if size and not all(128 <= side <= 4096 for side in size):
-        raise SocialcoreError("Each side of `size` is from 128 to 4096 pixels.")
+        raise SocialcoreError("Each side of `size` must be from 128 to 4096 pixels.")
 
 
 def placement(size: Size, fill: float = 1) -> Floats:

@@ -148,8 +148,8 @@ def _given_templates(folder: Path, paths: Sequence[Path]) -> dict[Path, Path]:
     given = match_templates(folder, paths)
     if len({len(read_template(file)) for file in given.values()}) > 1:
         raise SocialcoreError(
-            f"{folder} mixes FRL and 68-point templates, whose measures differ in level. "
-            "Measure each kind apart."
+            f"{folder} mixes FRL and 68-point templates, whose measures cannot be compared. "
+            "Measure each kind separately."
         )
     return given
 

@@ -16,7 +16,9 @@ MANIFEST = "manifest.csv"
 def manifest_in(folder: Path) -> Path:
     """Return an output folder's manifest. Refuses a name that is a file's."""
     if not folder.is_dir() and (folder.exists() or folder.suffix.lower() in PICTURE_SUFFIXES):
-        raise SocialcoreError(f"For several pictures `output` is a folder, which {folder} is not.")
+        raise SocialcoreError(
+            f"For several pictures `output` is a folder, but {folder} is the name of a file."
+        )
     return folder / MANIFEST
 
 

@@ -190,7 +190,7 @@ class Writer:
             text = how(pd.DataFrame([entry["row"] for entry in made]))
             text = paragraph(len(made), len(photos), len(entries) - len(made), has_templates, text)
             self.put(file := methods_beside(self.manifest), text.encode())
-            log.info(f"{file} says how, for a paper.")
+            log.info(f"{file} says how it was made, in a paragraph for your paper.")
 
     def _check_set(self, origins: Mapping[str, Row]) -> None:
         """Refuse to mix two sets, to give a photo's name to another, or to replace a stranger."""

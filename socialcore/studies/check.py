@@ -107,8 +107,8 @@ def _compare_groups(
     scores = scores / np.nanstd(scores, axis=0, ddof=1)
     audit = audit_groups(rated / rated.std(), HeldOut(scores, scores), covariates, bootstrap)
     log.info(
-        "Each gap is a group less the other faces, in standard deviations. The gaps are raters' "
-        "impressions and the model's errors, never facts about groups of people."
+        "Each gap is a group's value minus that of the other faces, in standard deviations. The "
+        "gaps are raters' impressions and the model's errors, never facts about groups of people."
     )
     return audit.drop(columns=with_limits("rmse"))
 
@@ -146,8 +146,8 @@ def measure_transfer(
     table = pd.DataFrame(rows)
     if most := table["left_out"].max():
         log.warning(
-            f"{most:,} faces of {target.info.name} are left out: the models were fitted on them or "
-            "their like."
+            f"{most:,} faces of {target.info.name} are left out, because the models were fitted "
+            "on those photos or on the same people."
         )
     return table
 
@@ -185,7 +185,8 @@ def _on_the_models_scale(
         )
     if scale is None:
         log.warning(
-            "Give the ratings' `scale`, to get the shift, the slope and the coverage as well."
+            "The columns shift, slope and coverage are empty, because the ratings' scale is "
+            "unknown. To fill them, give the ratings' `scale`."
         )
         return rated * np.nan
     return target[0] + (rated - scale[0]) * (target[1] - target[0]) / (scale[1] - scale[0])
@@ -197,7 +198,10 @@ def _pair_traits(traits: list[str], known: list[str], like: Mapping[str, str]) -
     if not names:
         raise SocialcoreError(f"The model has none of the traits {listed(traits)}. {cure}")
     if renamed := [f"{trait} with {name}" for trait, name in names.items() if trait != name]:
-        log.warning(f"Compared by name, which `like` overrules: {', '.join(renamed)}.")
+        log.warning(
+            f"These traits are compared because their names are alike: {', '.join(renamed)}. To "
+            "pair them otherwise, use `like`."
+        )
     if others := [trait for trait in traits if trait not in names]:
         log.warning(f"The model has no counterpart to {listed(others)}. Name one with `like`.")
     return names
@@ -215,7 +219,8 @@ def _seen(scorer: Scorer, images: StudyImages, ids: pd.Index, descriptors: Float
     elif model.study["source"] != "omi":
         unknown = "other photos of its people" if model.fingerprints else "all copies of its photos"
         log.warning(
-            f"Away from its results folder, the model cannot tell {unknown}: leave those out."
+            f"Away from its results folder, the model cannot tell {unknown} from new faces. Leave "
+            "any such photos out, or its accuracy will look too good."
         )
     if model.fingerprints:
         seen[~seen] = _altered_copies(images, ids[~seen], model.fingerprints)

@@ -56,7 +56,10 @@ def make_problem(sample: Sample, fit: str, matrices: Matrices, prior: str | None
     designs = []
     for name, stored in matrices.items():
         if stored.faces != list(sample.rated.index):
-            raise SocialcoreError(f"features/{name}.npz is of other faces. Delete it and rerun.")
+            raise SocialcoreError(
+                f"features/{name}.npz holds the features of other faces. Delete it, and run the "
+                "workflow again."
+            )
         designs.append(Design(stored.matrix, stored.recipe.standardise))
     sources = pd.factorize(sample.members)[0] if sample.info.pool else None
     problem = Problem(designs, sample.rated.to_numpy(), sample.people, fit, sources=sources)

@@ -21,8 +21,8 @@ from socialcore.studies.sample import deal_folds, in_use
 from socialcore.studies.sources import join_sources
 
 _MORPHS_CURE = (
-    " Morphs that share a face count as one person. To test on morphs of known "
-    "faces all the same, set the study's `identity` and `lookalikes: false`."
+    " Morphs that share a face count as one person. If you do mean to test a model on morphs "
+    "of faces that it has seen, set the study's `identity` and `lookalikes: false`."
 )
 
 
@@ -98,7 +98,7 @@ def _sources_note(declared: Indices, known: Indices) -> list[str]:
         "Pictures that were made from the same photo stay together in every split, which leaves "
         f"{count:,}"
     )
-    average = f"An average of over {MOST_PARENTS} photos is a face of its own."
+    average = f"An average of over {MOST_PARENTS} photos counts as a new person."
     if count < MIN_PEOPLE:
         raise SocialcoreError(f"{note} people. {average} A fit needs {MIN_PEOPLE}.{_MORPHS_CURE}")
     return [f"{note} independent groups. {average}"]
@@ -148,12 +148,13 @@ def _other_notes(info: StudyInfo, pairs: pd.DataFrame, seen: Mask) -> list[str]:
     notes = []
     if not info.lookalikes and info.source != "omi" and (apart := (~pairs["together"]).sum()):
         notes.append(
-            f"{apart:,} pairs of images look like one person (lookalikes.csv), and are not kept "
-            "together, as the study's `lookalikes` asks. If they are one, the scores are too good."
+            f"{apart:,} pairs of images look like one person (lookalikes.csv). They are not kept "
+            "together, because the study's `lookalikes` is off. If they do show the same people, "
+            "the accuracy will look too good."
         )
     if seen.any() and not seen.all():
         notes.append(
             f"{seen.sum():,} images are OMI's, whose ratings the ready model has seen. They are "
-            "left out of its scores, and out of those of `informed`."
+            "left out when the accuracy of the ready model and of `informed` is measured."
         )
     return notes

@@ -74,7 +74,10 @@ def list_faces(plan: Plan, outcomes: Mapping[str, Any]) -> pd.DataFrame:
         )
     (log.info if usable == len(table) else log.warning)(f"Faces: {tally}")
     if flagged := (table["flags"] != "").sum():
-        warn(f"{flagged} faces are used but flagged, as faces.csv shows under `flags`.")
+        warn(
+            f"{flagged} faces are used but flagged, because their photos may be poor. The column "
+            "`flags` of faces.csv says why."
+        )
     return table
 
 

@@ -84,7 +84,7 @@ def _require_usable(sample: Sample, ready: str, recipes: Mapping[str, Recipe]) -
                 "these are all" if sample.in_omi.all() else f"all but {new} people of {trait!r} are"
             )
             raise SocialcoreError(
-                "`informed` and the ready model's row are left out, since their scores would be "
-                f"too good: the ready model {ready} was fitted on the ratings of OMI's photos, and "
-                f"{rest} OMI's."
+                "The fit `informed` and the ready model's row are left out, since their scores "
+                f"would be too good. The ready model {ready} was fitted on the ratings of OMI's "
+                f"photos, and {rest} OMI's."
             )

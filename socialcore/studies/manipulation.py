@@ -26,7 +26,9 @@ def check_manipulation(path: Path, ratings: Ratings, like: Mapping[str, str]) ->
     manifest = read_manifest(path).drop_duplicates("file")
     is_short = manifest.get("reached", manifest["file"]).str.upper() == "FALSE"
     if is_short.any():
-        log.warning(f"Left out, as they fell short of their level: {is_short.sum():,} pictures.")
+        log.warning(
+            f"These are left out, as they fell short of their level: {is_short.sum():,} pictures."
+        )
     manifest = manifest[~is_short]
     steps = _steps(manifest, path)
     rated = _by_face_and_step(ratings, manifest, steps)
@@ -68,7 +70,10 @@ def _by_face_and_step(
     made = pictures.loc[rated.index[is_made]]
     lacking = sorted(set(made[""]) - set(rated.index))
     if lacking and not is_made.all() and made[steps.columns[0]].nunique() > 1:
-        log.warning(f"The source photos are not step 0, as these are unrated: {listed(lacking)}.")
+        log.warning(
+            "The source photos are not step 0 of the comparison, because some of them were not "
+            f"rated: {listed(lacking)}."
+        )
         rated = rated[is_made]
     return rated.groupby([column for _, column in pictures.loc[rated.index].items()]).mean()
 
@@ -82,7 +87,8 @@ def _counterparts(
     paired = {trait: _SPELLINGS.get(name, name) for trait, name in paired.items()}
     if unrated := [name for name in known if name not in [*paired.values(), "transform", "morph"]]:
         log.warning(
-            f"Not rated, and so not checked: {', '.join(unrated)}. `like` pairs other names."
+            f"These traits were not rated, and so are not checked: {', '.join(unrated)}. If they "
+            "were rated under other names, pair those with `like`."
         )
     return {trait: name for trait, name in paired.items() if name in known}
 
@@ -97,7 +103,9 @@ def _steps(manifest: pd.DataFrame, path: Path) -> pd.DataFrame:
                 "trait", pd.Series("morph" if "target" in manifest else "transform")
             )
             if kinds.nunique() > 1:
-                raise SocialcoreError(f"{path} joins edits of several traits. Check each apart.")
+                raise SocialcoreError(
+                    f"{path} joins edits of several traits. Check each trait's edits separately."
+                )
             return levels.rename(columns=lambda name: name[len(mode) + 1 :] or kinds.iloc[0])  # noqa: B023
     raise SocialcoreError(f"{path} has no picture at a level of `by` or `strength` to compare.")
 
@@ -120,7 +128,9 @@ def _by_file(ratings: Ratings, files: list[str], made: set[str]) -> pd.DataFrame
             f"({listed(files, 3)})."
         )
     if unknown := len(ratings.means) - len(faces):
-        log.warning(f"Left out, as no step of the manifest: {unknown:,} rated pictures.")
+        log.warning(
+            f"These are left out, as the manifest does not list them: {unknown:,} rated pictures."
+        )
     return ratings.means.loc[list(faces.values())].set_axis(list(faces))
 
 

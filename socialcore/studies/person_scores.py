@@ -24,7 +24,10 @@ def name_people(photos: list[Path], identity: str) -> pd.Series:
             r"Use a pattern such as '^(\d+)_', which gives 001 for 001_smiling.jpg."
         )
     if moved := list(people.index[people != named]):
-        log.warning(f"Counted with the pictures that share their source photo: {listed(moved, 3)}.")
+        log.warning(
+            "These pictures are counted with the others that were made from the same photo: "
+            f"{listed(moved, 3)}."
+        )
     return people
 
 

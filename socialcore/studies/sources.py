@@ -106,7 +106,7 @@ def shown_once(identity: pd.Series, files: Mapping[str, Path]) -> pd.Series:
         return identity
     if count <= number_people(identity).max():
         log.warning(
-            f"Pictures made from the same photo count as one person, which leaves {count:,}. "
-            f"`identity={NO_IDENTITY}` counts each picture as another."
+            f"Pictures made from the same photo count as one person, which leaves {count:,} "
+            f"people. To count each picture as a different person, give `identity={NO_IDENTITY}`."
         )
     return people

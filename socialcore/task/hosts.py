@@ -21,7 +21,10 @@ def host_settings(
         if not url.lower().startswith(("https://", "http://", "/", "./")):
             raise SocialcoreError(f"'{url}' must start with https://, http://, / or ./")
     if host not in (None, "datapipe", "jatos"):
-        raise SocialcoreError(f"`host` is datapipe or jatos, not '{host}'. Or use `send_to`.")
+        raise SocialcoreError(
+            f"`host` must be datapipe or jatos, not '{host}'. For a server of your own, use "
+            "`send_to`."
+        )
     is_datapipe = host == "datapipe"
     if is_datapipe != bool(experiment_id) or (
         "pipe.jspsych.org" in str(send_to) and not is_datapipe

@@ -48,7 +48,10 @@ def _people(faces: pd.Series, identity: str) -> pd.Series:
     if (people == "").all():
         raise SocialcoreError(f"`identity` '{identity}' finds nothing in names like {faces[0]}.")
     if unknown := list(faces[people == ""]):
-        log.warning(f"`identity` finds no person in {listed(unknown)}. Each counts as another.")
+        log.warning(
+            f"`identity` finds no person in {listed(unknown)}. Each of those photos counts as a "
+            "different person."
+        )
     return people.where(people != "", faces)
 
 
@@ -99,5 +102,8 @@ def write_key(faces: pd.DataFrame, output: Path) -> Path:
         except OSError as error:
             log.warning(f"The key cannot be written to {path.parent}: {error.strerror}.")
     if not kept:
-        raise SocialcoreError("Answers cannot be read without the key. Name another `output`.")
+        raise SocialcoreError(
+            "Answers cannot be read without the key to the photos' codes, and it cannot be saved "
+            "here. Name another `output`."
+        )
     return kept[0]

@@ -179,7 +179,8 @@ def write_task(
         _copy_files(folder, output)
     _say_workload(settings, len(faces))
     log.warning(
-        f"The page knows the photos by codes. Keep their key with the data, not online: {key}"
+        "The task names the photos by codes, and you need their key to read the answers. Keep "
+        f"this file with the data, and do not publish it: {key}"
     )
     faces["image"] = "images/" + faces["code"] + ".jpg"
     return faces[["face", "file", "image", "person"] if identity else ["face", "file", "image"]]
@@ -189,13 +190,16 @@ def _check_trials(
     design: str, scale: tuple[int, int] | None, repeats: float, checks: int, exposure: float | None
 ) -> None:
     if design not in COLUMNS:
-        raise SocialcoreError(f"`design` is rate or choose, not '{design}'.")
+        raise SocialcoreError(f"`design` must be rate or choose, not '{design}'.")
     if scale and design == "choose":
         raise SocialcoreError("A choice between two faces has no `scale`. Leave it out.")
     if scale and not 0 <= scale[0] < scale[1] <= 10:
-        raise SocialcoreError("The scale must rise, within 0 to 10, so that each answer has a key.")
+        raise SocialcoreError(
+            "The scale must rise, and lie within 0 to 10, so that each answer has a key on the "
+            "keyboard."
+        )
     if not (0 <= repeats <= 1 and checks >= 0):
-        raise SocialcoreError("`repeats` is 0 to 1, and `checks` 0 or more.")
+        raise SocialcoreError("`repeats` must be from 0 to 1, and `checks` must be 0 or more.")
     if exposure is not None and exposure < 16:
         raise SocialcoreError("`exposure` is in milliseconds, and a screen needs at least 16.")
 
@@ -207,7 +211,7 @@ def _dealing(
     faces_each = min(faces_each, faces["person"].nunique())
     traits_each = traits if traits_each is None else min(traits_each, traits)
     if min(faces_each, traits_each) < 1:
-        raise SocialcoreError("`faces_each` and `traits_each` are 1 or more.")
+        raise SocialcoreError("`faces_each` and `traits_each` must be 1 or more.")
     is_dealt = faces_each < len(faces) or traits_each < traits
     return {"facesEach": faces_each, "traitsEach": traits_each, "isDealt": is_dealt}
 
@@ -225,14 +229,17 @@ def _page(
 
 def _check_names(traits: Sequence[str], asked: Sequence[str]) -> None:
     if not all(traits) or not 0 < len(traits) == len(set(map(names.trait_key, traits))):
-        raise SocialcoreError("Name each trait, and each only once.")
+        raise SocialcoreError("Name each trait only once, and give at least one.")
     if "face" in map(names.trait_key, traits):
         raise SocialcoreError("'face' has a meaning of its own in rating files. Reword it.")
     taken = {*COLUMNS["rate"], *COLUMNS["choose"], "rating", "shown_again"}
     taken.update(map(names.fold, traits))
     for column in asked:
         if names.fold(column) in taken:
-            raise SocialcoreError(f"`ask`: the data have a column '{column}' already. Rename it.")
+            raise SocialcoreError(
+                f"`ask` cannot add '{column}', since the data have a column of that name already. "
+                "Rename it."
+            )
         taken.add(names.fold(column))
 
 
@@ -259,9 +266,16 @@ def _say_workload(settings: dict[str, Any], faces: int) -> None:
     rounds = max(faces / each, *map(len, settings["people"])) * traits / blocks
     log.info(f"For 20 raters of each face on each trait, recruit {math.ceil(20 * rounds):,}.")
     if settings["host"] == "datapipe":
-        log.info("For even counts, turn on DataPipe's condition assignment, with 1000 conditions.")
+        log.info(
+            "So that all faces get equally many ratings, turn on DataPipe's condition "
+            "assignment, with 1000 conditions."
+        )
     elif not settings["host"]:
-        log.info("For even counts, number the links: ?participant=1, 2, 3… or ?deal=1, 2, 3…")
+        log.info(
+            "So that all faces get equally many ratings, number the links: end them with "
+            "?participant=1, ?participant=2 and so on, or with ?deal=1 if the ids come from "
+            "elsewhere."
+        )
 
 
 def as_html(text: str) -> str:

@@ -34,8 +34,9 @@ def claim_name(folder: Path, experiment: str, take_over: bool) -> None:
     if not (same or take_over):
         raise SocialcoreError(
             f"On this MLflow store, the study {folder.name!r} belongs to another project "
-            f"({owner['place']} on {owner['host']}). Your files are finished, but registering them "
-            "would take its aliases. Give your study another name in config.yaml, or take the name "
-            f"over with: socialcore restore --take-over {folder.name}"
+            f"({owner['place']} on {owner['host']}). Your files are finished, but registering "
+            "them would replace that project's champions. Give your study another name in "
+            "config.yaml, or take the name over with: socialcore restore --take-over "
+            f"{folder.name}"
         )
     client.set_experiment_tag(experiment, _TAG, json.dumps(ours))

@@ -83,8 +83,8 @@ def restore_results(results: Path, take_over: str | None = None) -> None:
             stale.append(folder.name)
     if stale:
         raise SocialcoreError(
-            f"Nothing was added for {', '.join(stale)}: the fits are of other ratings, images or "
-            "settings than the folder now holds. Run the workflow again."
+            f"Nothing was added for {', '.join(stale)}, because the fits were made from other "
+            "ratings, images or settings than the folder now holds. Run the workflow again."
         )
 
 

@@ -31,8 +31,8 @@ _MODE = {"workflowType": "machine_learning"}
 
 # MLflow keeps these two choices in the browser, where no link or tag can set them.
 ADVICE = (
-    "To keep the r columns after Back or a reload, click Override saved view once. To keep out of "
-    "the GenAI view, click Model training once while it shows."
+    "To keep the columns of r after a reload, click “Override saved view” once. If MLflow "
+    "shows its GenAI pages, click “Model training” at the top left."
 )
 
 

@@ -126,13 +126,19 @@ def _conflicts(config: dict[str, Any]) -> Iterator[str]:
     for name in config["studies"]:
         members = run.members(name)
         if len(set(members)) < len(members) or any(map(run.members, members)):
-            yield f"studies.{name}.pool: list each study once, and none that is a pool itself."
+            yield (
+                f"studies.{name}.pool: list each study once, and do not list a study that is "
+                "a pool itself."
+            )
     if run.corpora and SCORES in config["studies"]:
         yield f"studies: `score` writes to the folder {SCORES!r}, so rename that study."
     if study in config.get("transfer", {}):
         yield "transfer: a study's models cannot be tested on the faces they were fitted on."
     if config.get("transfer") and not run.transferable(study, run.requested_fits(study)):
-        yield "transfer: it needs a feature set that is no table, nor a network trained here."
+        yield (
+            "transfer: it needs a feature set that can be computed from the other study's "
+            "photos. A table cannot, and nor can a network that is trained on this study."
+        )
     if (champion := config.get("champion")) and not run.scores_photos(study, champion):
         yield f"champion: {champion!r} cannot score a photo, since it uses a table of features."
     for name in run.swept:

@@ -98,13 +98,15 @@ def test_a_guide_with_participants_runs_and_prints_what_it_says(stand_ins, new_p
                     tab, opinion=lambda seen: 1 + int(seen.images[0][-7:-4], 16) % 7
                 ).finish()
             download.value.save_as(data / download.value.suggested_filename)
-        return commands
+        return commands.replace("--faces-each 50", "--faces-each 4")
 
     follow(page, stand_ins, before=with_participants)
     assert len(list(data.iterdir())) == 2
 
 
 def test_the_clusters_commands_are_accepted_in_dry_runs(stand_ins):
+    (stand_ins / "workflow").symlink_to(ROOT / "workflow")
+
     def dry(commands):
         return commands.rstrip() + (" --help" if "mlflow server" in commands else " -n")
 
@@ -127,8 +129,8 @@ def london(real_data, tmp_path_factory):
 def test_londons_report_says_what_the_guide_quotes(london):
     page = (london / "results/mine/report.html").read_text(encoding="utf-8")
     words = html.unescape(re.sub(r"<[^>]*>", "", page))
-    guide = (ROOT / "docs/report.md").read_text(encoding="utf-8").replace("\n> ", " ")
-    quotes = re.findall(r"> (.*)\.", guide.replace("`", ""))
+    guide = (ROOT / "docs/report.md").read_text(encoding="utf-8")
+    quotes = [re.sub("[>`]", "", part) for part in re.findall(r"(?s)\n\n> (.*?)\.\n\n", guide)]
     assert len(quotes) == 3
     for quote in quotes:
         assert_printed(quote, words, numbers_hold=True)

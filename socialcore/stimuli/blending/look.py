@@ -62,7 +62,7 @@ class Look:
     ) -> None:
         check_size(size)
         if zoom is not None and not 0.5 <= zoom <= 2:
-            raise SocialcoreError("`zoom` is from 0.5 to 2.")
+            raise SocialcoreError("`zoom` must be from 0.5 to 2.")
         self.zoom = zoom or 1
         self._must_fill = zoom is None and not mask
         self._must_fit = zoom is None and mask == "face"

@@ -201,7 +201,9 @@ def transform(
     """
     levels = step_names(as_tuple(by))
     if not levels or not all(abs(level) <= MAX_LEVEL for level in levels):
-        raise SocialcoreError("`by` is a share of the difference, such as 0.5: from -3 to 3.")
+        raise SocialcoreError(
+            "`by` is a share of the difference, such as 0.5, and must be from -3 to 3."
+        )
     if not (shape or colour):
         raise SocialcoreError("Nothing is left to change: choose the shape, the colour or both.")
     check_size(size)

@@ -174,7 +174,7 @@ class PhotoEdit:
             return self._score(pixels, open_photo(pixels)[1])
         except UnusableImageError:
             raise UnusableImageError(
-                "No face is found after the edit. Try a smaller level."
+                "No face is found after the edit. Try a smaller change."
             ) from None
 
     def _score(self, pixels: Pixels, face: Face, features: list[Floats] | None = None) -> Scored:

@@ -126,7 +126,10 @@ class Editor:
         roles = roles_of(names) | self.roles
         if unknown := [name for name in names if name not in roles]:
             known = ", ".join([*STILL, *PARTNERS])
-            raise SocialcoreError(f"`free`: no edit holds {unknown[0]!r}. Choose from {known}.")
+            raise SocialcoreError(
+                f"`free` names {unknown[0]!r}, but no edit holds that unchanged. Choose from "
+                f"{known}."
+            )
         return {roles[name] for name in names}
 
     def _mix(self, trait: str) -> Floats:
@@ -209,11 +212,17 @@ def read_editor(path: Path) -> Editor:
     try:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as stored:
             if (version := int(stored["format_version"])) > FORMAT_VERSION:
-                raise SocialcoreError(f"{path} has format version {version}. Upgrade socialcore.")
+                raise SocialcoreError(
+                    f"{path} has format version {version}, which is newer than this socialcore. "
+                    "Upgrade socialcore."
+                )
             arrays = dict(stored)
         about = json.loads(str(arrays["about"]))
         if about.pop("frame") != FRAME:
-            raise SocialcoreError(f"{path} aligns faces to a frame that this socialcore lacks.")
+            raise SocialcoreError(
+                f"{path} aligns faces to a frame that this version of socialcore does not have. "
+                "Upgrade socialcore."
+            )
         if version == 1:
             about["roles"] = roles_of(about["traits"])
             arrays["gains"] = np.full(len(about["traits"]), _GAIN_OF_A_SLOPE)

@@ -46,11 +46,17 @@ class Request:
         if self.by and self.strength:
             raise SocialcoreError("Give `by` or `strength`, and not both.")
         if self.steps is not None and (self.steps < 2 or len(given) > 1 or 0 in given):
-            raise SocialcoreError(f"`steps` takes 2 or more, and at most one `{self.mode}`, not 0.")
+            raise SocialcoreError(
+                f"`steps` must be 2 or more. It goes with at most one value of `{self.mode}`, "
+                "which must not be 0."
+            )
         if not all(abs(level) <= MAX_LEVEL for level in given):
-            raise SocialcoreError(f"`{self.mode}` is in SD, from -3 to 3.")
+            raise SocialcoreError(f"`{self.mode}` must be from -3 to 3 standard deviations.")
         if len(self.levels) ** len(self.moved) > _MOST_FILES:
-            raise SocialcoreError(f"That grid has over {_MOST_FILES} pictures of each face.")
+            raise SocialcoreError(
+                f"These traits and levels would give over {_MOST_FILES} pictures of each face. "
+                "Ask for fewer."
+            )
         if both := set(self.moved) & set(self.held):
             raise SocialcoreError(f"{min(both)!r} cannot be both moved and held.")
         if both := set(self.held) & set(self.free):

@@ -46,7 +46,9 @@ class Editing:
         log.warning(whole.notice.replace("\n\n", "\n"))
         known = [*whole.roles.values(), *whole.built_in]
         if lacking := ", ".join(role for role in STILL if role not in known):
-            log.warning(f"This editor's study says nothing of {lacking}, which can change too.")
+            log.warning(
+                f"This editor's study says nothing of {lacking}, so the edits may change that too."
+            )
 
     def framing(self, photos: Sequence[Path]) -> dict[str, float]:
         """Return the zoom at which these photos fill a picture of the size that was asked for."""
@@ -120,7 +122,8 @@ class Editing:
             if not is_reached:
                 near = ", ".join(map("{} {:+.2f}".format, request.moved, changes))
                 log.warning(
-                    f"{file}: its level is out of this face's reach. The nearest is {near} SD."
+                    f"{file}: its level is out of this face's reach. The picture is the nearest "
+                    f"that was possible, at {near} SD."
                 )
             row = [str(file), request.title, *asked, *changes, is_reached, *strengths]
             held = "; ".join(kept_still(measured, request.moved, self.held))
@@ -140,6 +143,7 @@ def say_shortfall(table: pd.DataFrame) -> None:
     made = table.dropna(subset="file")
     if short := len(made) - made["reached"].sum():
         log.warning(
-            f"{short} of {len(made)} pictures fall short of their level. Ask for a smaller one, "
-            "`free` what is held, or give every face one change, such as `strength=2`."
+            f"{short} of {len(made)} pictures fall short of their level. Ask for a smaller "
+            "change, or use `free` to let other traits move. You can also change every face by "
+            "the same amount, as with `strength=2`."
         )

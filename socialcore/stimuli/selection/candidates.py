@@ -87,7 +87,10 @@ def _find_identities(joined: Joined, identity: str | None) -> tuple[pd.Series, s
     """Return each face's person, by a column, a pattern or a manifest, and a note of how."""
     identity = identity or next(filter(joined.find, ["person", "identity"]), None)
     if identity is None or identity == NO_IDENTITY:
-        note = "Each face counts as another person. If some are not, set `identity`."
+        note = (
+            "Each face counts as a different person. If someone is in several photos, set "
+            "`identity`."
+        )
         return pd.Series("", joined.faces), note
     if joined.find(identity):
         people = joined.column(identity, as_text=True).fillna("")

@@ -170,7 +170,10 @@ def _quality_notes(
             better = (
                 f"bring the mean squared miss of the levels down by {gap / problem.groups:.3f} SD²"
             )
-        notes = [f"Time ran out. The matches hold, and the best choice could {better}."]
+        notes = [
+            "Time ran out. These groups are matched as you asked, but the best choice could "
+            f"{better}."
+        ]
     if any(a[trait].min() < b[trait].max() for a, b in pairwise(chosen)):
         notes.append(f"Warning: the groups overlap in '{trait}'. `apart=True` prevents that.")
     return notes

@@ -54,9 +54,9 @@ def require_one_direction(
     if odd:
         cure = json.dumps(dict.fromkeys(odd, True), ensure_ascii=False)
         raise SocialcoreError(
-            f"A scale of the pool seems to run backwards: {', '.join(odd.values())}, "
-            "against the other studies. See in which study a high rating means less of the trait, "
-            f"and name that one in the pool's entry, as in `reverse: {cure}`. If no scale is "
+            f"A scale of the pool seems to run backwards: {', '.join(odd.values())}, against the "
+            "other studies. Check in which study a high rating means less of the trait. Then "
+            f"name that study in the pool's entry, as in `reverse: {cure}`. If no scale is "
             "backwards, write `false` instead."
         )
 
