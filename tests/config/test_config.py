@@ -60,7 +60,10 @@ def test_a_top_level_features_beats_a_studys_own_which_beats_the_default(config)
             {"feature_sets": TABLE, "features": ["t", "pixels"], "champion": "fusion"},
             "cannot score",
         ),
-        ({"feature_sets": TABLE, "features": ["t"], "transfer": {"omi": {}}}, "that is no table"),
+        (
+            {"feature_sets": TABLE, "features": ["t"], "transfer": {"omi": {}}},
+            "can be computed from the other",
+        ),
         ({"study": 2024}, "Put it in quotes"),
         ({"studies": {"demo": {"source": "demo", "screening": {"same": 1}}}}, "unknown key 'same'"),
         ({"studies": {"../x": {"source": "demo"}}}, "letters, digits"),

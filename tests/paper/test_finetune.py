@@ -312,5 +312,5 @@ def test_with_nothing_to_learn_r_is_near_zero(study, tmp_path):
 
 
 def test_an_unknown_trait_is_named(study, tmp_path):
-    with pytest.raises(SocialcoreError, match=r"'green'\. Choose from red"):
+    with pytest.raises(SocialcoreError, match=r"'green', which .* Choose from red"):
         run_fit(study, tmp_path, FinetuneSettings(trait="green"))

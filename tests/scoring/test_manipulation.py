@@ -48,7 +48,7 @@ def test_each_factor_of_a_grid_gets_its_change_within_faces(grid, tmp_path, capl
     high, low = (ratings["Trust"][t == v].groupby(grid["source"]).mean() for v in (1, -1))
     limits = table.loc[("trustworthy", "Trust"), ["change_low", "change_high"]].tolist()
     assert limits == pytest.approx(stats.ttest_rel(high, low).confidence_interval())
-    assert "Not rated, and so not checked: age, sex" in caplog.text
+    assert "were not rated, and so are not checked: age, sex" in caplog.text
 
 
 def test_a_picture_that_fell_short_does_not_count_also_after_a_spreadsheet(grid, tmp_path):

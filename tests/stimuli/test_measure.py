@@ -18,7 +18,7 @@ def test_the_papers_measures_are_the_models_own(command, photos, aligned):
     table, said = command("measure", photos)
     assert list(table) == ["file", "face_index", "status", "flags", *NAMES]
     assert list(table["status"]) == ["ok"] * 6 + ["empty file"]
-    assert "Not measured: 1" in said
+    assert "could not be measured (empty file): 1" in said
     features = pd.DataFrame(geometry.extract(aligned), columns=geometry.NAMES)
     shared = [name for name in NAMES if name in features]
     assert len(shared) == 36

@@ -266,7 +266,7 @@ def test_score_counts_each_photo_once_with_its_edits_and_shows_flags(drawings, d
     result = CliRunner().invoke(app, [*arguments, "--identity", "^(.+)_"], catch_exceptions=False)
     table = pd.read_csv(io.StringIO(result.stdout), index_col="identity")
     assert table["photos"].to_dict() == {"ann": 2, "bob": 1, "mix": 1}
-    flag = next(line for line in plain.stderr.splitlines() if "bob_1.png: unlike" in line)
+    flag = next(line for line in plain.stderr.splitlines() if "bob_1.png is flagged" in line)
     assert flag in result.stderr
 
 
