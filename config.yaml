@@ -36,7 +36,7 @@ shard_size: 512
 evaluation:
   repeats: 50
 
-training:  # of the Siamese and landmark networks; see docs/paper.md, also for `sweep`
+training:  # of the Siamese and landmark networks; see docs/config.md
   images: []
   identity: null
   steps: {siamese: 600, landmark_net: 1500}

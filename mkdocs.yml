@@ -11,8 +11,11 @@ hooks: [docs/site_pages.py]
 theme:
   name: material
   font: false  # so that no page loads anything from another site
-  features: [navigation.sections, navigation.footer, content.code.copy]
-markdown_extensions: [pymdownx.superfences]
+  features: [navigation.sections, navigation.footer]
+extra_css: [docs/site.css]
+markdown_extensions:
+  - pymdownx.superfences
+  - pymdownx.highlight: {pygments_lang_class: true}
 nav:
   - README.md
   - Guides:

@@ -11,21 +11,25 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image
+from PIL import Image, ImageDraw
 from playwright.sync_api import Page, sync_playwright
 
 import socialcore
 
 DOCS = Path(__file__).parent
 FOLDER = Path(sys.argv[1]).absolute()
-WITHOUT_SIDES = {"x": 200, "y": 0, "height": 800}  # of MLflow's page
+# The parts of MLflow's pages to show.
+TABLE = {"x": 275, "y": 310, "width": 1405, "height": 300}
+DESCRIPTION = {"x": 200, "y": 0, "width": 1130, "height": 800}
 
 
-def grid(rows: list[list[Path]], side: int, name: str) -> None:
-    sheet = Image.new("RGB", (side * len(rows[0]), side * len(rows)), "white")
-    for y, row in enumerate(rows):
+def grid(rows: dict[str, list[Path]], side: int, name: str) -> None:
+    step = side + 28
+    sheet = Image.new("RGB", (side * max(map(len, rows.values())), step * len(rows)), "white")
+    for y, (label, row) in enumerate(rows.items()):
+        ImageDraw.Draw(sheet).text((2, y * step + 6), label, "black", font_size=16)
         for x, file in enumerate(row):
-            sheet.paste(Image.open(file).resize((side - 4,) * 2), (x * side + 2, y * side + 2))
+            sheet.paste(Image.open(file).resize((side - 4,) * 2), (x * side + 2, y * step + 28))
     sheet.save(DOCS / name, quality=88)
 
 
@@ -43,17 +47,17 @@ def mlflow_pages(page: Page, scratch: Path) -> None:
         try:
             runs, models = (re.search(r"http\S+", server.stderr.readline())[0] for _ in range(2))
             time.sleep(20)
-            page.set_viewport_size({"width": 2250, "height": 680})
+            page.set_viewport_size({"width": 2400, "height": 680})
             page.goto(runs)
             page.get_by_role("link", name="informed: attractive").wait_for()
-            page.screenshot(path=scratch / "runs.png", clip=WITHOUT_SIDES | {"width": 1470})
+            page.screenshot(path=scratch / "runs.png", clip=TABLE)
             page.set_viewport_size({"width": 1800, "height": 800})
             page.goto(models)
             page.get_by_role("button", name="Try it now").click()
             page.get_by_role("link", name="socialcore-mine-attractive").click()
             page.get_by_role("link", name="Version 4").click()
             page.get_by_text("Nine in ten").wait_for()
-            page.screenshot(path=scratch / "version.png", clip=WITHOUT_SIDES | {"width": 1130})
+            page.screenshot(path=scratch / "version.png", clip=DESCRIPTION)
         finally:
             server.terminate()
     shrunk(scratch / "runs.png", "mlflow-runs.png")
@@ -71,9 +75,10 @@ def trial(page: Page, scratch: Path) -> None:
 
 
 faces = sorted(photo.stem for photo in (FOLDER / "photos").iterdir())
-levels = [[FOLDER / f"edited/{face}_{level}.png" for face in faces] for level in ("-1.5", "+1.5")]
-grid(levels, 220, "edited.jpg")
-grid([sorted((FOLDER / "continuum").glob("*.png"))], 190, "morph.jpg")
+levels = {"Less trustworthy (strength -1.5)": "-1.5", "More trustworthy (strength +1.5)": "+1.5"}
+edits = {key: [FOLDER / f"edited/{face}_{levels[key]}.png" for face in faces] for key in levels}
+grid(edits, 220, "edited.jpg")
+grid({"From 19.jpg to 42.jpg": sorted((FOLDER / "continuum").glob("*.png"))}, 190, "morph.jpg")
 Image.open(FOLDER / "explained.png").save(DOCS / "explained.jpg", quality=85)
 shutil.copy(FOLDER / "results/omi/sweep/comparison.svg", DOCS / "omi-sweep.svg")
 run_workflow()

@@ -7,7 +7,7 @@ from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["*.md", "LICENSE", "CITATION.cff", "docs/*.md", "docs/*.png", "docs/*.jpg", "docs/*.svg"]
-PAGES += ["socialcore/ready/*.md", "socialcore/task/page/lib/LICENSE.txt"]
+PAGES += ["docs/site.css", "socialcore/ready/*.md", "socialcore/task/page/lib/LICENSE.txt"]
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:

@@ -99,7 +99,8 @@ app = typer.Typer(
 )
 for _function in _COMMANDS:
     _settings = _PASS_OTHER_OPTIONS if _function is workflow.run else None
-    app.command(cls=_Command, context_settings=_settings)(_function)
+    _summary = _function.__doc__.partition("\n")[0]  # or the list of commands would cut it off
+    app.command(cls=_Command, context_settings=_settings, short_help=_summary)(_function)
 
 
 def _print_version(asked: bool) -> None:

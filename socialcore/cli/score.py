@@ -126,7 +126,7 @@ def rank(
     ],
     model: ModelOption = None,
     sheet: Annotated[
-        Path | None, typer.Option(help="Draw the faces in order, in this picture file.")
+        Path | None, typer.Option(help="Draw the 60 highest faces in order, in this picture file.")
     ] = None,
     among: AmongOption = None,
     output_format: FormatOption = "csv",

@@ -41,8 +41,8 @@ def select(
         bool,
         Option(
             "--apart",
-            help="Take each group from its own part of the trait's range, so that they cannot "
-            "overlap.",
+            help="Take each group from its own half, third or quarter of the ranked faces, so "
+            "that the groups cannot overlap.",
         ),
     ] = False,
     where: Annotated[
@@ -65,7 +65,10 @@ def select(
     ] = None,
     model: Annotated[
         str | None,
-        Option(help="Measure scores in the standard deviations of this model, which gave them."),
+        Option(
+            help="If a table holds this model's scores, measure those in its standard "
+            "deviations, as `rank` does."
+        ),
     ] = None,
     time_limit: Annotated[
         float, Option(min=1, help="Take the best choice that is found within this many seconds.")

@@ -59,8 +59,8 @@ def edit(
     strength: Annotated[
         list[float] | None,
         Option(
-            help="Change every face by the same amount, from -3 to 3 standard deviations of real "
-            "faces. Repeat the option for several levels."
+            help="Change every face by the same amount, from -3 to 3 standard deviations of the "
+            "faces that the model knows. Repeat the option for several levels."
         ),
     ] = None,
     steps: Annotated[
@@ -82,8 +82,8 @@ def edit(
     free: Annotated[
         list[str] | None,
         Option(
-            help="Let age, sex or smile change, or the other one of trustworthy and dominant. "
-            "You can repeat this option."
+            help="Let age, sex or smile change. When you edit trustworthy you can also free "
+            "dominant, and the other way round. You can repeat this option."
         ),
     ] = None,
     max_distance: Annotated[
@@ -183,8 +183,8 @@ def prepare(
     zoom: Annotated[
         float | None,
         Option(
-            help="Enlarge the face by this factor, from 0.5 to 2. By default, it is just enough "
-            "for every photo to fill the picture."
+            help="Enlarge the face by this factor, from 0.5 to 2. Without a mask, the default is "
+            "the least from 1 to 1.45 at which the photos fill the picture."
         ),
     ] = None,
     mask: Annotated[

@@ -38,10 +38,12 @@ class Recipe:
     network: str | None = None
     """Name a network of the paper, a vision model or folder from Hugging Face, or `timm/NAME`."""
     layer: str | None = None
-    """Name a layer such as `conv5_2`, a block such as `block12`, or a module's dotted path."""
+    """Name a layer such as `conv5_2`, a block such as `block12`, or a module's dotted path. timm's
+    CoaT and Twins need a dotted path."""
     pool: int | Literal["class"] | None = None
-    """Average the layer down to at most this many cells on each side, or take the `class` token.
-    timm's Hiera keeps its tokens in another order, so give it 1."""
+    """Average the layer down to at most this many cells on each side. `class` takes a transformer's
+    first token instead, even if that is a register and no class token. The network Hiera does not
+    keep its cells in the picture's order, so give it `pool: 1` and no `region`."""
     layer_norm: bool = False
     """Standardise each cell over its channels before pooling."""
     crop: Literal["frame", "close", "tight"] = "frame"
@@ -52,7 +54,8 @@ class Recipe:
     mirror: bool = False
     """Average the features of the face and of its mirror image."""
     weights: str | None = None
-    """Use this file (.pt, .pth or .safetensors) in place of the published weights."""
+    """Use this file (.pt, .pth or .safetensors) in place of the published weights. Leave any
+    classifier of another size out of it."""
     tuned: str | None = None
     """Lay the fine-tuned layers in this file over the weights."""
     revision: str | None = None
@@ -66,7 +69,8 @@ class Recipe:
     sha256: dict[str, str] | None = None
     """socialcore fills this in, with the checksums of the feature set's local files."""
     parts: list[Part] | None = None
-    """Add these further features from the same pass of the network."""
+    """Add these further features from the same pass of the network. Fine-tuning and the pictures of
+    units leave them out."""
     file: str | None = None
     """With `kind: table`, read this CSV or Parquet file, which has each face's id and numbers."""
 

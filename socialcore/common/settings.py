@@ -79,8 +79,8 @@ class TrainingSettings(Settings):
 
     images: list[str]
     """Train on the photos in these folders. Without any, the London Set is used if it is there, and
-    otherwise the study's own photos. Both networks need ten people, and the Siamese network needs
-    two photos of each."""
+    otherwise the study's own photos. The demo uses its own drawings. Both networks need ten people,
+    and the Siamese network needs two photos of each."""
     identity: str | None
     """This regular expression finds the person in each photo's path, as its first group."""
     steps: Steps

@@ -66,7 +66,8 @@ class Columns(Settings):
     image: str | None = None
     """This column has another name for each face's photo."""
     pictures: list[str] = []
-    """These columns hold a row's several pictures, whose ratings are named after them."""
+    """If each row shows several pictures, these columns name them. A rating's column must carry the
+    same number, as kind2 goes with image2."""
     left: str | None = None
     """In paired choices, this column names one of the two faces."""
     right: str | None = None
@@ -224,7 +225,7 @@ class StudySettings(TableSettings):
     """In a pool, say whether a study's scale runs backwards, as in `{mine/trustworthy: true}`."""
     lookalikes: bool | None = None
     """Set this to `false` to let look-alikes and morphs go to different folds. Copies and
-    socialcore's edits never do."""
+    socialcore's edits never do, and socialcore's morphs do only if `identity` is set too."""
     landmarks: Path | None = None
     """This folder holds .tem files, named after the photos, whose points replace dlib's."""
     simulated: bool = False

@@ -29,6 +29,10 @@ _UNRATED = {
     "YOUR_COLUMN=WORD/OPPOSITE",
 }
 _PRIOR = "It starts from {name}, fitted on {title} ({citation}), and so is also under {licence}."
+_READY_LIMITS = (
+    "The ready models, and so the fits that start from them, are less accurate for faces that are "
+    "not White, and can score groups further apart than raters do."
+)
 _LANDMARKS = "No commercial use: dlib's landmarks, which align each face, come from iBUG 300-W."
 _DESCRIPTOR = "dlib's face descriptor: public domain."
 _NO_LICENCE = "no licence is stated, so ask their owner before you share this model"
@@ -53,6 +57,11 @@ def is_protected(trait: str) -> bool:
 
 def source_note(source: str | None) -> str:
     return WITHIN_GROUPS if source == "cfd" else ""
+
+
+def ready_limits(study: Mapping[str, Any]) -> list[str]:
+    """Return the warning on groups of faces, if the model is OMI's or starts from one that is."""
+    return [_READY_LIMITS] if study["source"] == "omi" or "prior" in study else []
 
 
 def cautions(

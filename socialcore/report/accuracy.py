@@ -88,8 +88,8 @@ def _style_of(results: Results, fit: str) -> tuple[str, str]:
 def accuracy(results: Results) -> Section:
     """The section on accuracy. Its first panel is also figures/accuracy.png."""
     text = (
-        f"This page follows {code(results.headline)}, which was named beforehand and not chosen by "
-        f"its score. Every face is predicted by a model fitted on the other {FOLDS - 1} of "
+        f"This page follows {code(results.headline)}, which was chosen in advance, so luck has "
+        f"not raised its r. Every face is predicted by a model fitted on the other {FOLDS - 1} of "
         f"{FOLDS} folds. r is Pearson's correlation with the mean rating, and R² is "
         "1 − SSE/SST. Intervals come from resampling these predictions, so they leave out the "
         "variation that refitting would add. For r, the folds' predictions are first put on one "

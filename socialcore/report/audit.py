@@ -210,9 +210,9 @@ def _repeated(gaps: pd.DataFrame) -> str:
     share = rated @ (gaps["prediction_gap"] / gaps["spread"]) / (rated @ rated)
     row = gaps.loc[rated.abs().idxmax()]
     return (
-        f"The ratings differ between groups, and the model repeats {percent(max(share, 0))} of "
-        f"that: the widest gap is {interval(row, 'rating_gap')} in ratings and "
-        f"{number(row['prediction_gap'])} in predictions, for {row['case']}."
+        f"The ratings differ between groups, and the model repeats {percent(max(share, 0))} "
+        f"of those differences overall. The widest gap is {interval(row, 'rating_gap')} in "
+        f"ratings and {number(row['prediction_gap'])} in predictions, for {row['case']}."
     )
 
 

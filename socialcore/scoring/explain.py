@@ -45,9 +45,9 @@ _MARGINS = {
 _BLUR = 16  # pixels of the frame: no feature of a face survives it
 _FEATHER = 2
 UNATTRIBUTED = (
-    "Each effect is the score less the score with that region hidden. Effects need not add up to "
-    "the score: what no one region holds, such as overall colour or a cue that several regions "
-    "repeat, is not attributed."
+    "Each effect is how far the score falls when that region is hidden. The effects need not "
+    "add up to the score. Overall colour, and any cue that several regions share, is not "
+    "attributed to a region."
 )
 _NOTE = (
     "Orange raises the score and blue lowers it, against the same face with that region hidden. "

@@ -12,7 +12,7 @@ from socialcore.common.files import atomic, can_write
 from socialcore.common.tables import to_csv
 from socialcore.common.version import __version__
 from socialcore.models.shipped import shipped_name
-from socialcore.models.wording import terms
+from socialcore.models.wording import ready_limits, terms
 from socialcore.scoring.scorer import Scorer
 
 _FLAGS = {
@@ -30,10 +30,6 @@ _FLAGS = {
     "template-off": "The template's points lie away from the face.",
     "unusual": "The face is unlike those that the model learned from.",
 }
-_LIMITS = (
-    "The ready models, and so the fits that start from them, are less accurate for faces that are "
-    "not White, and can score groups further apart than raters do."
-)
 _COLUMNS = (
     "face_index is 0 for a photo's largest face, and status says why a photo has no scores. Where "
     "they are given, flags name what makes the scores less sure, and left, top, right and bottom "
@@ -124,11 +120,7 @@ def _about(scores: pd.DataFrame, scorer: Scorer) -> list[tuple[str, str]]:
     return [
         ("The scores", f"Each is a predicted mean rating, on the raters' scale ({scale})."),
         ("What they are not", scorer.notice),
-        *(
-            [("Limits", _LIMITS)]
-            if model.study["source"] == "omi" or "prior" in model.study
-            else []
-        ),
+        *(("Limits", limit) for limit in ready_limits(model.study)),
         ("Other columns", _COLUMNS),
         ("Model", f"{shipped_name(scorer.file) or model.fit}, from {model.study['title']}"),
         ("Cite", f"socialcore {__version__}. {model.study['citation'] or ''}".strip()),

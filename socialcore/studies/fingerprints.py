@@ -5,6 +5,10 @@ bit is the sign of the cosine of a random sum of that detail. The cosine wraps r
 bits agree by about 0.8 exp(-_STEEPNESS (1 - r)), where r is the correlation of their detail. Copies
 agree clearly, and from a little further off all faces are equally unlike, which hides who resembles
 whom. Model files hold the bits: a change here makes those useless.
+
+An edit changes a face about as much as a slight smile does, so knowing edits has a price in
+privacy. Given a smiling photo from the same sitting, the bits rank its person first for 25 of the
+London Set's 102, where chance gives one. Given a three-quarter view, they do so for 1 of 59.
 """
 
 from collections.abc import Iterable, Sequence

@@ -3,6 +3,9 @@
 A morph keeps the pores, freckles and hairs of its parents, each moved a little. So two morphs with
 a parent in common match patch by patch, at some shift. Strangers match somewhat too, since all have
 eyes and a mouth, but just as well when one is mirrored. The difference is the skin that they share.
+
+The constants were chosen on morphs of the London Set. With 12 families of half-way morphs and
+random ratings of their parents, this search takes the mean r from 0.26 to -0.02.
 """
 
 from functools import lru_cache

@@ -273,8 +273,8 @@ def _say_workload(settings: dict[str, Any], faces: int) -> None:
     elif not settings["host"]:
         log.info(
             "So that all faces get equally many ratings, number the links: end them with "
-            "?participant=1, ?participant=2 and so on, or with ?deal=1 if the ids come from "
-            "elsewhere."
+            "?participant=1, ?participant=2 and so on. If participants have ids already, number "
+            "the links with ?deal=1, ?deal=2 and so on."
         )
 
 

@@ -145,7 +145,7 @@ class Contest:
         if self.registry.was_set_by_hand(holder.version):
             return Verdict(False, f"stays with {holder.fit}, where a person put it by hand")
         if is_holder:
-            return Verdict(True, f"{move}, which is this run's champion too")
+            return Verdict(True, f"{move}, which this run also recommends")
         if not same_data:
             grew = holder.was_fitted_on(self.faces, self.data_digest)
             cause = "it has further traits" if grew else "the ratings or photos have changed"

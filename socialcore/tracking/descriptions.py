@@ -10,7 +10,14 @@ from collections.abc import Mapping, Sequence
 from socialcore.common.messages import listed
 from socialcore.models.methods import method_of
 from socialcore.models.model import FittedModel
-from socialcore.models.wording import SIMULATED, cautions, common_terms, describe_features, terms
+from socialcore.models.wording import (
+    SIMULATED,
+    cautions,
+    common_terms,
+    describe_features,
+    ready_limits,
+    terms,
+)
 
 _ROOM = 4900  # MLflow's column holds 5,000 characters, and a version may be marked out of date
 _NAMED_TRAITS = 12
@@ -38,14 +45,17 @@ def describe_version(model: FittedModel, scores: Mapping[str, float], notes: Seq
     most = max(counts)
     faces = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,} a trait"
     accuracy = f"{describe_score(scores)} with the mean rating, for faces left out of the fit"
-    spread = f"Nine in ten such predictions lie within {model.summaries[0].half_width:.2g} of it."
+    spread = (
+        f"Nine in ten such predictions lie within {model.summaries[0].half_width:.2g} of the "
+        "mean rating."
+    )
     facts = {
         "Trait" if single else "Traits": listed(model.traits, _NAMED_TRAITS),
         "Fit": f"{model.fit} ({method.summary}), on {describe_features(model)}.",
         "Faces": f"{faces}, from {study['title']}.",
         "Accuracy": f"{accuracy}. {spread}" if single else f"{accuracy}, averaged over traits.",
     }
-    limits = [*cautions(study, model.traits), _OTHER_PHOTOS]
+    limits = [*cautions(study, model.traits), _OTHER_PHOTOS, *ready_limits(study)]
     if study.get("source") in method.developed_on:
         limits.append(_DEVELOPED)
     return _page(model, facts, [*limits, *notes])

@@ -25,7 +25,7 @@ CHECK = Path(__file__).parents[2] / "benchmarks" / "accuracy" / "check_scoring.p
 
 @pytest.fixture(scope="module")
 def ready():
-    """The quicker model, for tests that take many photos. The tutorial's runs the default."""
+    """The quicker model, for tests that take many photos. The manual's runs the default."""
     return load_model("ready-2")
 
 

@@ -225,7 +225,7 @@ def test_an_experiment_on_one_trait_is_no_change_of_ratings(finished, tmp_path):
 def test_what_a_lab_registers_or_copies_by_itself_is_left_alone(finished, tmp_path):
     study = finished.copy(tmp_path)
     lines = record_study(files_of(study.out), study.uri)
-    assert "which is this run's champion too" in lines[0]
+    assert "which this run also recommends" in lines[0]
     client = mlflow.MlflowClient()
     ours = client.get_model_version_by_alias(HAPPY, "champion")
     client.copy_model_version(f"models:/{ALL}@champion", f"{ALL}-in-production")

@@ -8,7 +8,8 @@ Faces. A regression's error falls as its unexplained variance over the number of
 1 / r² is taken as a + b / n. The line runs through the learning curve's last point, with its
 slope from the points before, and never passes the noise ceiling. A fit that starts from the ready
 model starts high and climbs for longer, so there n is raised to a small power. The forecast gain
-is given the margin of error of the last step of the curve, which is the larger gain as a rule.
+is given the margin of error of the last step of the curve, which is the larger gain as a rule. On
+London and AMFD, which guided the choice of that power, its forecasts ran 0.011 too low.
 
 Twice the raters help twice. They remove half the noise from the unexplained variance, which is
 worth as much as more faces in that proportion; and the model is then tested on steadier means.
