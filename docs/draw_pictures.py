@@ -19,7 +19,7 @@ import socialcore
 DOCS = Path(__file__).parent
 FOLDER = Path(sys.argv[1]).absolute()
 # The parts of MLflow's pages to show.
-TABLE = {"x": 275, "y": 310, "width": 1405, "height": 300}
+TABLE = {"x": 275, "y": 310, "width": 1045, "height": 265}
 DESCRIPTION = {"x": 200, "y": 0, "width": 1130, "height": 800}
 
 
