@@ -44,7 +44,8 @@ def _summary(study: Study) -> str:
     face, file = used.iloc[0][["face", "file"]]
     lines = ["The ratings are read as:"]
     for role, columns in study.info.reading.items():
-        lines.append(f"  {role}: {columns.replace(ROW, 'each row is one rater')}")
+        if role != "not read":  # a note names those
+            lines.append(f"  {role}: {columns.replace(ROW, 'each row is one rater')}")
     lines.append(f"{len(used):,} faces have a rating and an image: '{face}' is {file}, and so on.")
     if len(study.trials):
         raters = study.trials["rater"].nunique()

@@ -48,6 +48,7 @@ def ui(
     # Each click would push the links off the screen, and MLflow's start-up would call on Docker.
     options += ["--uvicorn-opts", "--log-level warning --lifespan off"]
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    os.environ.setdefault("PYTHONWARNINGS", "ignore")  # they are for MLflow's own developers
     server = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", uri]
     os.execv(sys.executable, [*server, *options])
 

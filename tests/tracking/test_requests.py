@@ -280,6 +280,7 @@ def test_the_command_line_warns_once_of_a_version_that_is_out_of_date(store):
     arguments = ["score", PHOTOS[0], "--model", "models:/demo@dropped"]
     result = command_line(*arguments, MLFLOW_TRACKING_URI=store.uri)
     assert result.stderr.count("Warning: models:/demo@dropped is tagged out_of_date") == 1
+    assert "models:/demo@dropped is version 1 of demo." in result.stderr
     assert ",ok," in result.stdout
 
 
