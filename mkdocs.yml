@@ -17,7 +17,7 @@ markdown_extensions:
   - pymdownx.superfences
   - pymdownx.highlight: {pygments_lang_class: true}
 nav:
-  - README.md
+  - Overview: README.md
   - Guides:
       - docs/install.md
       - docs/app.md

@@ -74,7 +74,7 @@ def figures_beside(page, metric):
 
 def test_the_steps_compare_one_traits_fits_by_the_reports_r(links, page, reported, tmp_path):
     steps = (ROOT / "docs" / "tracking.md").read_text(encoding="utf-8")
-    search = re.search("Search for `(.*)`", steps)[1].replace("trustworthy", "happy")
+    search = re.search(r"`(params\.trait[^`]*)`", steps)[1].replace("attractive", "happy")
     page.goto(links["Runs"])
     page.get_by_role("link", name="fusion: ../très gai").wait_for()
     page.get_by_role("columnheader", name="cv_pearson_low").first.wait_for()

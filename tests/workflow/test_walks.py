@@ -104,14 +104,17 @@ def test_a_guide_with_participants_runs_and_prints_what_it_says(stand_ins, new_p
     assert len(list(data.iterdir())) == 2
 
 
-def test_the_clusters_commands_are_accepted_in_dry_runs(stand_ins):
-    (stand_ins / "workflow").symlink_to(ROOT / "workflow")
+def test_the_clusters_commands_are_accepted_in_dry_runs(stand_ins, tmp_path):
+    # The other guides leave finished results, for which a dry run would list no fits.
+    for name in ("london", "photos", "config.yaml"):
+        (tmp_path / name).symlink_to(stand_ins / name)
+    (tmp_path / "workflow").symlink_to(ROOT / "workflow")
 
     def dry(commands):
         return commands.rstrip() + (" --help" if "mlflow server" in commands else " -n")
 
-    assert "fit_models" in follow("cluster.md", stand_ins, before=dry)
-    assert not (stand_ins / "results/scores/archive.csv").exists()
+    assert "fit_models" in follow("cluster.md", tmp_path, before=dry)
+    assert not (tmp_path / "results/scores/archive.csv").exists()
 
 
 @pytest.fixture(scope="module")
