@@ -99,7 +99,7 @@ app = typer.Typer(
 )
 for _function in _COMMANDS:
     _settings = _PASS_OTHER_OPTIONS if _function is workflow.run else None
-    _summary = _function.__doc__.partition("\n")[0]  # or the list of commands would cut it off
+    _summary = _function.__doc__.partition("\n\n")[0]  # or the list of commands would cut it off
     app.command(cls=_Command, context_settings=_settings, short_help=_summary)(_function)
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from typer.main import get_command
 
 import socialcore
+from socialcore.cli import app
 from socialcore.common.settings import Config
 from socialcore.workflow.config import checked_config
 
@@ -32,3 +34,8 @@ def test_each_config_in_the_manual_is_valid(page):
     text = page.read_text(encoding="utf-8")
     for block in re.findall(r"(?s)```yaml\n(.*?)```", text):
         assert Config.model_validate(checked_config(yaml.safe_load(block))).study
+
+
+def test_each_commands_summary_is_a_whole_sentence():
+    summaries = [command.short_help for command in get_command(app).commands.values()]
+    assert [summary for summary in summaries if not summary.endswith(".")] == []
