@@ -66,9 +66,8 @@ def commands() -> str:
         is_listed = name != "ratings" and of_tables <= _names(command)
         rows = [_option(p) for p in command.params if not (is_listed and p.name in of_tables)]
         parts += [f"## {name}\n", f"{inspect.cleandoc(command.help)}\n", _table("Option", rows)]
-        parts += [
-            "It also takes the options of [`ratings`](#ratings) for reading a file.\n"
-        ] * is_listed
+        if is_listed:
+            parts.append("It also takes the options of [`ratings`](#ratings) for reading a file.\n")
     return "\n".join(parts)
 
 

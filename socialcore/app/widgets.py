@@ -120,7 +120,7 @@ def _sets(slot: Slot) -> dict[str, str]:
         else:
             names.append(folder)
             parents = sorted({file.parent.as_posix() for file in files})
-            inner = [parent for parent in parents if len(work.files_in(parent)) < len(files)]
+            inner = [p for p in parents if not all(file.is_relative_to(p) for file in files)]
         names += inner if len(inner) <= _MOST_INSIDE else []
     return {name: work.short(name) for name in names}
 

@@ -77,7 +77,7 @@ def open_model(source: str | None, device: str, traits: Sequence[str]) -> "Score
     return scorer
 
 
-def require(*modules: str) -> None:
-    """Raise an error that says what to install, if one of these is missing."""
-    if absent := [module for module in modules if find_spec(module) is None]:
-        raise SocialcoreError(f'This needs {absent[0]}. In a clone, run: pip install ".[workflow]"')
+def require(module: str, extra: str = "workflow") -> None:
+    """Raise an error that says which extra to install, if this module is missing."""
+    if find_spec(module) is None:
+        raise SocialcoreError(f'This needs {module}. In a clone, run: pip install ".[{extra}]"')

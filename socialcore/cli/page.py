@@ -3,12 +3,12 @@
 import os
 import shutil
 import socket
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from socialcore.cli.options import require
 from socialcore.common.errors import SocialcoreError
 from socialcore.common.files import can_write
 from socialcore.common.messages import launcher
@@ -25,8 +25,7 @@ def app(
     browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
 ) -> None:
     """Open the app, a page on this computer that scores photos, fits a study and makes stimuli."""
-    if not find_spec("nicegui"):
-        raise SocialcoreError('The app needs NiceGUI. In a clone, run: pip install ".[app]"')
+    require("nicegui", "app")
     if not can_write(folder := folder.expanduser().absolute()):
         raise SocialcoreError(f"Nothing can be written in {folder}. Name another `folder`.")
     try:

@@ -86,7 +86,8 @@ def score(
     scorer = _open_quickly(model, device, trait or [])
     from socialcore.scoring.scorer import DETAILS
 
-    _check_output(output, output_format)
+    if output:
+        _check_output(output, output_format)
     scorer = scorer.select(trait) if trait else scorer
     if identity:
         if all_faces or intervals or percentiles or details or among:
@@ -283,15 +284,14 @@ def _scored(scorer: "Scorer", files: list[Path], **options: bool) -> "Iterator[p
         yield table
 
 
-def _check_output(output: Path | None, output_format: str) -> None:
+def _check_output(output: Path, output_format: str) -> None:
     from socialcore.scoring.spreadsheet import check_output
 
-    if output and output_format != "csv":
+    if output_format != "csv":
         raise SocialcoreError(
             "--output takes its format from the file's name, so leave out --format."
         )
-    if output:
-        check_output(output)
+    check_output(output)
 
 
 def _give(

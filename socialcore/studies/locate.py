@@ -105,4 +105,6 @@ def rating_files(folder: Path) -> list[dict[str, Any]]:
 @cache
 def _checksum(file: Path, stamp: str) -> str:
     """The file's checksum, or its stamp if it is very large or cannot be read."""
-    return (stamp and file.stat().st_size <= _MAX_BYTES and checksum(file)) or stamp
+    if file.is_file() and file.stat().st_size > _MAX_BYTES:
+        return stamp
+    return checksum(file) or stamp
