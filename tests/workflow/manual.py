@@ -38,8 +38,14 @@ def assert_printed(line, output, numbers_hold):
     found = [match.groups() for match in re.finditer(pattern, " ".join(output.split()))]
     assert found, f"The manual has\n{line}\nbut the output is\n{output[-3000:]}"
     if numbers_hold:
-        quoted = pytest.approx(_values(NUMBER.findall(line)), rel=0.05, abs=0.03)
+        quoted = list(map(_quoted, NUMBER.findall(line)))
         assert any(_values(numbers) == quoted for numbers in found), (line, found)
+
+
+def _quoted(number):
+    """A count is exact. A score moves a little with the processor's arithmetic."""
+    (value,) = _values([number])
+    return pytest.approx(value, rel=0.05, abs=0.03) if "." in number else value
 
 
 def _values(numbers):

@@ -154,9 +154,11 @@ def test_london_goes_on_to_a_checked_model_and_matched_stimuli(london):
     def only(command):
         return lambda commands: commands if f"socialcore {command} london" in commands else None
 
-    assert "attractive,attractive,102," in follow("scoring.md", london, True, only("check"))
+    printed = follow("scoring.md", london, True, only("check"))
+    ready_r = float(re.search(r"attractive,attractive,102,([\d.]+)", printed)[1])
+    assert ready_r > 0.8
     metrics = pd.read_csv(london / "results/mine/metrics.csv", index_col="features")
-    assert 0.8 < metrics.loc["informed", "cv_pearson"] < 0.86
+    assert 0.8 < metrics.loc["informed", "cv_pearson"] < min(0.86, ready_r + 0.01)
 
     follow("stimuli.md", london, True, only("select"))
     info = pd.read_csv(london / "london/london_faces_info.csv", index_col="face_id")
